@@ -1,0 +1,119 @@
+"""The field as a pygame surface, north up. Nothing here opens a window."""
+
+import functools
+import math
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from shepherd_env.scenario import Scenario
+from shepherd_env.state import State
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in standard output
+import pygame
+
+GRASS = (222, 235, 208)
+OUTSIDE = (244, 246, 240)
+FENCE = (122, 104, 84)
+TARGET = (176, 205, 232)
+SHEEP = (255, 255, 255)
+INK = (40, 44, 52)
+FAINT = (128, 142, 120)
+DOG = (150, 52, 20)
+
+
+class View(NamedTuple):
+    """The square of the world that a picture shows, in metres."""
+
+    left: float
+    bottom: float
+    side: float
+
+
+def view_of(state: State) -> View:
+    """A view that holds the field, and the dog and sheep of every flock in `state`."""
+    scenario = state.scenario
+    target = np.array([scenario.target_x, scenario.target_y])
+    corners = [target - scenario.target_radius, target + scenario.target_radius]
+    if scenario.fence:
+        corners += [np.zeros(2), np.full(2, scenario.field_side)]
+    points = np.vstack([corners, state.dog, state.sheep.reshape(-1, 2)])
+    low, high = points.min(axis=0), points.max(axis=0)
+    if not scenario.fence:  # move in jumps, so that the picture does not swim
+        jump = scenario.field_side / 6
+        low, high = np.floor(low / jump) * jump, np.ceil(high / jump) * jump
+    side = 1.06 * max(*(high - low), scenario.field_side)
+    left, bottom = (low + high - side) / 2
+    return View(left, bottom, side)
+
+
+@functools.cache
+def _font(size: int) -> pygame.font.Font:
+    pygame.register_quit(_font.cache_clear)  # a font that outlives pygame.quit() is unusable
+    return pygame.font.Font(None, size)
+
+
+def _label(surface: pygame.Surface, text: str, **anchor: tuple[float, float]) -> None:
+    pygame.font.init()
+    image = _font(20).render(text, True, INK)
+    surface.blit(image, image.get_rect(**anchor).clamp(surface.get_rect()))
+
+
+def draw_field(
+    state: State, size: int, view: View | None = None, trail: np.ndarray | None = None
+) -> pygame.Surface:
+    """Draw a batch of one, `size` pixels square. `trail` is the dog's path so far."""
+    scenario, view = state.scenario, view or view_of(state)
+    scale = size / view.side
+
+    def place(points: np.ndarray) -> list:
+        return (((points - view[:2]) * (scale, -scale)) + np.array([0, size])).tolist()
+
+    surface = pygame.Surface((size, size))
+    surface.fill(OUTSIDE if scenario.fence else GRASS)
+    side = scenario.field_side
+    field = pygame.Rect(place(np.array([0, side])), (side * scale, side * scale))
+    if scenario.fence:
+        surface.fill(GRASS, field.clip(surface.get_rect()))
+    target = place(state.target[0])
+    pygame.draw.aacircle(surface, TARGET, target, max(3, scenario.target_radius * scale))
+    if scenario.fence:
+        pygame.draw.rect(surface, FENCE, field, 2)
+    _label(surface, "target", midtop=(target[0], target[1] + 4))
+    if trail is not None and len(trail) > 1:
+        pygame.draw.aalines(surface, (200, 150, 120), False, place(trail))
+    _draw_flock(surface, scenario, scale, place(state.sheep[0]), place(state.centre[0]))
+    if not state.gathered[0]:
+        pygame.draw.aacircle(surface, DOG, place(state.furthest[0]), 8, 1)
+    dog = place(state.dog[0])
+    pygame.draw.aacircle(surface, DOG, dog, 6)
+    _label(surface, "dog", midbottom=(dog[0], dog[1] - 7))
+    _draw_scale_bar(surface, view.side, scale)
+    return surface
+
+
+def _draw_flock(
+    surface: pygame.Surface, scenario: Scenario, scale: float, sheep: list, centre: list
+) -> None:
+    pygame.draw.aacircle(surface, FAINT, centre, max(2, scenario.gathering_radius * scale), 1)
+    radius = 4 if scenario.sheep <= 200 else 2
+    for point in sheep:
+        pygame.draw.aacircle(surface, INK, point, radius)
+        pygame.draw.aacircle(surface, SHEEP, point, radius - 1)
+    x, y = centre
+    pygame.draw.line(surface, INK, (x - 4, y), (x + 4, y))
+    pygame.draw.line(surface, INK, (x, y - 4), (x, y + 4))
+
+
+def _draw_scale_bar(surface: pygame.Surface, side: float, scale: float) -> None:
+    power = 10 ** math.floor(math.log10(side / 5))
+    metres = max(step * power for step in (1, 2, 5) if step * power <= side / 5 or step == 1)
+    right, y = surface.get_width() - 20, surface.get_height() - 14
+    pygame.draw.line(surface, INK, (right - metres * scale, y), (right, y), 2)
+    _label(surface, f"{metres:g} m", midbottom=(right - metres * scale / 2, y - 2))
+
+
+def to_pixels(surface: pygame.Surface) -> np.ndarray:
+    """The surface as a new (height, width, 3) array of bytes."""
+    return np.ascontiguousarray(pygame.surfarray.array3d(surface).transpose(1, 0, 2))

@@ -1,0 +1,27 @@
+"""The error for a setting that the world cannot take, and the checks that raise it."""
+
+import difflib
+import numbers
+from collections.abc import Collection
+
+
+class SettingError(ValueError):
+    """A bad scenario, argument or action. The message is one line, with the cause and the mend."""
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> SettingError:
+    """The error for a mistyped name, with the nearest right one."""
+    close = difflib.get_close_matches(str(name).lower(), known, n=1)
+    mend = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
+    return SettingError(f"Unknown {kind} {name!r}. {mend}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        value = int(value)
+        if low <= value <= high:
+            return value
+    raise SettingError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")

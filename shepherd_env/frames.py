@@ -1,0 +1,89 @@
+"""Frames: what a policy sees, and the heading that each of its moves means."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from shepherd_env.actions import checked_moves
+from shepherd_env.errors import unknown
+from shepherd_env.kernel.frames import COMPASS, WORLD_FRAME, heading_batch, observe_batch
+from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, make_world
+from shepherd_env.scenario import Scenario
+from shepherd_env.state import State
+
+BEHAVIOURS = ("collect", "drive")
+BEHAVIOUR_CODES = {"collect": COLLECT, "drive": DRIVE, "whole": WHOLE}
+
+
+class Input(NamedTuple):
+    name: str
+    unit: str  # "m", from 0 to the field's diagonal, or "°", from -180 to 180
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Frame:
+    """A way to see the world and to move in it. `behaviour` is collect, drive or whole."""
+
+    name: str
+    code: int = dataclasses.field(repr=False)  # selects the frame in compiled code
+    inputs: dict[str, tuple[Input, ...]] = dataclasses.field(repr=False)
+    moves: tuple[str, ...] = dataclasses.field(repr=False)
+    arrows: np.ndarray = dataclasses.field(repr=False)  # how a map draws each move
+    map_axes: tuple[int, int] = dataclasses.field(repr=False)  # the inputs that span a map
+    map_held: dict[str, dict[int, float]] = dataclasses.field(repr=False)  # the others' defaults
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return get_frame, (self.name,)
+
+    def box(self, behaviour: str, scenario: Scenario) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest value of each input, as float32."""
+        ranges = {"m": (0.0, scenario.diagonal), "°": (-180.0, 180.0)}
+        low, high = np.array([ranges[unit] for _, unit in self.inputs[behaviour]], np.float32).T
+        return low, high
+
+    def observe(self, state: State, behaviour: str) -> np.ndarray:
+        """The inputs of each flock, as float32 (B, inputs)."""
+        inputs = np.empty((len(state), len(self.inputs[behaviour])), np.float32)
+        world = make_world(state.scenario)
+        observe_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, inputs)
+        return inputs
+
+    def headings(self, state: State, behaviour: str, moves: np.ndarray) -> np.ndarray:
+        """The unit vector that each flock's move means, as (B, 2)."""
+        headings = np.empty((len(state), 2))
+        moves = checked_moves(moves, len(state), len(self.moves))
+        world = make_world(state.scenario)
+        heading_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, moves, headings)
+        return headings
+
+
+def _polar(thing: str) -> tuple[Input, Input]:
+    return Input(f"{thing}_distance", "m"), Input(f"{thing}_direction", "°")
+
+
+FRAMES = {
+    # Nguyen, Kasmarik and Abbass: dog to centre, then centre to the furthest sheep or the target.
+    "world": Frame(
+        name="world",
+        code=WORLD_FRAME,
+        inputs={
+            "collect": _polar("centre") + _polar("furthest"),
+            "drive": _polar("centre") + _polar("target"),
+            "whole": _polar("centre") + _polar("target") + _polar("furthest"),
+        },
+        moves=("north", "south", "east", "west"),
+        arrows=COMPASS[:4],
+        map_axes=(1, 3),
+        map_held={"collect": {0: 40.0, 2: 40.0}, "drive": {0: 50.0, 2: 100.0}},
+    )
+}
+
+
+def get_frame(frame: str | Frame) -> Frame:
+    """A frame by name."""
+    if isinstance(frame, Frame):
+        return frame
+    if str(frame) not in FRAMES:
+        raise unknown("frame", frame, FRAMES)
+    return FRAMES[frame]

@@ -1,0 +1,109 @@
+"""The flock kernel over a batch, on as many threads as pay off."""
+
+import os
+import threading
+
+import numba
+import numpy as np
+
+from shepherd_env.kernel.compiling import kernel, threaded_kernel
+from shepherd_env.kernel.flock import step_flock, unit
+from shepherd_env.kernel.frames import observe
+from shepherd_env.kernel.layout import COLLECT
+from shepherd_env.kernel.noise import next_seed
+from shepherd_env.kernel.rewards import reward
+from shepherd_env.kernel.starts import start_flock
+
+STEP, RESTART, WAIT = range(3)  # what a flock is ordered to do
+SHEEP_PER_THREAD = 1_000  # below this, waking a thread costs more than it saves
+
+# Numba's thread pools end the process if two threads enter at once (workqueue), or after a fork
+# (OpenMP). Whoever cannot take this lock works alone, and a forked child never can.
+_pool = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _pool.acquire(blocking=False) and None)
+
+
+@kernel
+def _advance_rows(
+    first: int,
+    stop: int,
+    worlds: np.ndarray,
+    frame: int,
+    behaviour: int,
+    sheep: np.ndarray,
+    statuses: np.ndarray,
+    orders: np.ndarray,
+    headings: np.ndarray,
+    before: np.ndarray,
+    inputs: np.ndarray,
+    rewards: np.ndarray,
+    ends: np.ndarray,
+    work: np.ndarray,
+    index: np.ndarray,
+) -> None:
+    """Carry out each flock's order. `ends` gets two rows: success, and out of time."""
+    world = worlds[0]
+    for row in range(first, stop):
+        before[row] = statuses[row]
+        status = statuses[row]
+        rewards[row], ends[0, row], ends[1, row] = 0.0, False, False
+        if orders[row] == STEP:
+            heading = unit(headings[row, 0], headings[row, 1])
+            step_flock(world, sheep[row], status, heading, work, index)
+            rewards[row] = reward(world, behaviour, before[row], status)
+            success = status.gathered if behaviour == COLLECT else status.arrived
+            ends[0, row], ends[1, row] = success, status.step >= world.max_steps and not success
+        elif orders[row] == RESTART:
+            start_flock(world, behaviour, next_seed(status.seed), sheep[row], status)
+        observe(world, frame, behaviour, status, inputs[row])
+
+
+@threaded_kernel
+def _advance_threaded(
+    threads: int,
+    worlds: np.ndarray,
+    frame: int,
+    behaviour: int,
+    sheep: np.ndarray,
+    statuses: np.ndarray,
+    orders: np.ndarray,
+    headings: np.ndarray,
+    before: np.ndarray,
+    inputs: np.ndarray,
+    rewards: np.ndarray,
+    ends: np.ndarray,
+    work: np.ndarray,
+    index: np.ndarray,
+) -> None:
+    rows = len(statuses)
+    for thread in numba.prange(threads):
+        part = np.int64(thread)
+        _advance_rows(
+            rows * part // threads, rows * (part + 1) // threads, worlds, frame, behaviour, sheep,
+            statuses, orders, headings, before, inputs, rewards, ends, work[part], index[part],
+        )  # fmt: skip
+
+
+def most_threads(flocks: int, sheep: int) -> int:
+    """How many threads a batch of this size can keep busy."""
+    return max(1, min(numba.config.NUMBA_NUM_THREADS, flocks, flocks * sheep // SHEEP_PER_THREAD))
+
+
+def advance(rows: int, arguments: tuple, work: np.ndarray, index: np.ndarray) -> None:
+    """Run `_advance_rows` over the batch, with its `arguments` from `worlds` to `ends`."""
+    if len(work) > 1 and _pool.acquire(blocking=False):
+        try:
+            _advance_threaded(min(len(work), numba.get_num_threads()), *arguments, work, index)
+        finally:
+            _pool.release()
+    else:
+        _advance_rows(0, rows, *arguments, work[0], index[0])
+
+
+@kernel
+def start_batch(
+    worlds: np.ndarray, behaviour: int, seeds: np.ndarray, sheep: np.ndarray, statuses: np.ndarray
+) -> None:
+    for row in range(len(seeds)):
+        start_flock(worlds[0], behaviour, seeds[row], sheep[row], statuses[row])
