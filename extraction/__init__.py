@@ -1,0 +1,27 @@
+"""Networks in, rules out."""
+
+from extraction.errors import BudgetError, InputError, OutsideBoxWarning
+from extraction.geometry.builder import Budget
+from extraction.inputs import Inputs
+from extraction.methods import extract
+from extraction.metrics import fidelity
+from extraction.model import Decision
+from extraction.network import Layer, Network
+from extraction.readers import load_network
+from extraction.rules.tree import Rules, load_rules
+
+__all__ = [
+    "Budget",
+    "BudgetError",
+    "Decision",
+    "InputError",
+    "Inputs",
+    "Layer",
+    "Network",
+    "OutsideBoxWarning",
+    "Rules",
+    "extract",
+    "fidelity",
+    "load_network",
+    "load_rules",
+]

@@ -1,0 +1,13 @@
+"""What this package raises."""
+
+
+class InputError(ValueError):
+    """A bad file, argument or state. The message is one line, with the cause and the mend."""
+
+
+class BudgetError(InputError):
+    """The rules would be larger than the budget allows."""
+
+
+class OutsideBoxWarning(UserWarning):
+    """Rules were asked about states outside the box that they were made for."""

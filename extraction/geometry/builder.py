@@ -1,0 +1,175 @@
+"""The one tree builder: short compiled walks, shared among threads, joined in preorder.
+
+A walk stops after a fixed number of leaves and hands back the subtrees that it did not reach. The
+jobs therefore do not depend on the number of threads, and nor does the tree. Between jobs Python
+reports progress, checks the budget and hears Ctrl-C.
+"""
+
+import dataclasses
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from extraction.circuit import BREAKPOINTS, FIRST, STOP, make_circuit
+from extraction.errors import BudgetError
+from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
+from extraction.geometry.store import ABOVE, Cells
+from extraction.geometry.walk import DEPTH, NO_ACTION, Graft, Walk, walk_subtree
+from extraction.inputs import Inputs
+from extraction.network import Layer
+
+Progress = Callable[[int, int], None]  # regions so far, and the likely total
+_PROBE_GROUPS, _PROBES_PER_GROUP = 9, 32
+_SURELY_OVER = 3  # an estimate this many times the budget is believed
+
+
+@dataclasses.dataclass(frozen=True)
+class Budget:
+    """Extraction stops as soon as the rules are known, or very likely, to pass either limit."""
+
+    rules: int = 5_000_000
+    megabytes: int = 800  # of the finished tree's arrays; building needs up to twice as much
+
+
+class Grown(NamedTuple):
+    """A tree or a run of it, in preorder, as `Walk` describes."""
+
+    nodes: np.ndarray
+    tests: np.ndarray
+    scores: np.ndarray
+    winners: np.ndarray
+
+
+class _Walker(threading.local):
+    """Each thread's arrays for walking one circuit."""
+
+    def __init__(self, layers: Sequence[Layer], inputs: Inputs, graft: Graft, by_vertices: bool):
+        self.circuit, self.inputs, self.graft = make_circuit(layers), inputs, graft
+        self.by_vertices, self.scored = by_vertices, graft.actions[0] == NO_ACTION
+        self.box = box_cell(inputs.low, inputs.high, by_vertices)
+        table = self.circuit.layers
+        cuts = (table[:, STOP] - table[:, FIRST]) @ table[:, BREAKPOINTS]
+        self.deepest = int(cuts) + len(graft.actions)
+        self.actions = len(layers[-1].bias) if self.scored else 0
+        self.leaves_per_job = 4096 if by_vertices else 512
+        self.growth = 0
+        self.cells, self.walk = self._allocate()
+
+    def _allocate(self) -> tuple[Cells, Walk]:
+        low, high, width = self.inputs.low, self.inputs.high, len(self.inputs)
+        levels = min(64 << self.growth, self.deepest + 4)
+        start = len(self.box[0])
+        capacity = (16 * start if self.by_vertices else start + 64) << self.growth
+        cells = make_cells(low, high, self.by_vertices, levels, capacity, 1 + self.growth)
+        units, leaves = len(self.circuit.biases), self.leaves_per_job
+        return cells, Walk(
+            maps=np.eye(units, width + 2),
+            pieces=np.tile([1.0, 0.0], (units, 1)),
+            plane=np.empty(width + 2),
+            slots=np.arange(levels),
+            waiting=np.empty((levels, 4), np.int64),
+            path=np.empty(self.deepest, np.uint8),
+            nodes=np.empty(2 * leaves + levels, np.int32),
+            tests=np.empty((leaves + levels, width + 1)),
+            scores=np.empty((leaves, self.actions, width + 1)),
+            winners=np.empty((leaves, self.actions), bool),
+        )
+
+    def _walk(self, prefix: bytes, most_leaves: int) -> tuple[int, int, int, int]:
+        sides = np.frombuffer(prefix, np.uint8).copy()
+        while True:
+            put_cell(self.cells, self.walk.slots[0], *self.box)
+            counts = walk_subtree(self.circuit, self.graft, self.cells, self.walk, sides, most_leaves)
+            if counts[0] >= 0:
+                return counts
+            self.growth += 1
+            self.cells, self.walk = self._allocate()
+
+    def job(self, prefix: bytes) -> tuple[bytes, Grown, list[bytes]]:
+        """The start of the subtree at `prefix`, and the prefixes of the rest."""
+        tests, leaves, waiting, _ = self._walk(prefix, self.leaves_per_job)
+        walk = self.walk
+        parts = walk.nodes[: tests + leaves], walk.tests[:tests], walk.scores[:leaves]
+        grown = Grown(*(part.copy() for part in (*parts, walk.winners[:leaves])))
+        rest = [bytes([*walk.path[:depth], ABOVE]) for depth in walk.waiting[:waiting, DEPTH]]
+        return prefix, grown, rest
+
+    def probe(self, seed: int) -> float:
+        """Knuth's estimate of the number of leaves: the mean of 2^depth over random paths."""
+        shape = _PROBES_PER_GROUP, self.deepest
+        paths = np.random.default_rng(seed).integers(2, size=shape, dtype=np.uint8)
+        return float(np.mean([2.0 ** min(self._walk(p.tobytes(), 1)[3], 200) for p in paths]))
+
+
+def grow(
+    layers: Sequence[Layer],
+    inputs: Inputs,
+    graft: Graft | None,
+    budget: Budget,
+    progress: Progress | None = None,
+    by_vertices: bool | None = None,
+) -> Grown:
+    """Cut the box by all but the last of `layers`, then by `graft` or into leaves of scores."""
+    inputs.require_box()
+    if graft is None:
+        none = np.zeros(1, np.int64)
+        graft = Graft(none + NO_ACTION, none, np.zeros(1), np.zeros((1, 2), np.int64))
+    if by_vertices is None:
+        by_vertices = suits_vertices(inputs.low, inputs.high)
+    walker, tally = _Walker(layers, inputs, graft, by_vertices), _Tally(budget)
+    _, first, rest = walker.job(b"")
+    tally.add(first)
+    if not rest:
+        return first
+    done = {b"": first}
+    finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
+    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    try:
+        # The median resists the estimate's heavy tail, and errs low.
+        likely = int(np.median(list(pool.map(walker.probe, range(_PROBE_GROUPS)))))
+        tally.check(likely / _SURELY_OVER / tally.leaves, f"about {likely:.0e}".replace("+0", ""))
+        running = 0
+        while rest or running:
+            for prefix in rest:
+                pool.submit(walker.job, prefix).add_done_callback(finished.put)
+            running += len(rest) - 1
+            prefix, done[prefix], rest = finished.get().result()
+            tally.add(done[prefix])
+            if progress:
+                progress(tally.leaves, max(likely, tally.leaves + running + len(rest)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    runs = (done[prefix] for prefix in sorted(done))
+    return Grown(*(np.concatenate(parts) for parts in zip(*runs, strict=True)))
+
+
+@dataclasses.dataclass
+class _Tally:
+    budget: Budget
+    leaves: int = 0
+    rules: int = 0
+    size: int = 0
+
+    def add(self, grown: Grown) -> None:
+        self.leaves += len(grown.winners)
+        self.rules += max(len(grown.winners), int(np.count_nonzero(grown.winners)))
+        self.size += sum(part.nbytes for part in grown)
+        self.check(1.0, f"at least {self.leaves:,}")
+
+    def check(self, scale: float, regions: str) -> None:
+        """Stop if `scale` times the tree so far is over the budget."""
+        if scale * self.rules > self.budget.rules:
+            limit = f"{self.budget.rules:,} rules (--max-rules)"
+        elif scale * self.size > self.budget.megabytes * 2**20:
+            limit = f"{self.budget.megabytes:,} MB (--max-megabytes)"
+        else:
+            return
+        raise BudgetError(
+            f"The tree has {regions} regions, over the budget of {limit}. Narrow the box with "
+            f"--low and --high, use --method c5, or raise the budget."
+        )

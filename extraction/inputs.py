@@ -1,0 +1,106 @@
+"""A model's inputs: their box, names and units."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.errors import InputError
+
+UNBOUNDED = 1e38  # Gymnasium writes float32's largest number for "no bound"
+
+
+def checked_names(names: Sequence[str], count: int, kind: str) -> tuple[str, ...]:
+    if isinstance(names, str) or len(names) != count or not all(isinstance(n, str) for n in names):
+        raise InputError(f"Expected {count} {kind}, as a list of text, but got {names!r}.")
+    return tuple(str(name) for name in names)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, init=False)
+class Inputs:
+    """Rules are made for the box from `low` to `high`. An infinite bound is a missing one."""
+
+    low: np.ndarray
+    high: np.ndarray
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        names: Sequence[str] | None = None,
+        units: Sequence[str] | None = None,
+    ) -> None:
+        low, high = np.array(low, np.float64).ravel(), np.array(high, np.float64).ravel()
+        count = len(low)
+        if len(high) != count or not count:
+            raise InputError(f"low has {count} numbers and high {len(high)}. Give one an input.")
+        if np.isnan(low).any() or np.isnan(high).any():
+            raise InputError("The box holds NaN. Give a number for each of low and high.")
+        for i in np.flatnonzero(low > high):
+            raise InputError(f"Input {i} has low {low[i]:g} above high {high[i]:g}. Swap them.")
+        low[np.abs(low) >= UNBOUNDED], high[np.abs(high) >= UNBOUNDED] = -np.inf, np.inf
+        names = [f"x{i}" for i in range(count)] if names is None else names
+        vars(self).update(
+            low=low,
+            high=high,
+            names=checked_names(names, count, "input names"),
+            units=checked_names([""] * count if units is None else units, count, "units"),
+        )
+        if len(set(self.names)) < count:
+            raise InputError(f"Two inputs share a name in {list(self.names)}. Rename one.")
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def index(self, name: str | int) -> int:
+        """An input's position, from its name or its position."""
+        if name in self.names:
+            return self.names.index(str(name))
+        if str(name).isdecimal() and int(name) < len(self):
+            return int(name)
+        raise InputError(f"There is no input {name!r}. Choose from {', '.join(self.names)}.")
+
+    def require_box(self) -> None:
+        missing = [str(i) for i in np.flatnonzero(np.isinf(self.high - self.low))]
+        if len(missing) == 1:
+            raise InputError(f"input {missing[0]} has no bounds. Pass --low and --high.")
+        if missing:
+            listed = f"{', '.join(missing[:-1])} and {missing[-1]}"
+            raise InputError(f"inputs {listed} have no bounds. Pass --low and --high.")
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """States uniform in the box."""
+        self.require_box()
+        return self.low + rng.random((count, len(self))) * (self.high - self.low)
+
+    def batch(self, states: ArrayLike) -> np.ndarray:
+        """One state or many as a checked float64 array, (states, inputs)."""
+        try:
+            array = np.ascontiguousarray(states, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"A state is {len(self)} numbers: {', '.join(self.names)}.") from None
+        width = array.size if array.ndim == 1 else int(np.prod(array.shape[1:]))
+        if width != len(self):
+            raise InputError(
+                f"A state has {len(self)} inputs ({', '.join(self.names[:8])}), "
+                f"but got shape {array.shape}."
+            )
+        if not np.isfinite(array).all():
+            raise InputError("A state holds NaN or infinity. Give finite numbers.")
+        return array.reshape(-1, width)
+
+    def outside(self, states: np.ndarray) -> np.ndarray:
+        """Which of a batch lie outside the box, by more than float32 rounding."""
+        slack = 2e-7 * np.maximum(np.abs(self.low), np.abs(self.high))
+        beyond = (states < self.low - slack) | (states > self.high + slack)
+        return beyond.any(axis=1) if beyond.any() else np.zeros(len(states), bool)
+
+    def labels(self) -> dict[str, Any]:
+        """The names and units, as files store them."""
+        return {"names": list(self.names), "units": list(self.units)}

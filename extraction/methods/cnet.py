@@ -1,0 +1,34 @@
+"""Extended C-Net: C5 on the last hidden layer, projected back onto the inputs.
+
+From Nguyen, Kasmarik and Abbass, section 4. Inside each activation region of the earlier layers,
+a test on a last-layer unit is a linear test on the inputs, so the C5 tree is grafted onto each
+region and its empty branches are dropped. The paper counts the rules on the hidden layer, which
+`origin["hidden_rules"]` keeps; `len(rules)` counts those over the inputs.
+"""
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.geometry.walk import TEST
+from extraction.methods.c5 import fit_c5
+from extraction.methods.request import Request
+from extraction.network import Layer, apply_layers, smooth_activation
+from extraction.rules.tree import Rules
+
+_BEYOND = 1e300  # for a threshold that an activation never reaches
+
+
+def cnet(request: Request) -> Rules:
+    hidden = request.network.hidden
+    if not hidden:
+        raise InputError("cnet needs a hidden layer, and this network has none. Use --method ecdt.")
+    *earlier, last = hidden
+    if smooth := smooth_activation(earlier):
+        raise InputError(f"cnet cannot project tests back through {smooth}. Use --method c5.")
+    states, actions, source = request.examples()
+    graft = fit_c5(apply_layers(hidden, states), actions)
+    asks = graft.actions == TEST
+    levels = [last.activation.last_at_most(level) for level in graft.thresholds[asks]]
+    graft.thresholds[asks] = np.clip(levels, -_BEYOND, _BEYOND)
+    layers = [*earlier, Layer(last.weights, last.bias)]
+    return request.rules(layers, graft, hidden_rules=int((~asks).sum()), **source)

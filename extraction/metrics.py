@@ -1,0 +1,21 @@
+"""How faithful rules are."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.methods.request import JUDGING_STREAM
+from extraction.model import Model
+
+FIDELITY_STATES = 100_000
+
+
+def judging_states(model: Model, count: int, seed: int) -> np.ndarray:
+    """Uniform states in the model's box, from a stream that no method learns from."""
+    return model.inputs.sample(count, np.random.default_rng([seed, JUDGING_STREAM]))
+
+
+def fidelity(rules: Model, network: Model, states: ArrayLike | None = None, *, seed: int = 0) -> float:
+    """The share of `states` in which the two agree. The default is 100,000 fresh uniform ones."""
+    if states is None:
+        states = judging_states(rules, FIDELITY_STATES, seed)
+    return float(np.mean(rules.predict(states) == network.predict(states)))

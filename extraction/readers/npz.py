@@ -1,0 +1,40 @@
+"""`.npz` networks: W0, b0, W1, ... (out by in), `low` and `high`, and optional metadata.
+
+With no metadata the hidden layers are ReLU, and the highest output wins; a single output is
+compared with 0.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.files import check_format, read_arrays
+from extraction.inputs import Inputs
+from extraction.model import Decision
+from extraction.network import FORMAT, VERSION, Layer, Network
+
+MAX_NETWORK_BYTES = 2**29
+
+
+def read_npz(path: Path) -> Network:
+    arrays, header = read_arrays(path, MAX_NETWORK_BYTES)
+    if "tests" in arrays:
+        raise InputError("these are rules, not a network. Give the network that they came from.")
+    depth = sum(bool(re.fullmatch(r"W\d+", name)) for name in arrays)
+    if "W0" not in arrays:
+        found = ", ".join(list(arrays)[:6]) or "nothing"
+        raise InputError(f"it holds {found}. Name the arrays W0, b0, W1, ..., low and high.")
+    if header:
+        check_format(header, FORMAT, VERSION)
+    activations = [*header.get("activations", ["relu"] * (depth - 1)), "identity"]
+    layers = [
+        Layer(arrays[f"W{number}"], arrays[f"b{number}"], activation)
+        for number, activation in zip(range(depth), activations, strict=True)
+    ]
+    unbounded = np.full(layers[0].weights.shape[-1], np.inf)
+    low, high = arrays.get("low", -unbounded), arrays.get("high", unbounded)
+    plain = {"kind": "threshold" if len(layers[-1].bias) == 1 else "highest"}
+    inputs = Inputs(low, high, **header.get("inputs", {}))
+    return Network(layers, inputs, header.get("actions"), Decision(**header.get("decision", plain)))

@@ -1,0 +1,1 @@
+"""Rule models: how they decide, how they read, and how they are stored."""

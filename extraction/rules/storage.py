@@ -1,0 +1,112 @@
+"""Rules on disk. `.json` and `.npz` hold the same header and the same arrays."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.files import (
+    PathLike, check_format, read_arrays, read_json, reading, replacing, write_arrays,
+)  # fmt: skip
+from extraction.inputs import Inputs
+from extraction.model import Decision, Model
+from extraction.rules.arrays import TreeArrays
+
+FORMAT, VERSION = "shepherd-rules", 1
+SUFFIXES = (".json", ".npz")
+MAX_JSON_NUMBERS = 12_000_000  # about 250 MB, and a gigabyte to parse
+Loaded = TypeVar("Loaded")
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: rules are stored as {' or '.join(SUFFIXES)}. Change the suffix.")
+
+
+def fits_json(tree: TreeArrays) -> bool:
+    return sum(array.size for array in tree) <= MAX_JSON_NUMBERS
+
+
+def write_rules(path: PathLike, model: Model, tree: TreeArrays, origin: Mapping[str, Any]) -> None:
+    path, inputs = Path(path), model.inputs
+    check_suffix(path)
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": "tree",
+        "origin": origin,
+        "inputs": inputs.labels() | {"low": inputs.low.tolist(), "high": inputs.high.tolist()},
+        "actions": list(model.actions),
+        "decision": dataclasses.asdict(model.decision),
+    }
+    if path.suffix.lower() == ".npz":
+        write_arrays(path, tree._asdict(), header)
+        return
+    if not fits_json(tree):
+        raise InputError(f"{path}: these rules are too big for JSON. Save them as .npz.")
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(_json_parts(header, tree._replace(winners=tree.winners.view(np.uint8))))
+
+
+def _json_parts(header: Mapping[str, Any], tree: TreeArrays) -> Iterator[str]:
+    """One key a line, with arrays in chunks so that memory stays small."""
+    yield "{" + ",".join(f'\n"{key}": {json.dumps(value)}' for key, value in header.items())
+    for name, array in tree._asdict().items():
+        yield f',\n"{name}": ['
+        for start in range(0, len(array), 4096):
+            rows = json.dumps(array[start : start + 4096].tolist(), separators=(",", ":"))
+            yield ("," if start else "") + rows[1:-1]
+        yield "]"
+    yield "\n}\n"
+
+
+def read_rules(path: PathLike, build: Callable[..., Loaded]) -> Loaded:
+    path = Path(path)
+    check_suffix(path)
+    with reading(path, "a rules file"):
+        if path.suffix.lower() == ".npz":
+            arrays, header = read_arrays(path)
+            if "W0" in arrays:
+                raise InputError("this is a network, not rules. Run shepherd extract on it first.")
+        else:
+            arrays = header = read_json(path)
+        check_format(header, FORMAT, VERSION)
+        if header["kind"] != "tree" or not isinstance(header["origin"]["method"], str):
+            raise ValueError(f"its kind is {header['kind']!r}")
+        inputs, actions = Inputs(**header["inputs"]), header["actions"]
+        inputs.require_box()
+        tree = _checked_tree(arrays, len(inputs) + 1, len(actions))
+        return build(tree, inputs, actions, Decision(**header["decision"]), header["origin"])
+
+
+def _array(arrays: dict[str, Any], name: str, kinds: str, *row: int) -> np.ndarray:
+    array = np.asarray(arrays.pop(name))
+    if not len(array):
+        return np.empty((0, *row), np.int64)
+    if array.shape[1:] != row or array.dtype.kind not in kinds or not np.isfinite(array).all():
+        raise ValueError(f"{name} should be rows of {' by '.join(map(str, row))} finite numbers")
+    return array
+
+
+def _checked_tree(arrays: dict[str, Any], width: int, actions: int) -> TreeArrays:
+    """Compiled code trusts these arrays, so every index is checked here."""
+    tests = np.ascontiguousarray(_array(arrays, "tests", "fiu", width), np.float64)
+    scores = np.ascontiguousarray(_array(arrays, "scores", "fiu", actions, width), np.float64)
+    winners = np.ascontiguousarray(_array(arrays, "winners", "biu", actions), bool)
+    children = _array(arrays, "children", "i", 2)
+    count = len(tests)
+    if len(children) != count or len(winners) != count + 1 or len(scores) not in (0, count + 1):
+        raise ValueError("its numbers of tests and leaves do not match")
+    if ((children >= 0) & (children <= np.arange(count)[:, None])).any():
+        raise ValueError("a test leads back to an earlier one, which makes a cycle")
+    expected = np.delete(np.arange(-count - 1, count), count + 1) if count else []
+    if not np.array_equal(np.sort(children, axis=None), expected):
+        raise ValueError("its tests do not form one tree")
+    per_leaf = winners.sum(axis=1)
+    if per_leaf.min() < 1 or (not len(scores) and per_leaf.max() > 1):
+        raise ValueError("a leaf has no action, or several and no scores")
+    return TreeArrays(tests, np.ascontiguousarray(children, np.int32), winners, scores)

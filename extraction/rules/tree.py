@@ -1,0 +1,177 @@
+"""Rules as a tree of linear tests."""
+
+import dataclasses
+import functools
+import itertools
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.errors import InputError, OutsideBoxWarning
+from extraction.files import PathLike
+from extraction.geometry.polytope import Polytope
+from extraction.inputs import Inputs
+from extraction.model import Decision, Model
+from extraction.rules import storage, text
+from extraction.rules.arrays import TreeArrays, count_path_conditions, decide_batch
+from extraction.rules.rule import Condition, Rule, restrict
+
+_PRINTED_RULES = 2_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Cell:
+    """A convex part of the box, in which one rule fires."""
+
+    rule: int
+    action: int
+    polytope: Polytope
+
+
+class Rules(Model):
+    """A rule model, from `extract` or `load_rules`. It decides without the network.
+
+    A rule is a leaf together with an action that wins somewhere in it. Outside the box the same
+    tests still give an action, which may not be the network's: that raises `OutsideBoxWarning`.
+    """
+
+    def __init__(
+        self,
+        tree: TreeArrays,
+        inputs: Inputs,
+        actions: Sequence[str],
+        decision: Decision,
+        origin: Mapping[str, Any],
+    ) -> None:
+        super().__init__(inputs, tree.winners.shape[1], actions, decision)
+        self.tree = tree
+        self.origin = dict(origin)  # the method, and what it was given
+
+    @property
+    def method(self) -> str:
+        return str(self.origin["method"])
+
+    @property
+    def n_regions(self) -> int:
+        """The number of leaves. For EC-DT these are the network's activation regions."""
+        return len(self.tree.winners)
+
+    def __len__(self) -> int:
+        return int(self._rules_before[-1])
+
+    def __iter__(self) -> Iterator[Rule]:
+        return map(self.rule, range(1, len(self) + 1))
+
+    def __repr__(self) -> str:
+        return f"<Rules: {len(self):,} by {self.method}>"
+
+    def __str__(self) -> str:
+        lines = list(text.listing(self, itertools.islice(self, _PRINTED_RULES)))
+        left = len(self) - _PRINTED_RULES
+        return "\n".join(lines) + (f"\n\n... and {left:,} more rules" if left > 0 else "")
+
+    def save(self, path: PathLike) -> None:
+        """Write `.json`, or `.npz` for a big tree. Either keeps every bit."""
+        storage.write_rules(path, self, self.tree, self.origin)
+
+    def _checked(self, states: ArrayLike) -> np.ndarray:
+        batch = self.inputs.batch(states)
+        if self.inputs.outside(batch).any():
+            message = "A state is outside the rules' box, where they may differ from the network."
+            warnings.warn(message, OutsideBoxWarning, stacklevel=3)
+        return batch
+
+    def _locate(self, states: np.ndarray) -> np.ndarray:
+        leaves_and_actions = np.empty((2, len(states)), np.int64)
+        decide_batch(self.tree, states, leaves_and_actions)
+        return leaves_and_actions
+
+    def _decide(self, states: np.ndarray) -> np.ndarray:
+        return self._locate(states)[1]
+
+    def _score(self, states: np.ndarray) -> np.ndarray:
+        if not len(self.tree.scores):
+            raise InputError(f"{self.method} rules hold actions, not outputs. Use ecdt rules.")
+        maps = self.tree.scores[self._locate(states)[0]]
+        return np.einsum("sai,si->sa", maps[:, :, :-1], states) + maps[:, :, -1]
+
+    @functools.cached_property
+    def _rules_before(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.tree.winners.sum(axis=1))])
+
+    @functools.cached_property
+    def _parents(self) -> np.ndarray:
+        """For each node, indexed as a child: twice its parent's number, plus its side."""
+        parents = np.full(2 * self.n_regions - 1, -1)
+        parents[self.tree.children.ravel()] = np.arange(self.tree.children.size)
+        return parents
+
+    def fired(self, states: ArrayLike) -> np.ndarray:
+        """The number of the rule that decides each state of a batch.
+
+        It is 0 where the action wins no volume of its leaf: on an exact tie, or outside the box.
+        """
+        leaves, actions = self._locate(self._checked(states))
+        winners, rows = self.tree.winners[leaves], np.arange(len(leaves))
+        numbers = self._rules_before[leaves] + winners.cumsum(axis=1)[rows, actions]
+        return np.where(winners[rows, actions], numbers, 0)
+
+    def rule(self, number: int) -> Rule:
+        """The rule with this number, from 1."""
+        if not 1 <= number <= len(self):
+            raise InputError(f"There is no rule {number}. They run from 1 to {len(self):,}.")
+        leaf = int(np.searchsorted(self._rules_before, number)) - 1
+        action = np.flatnonzero(self.tree.winners[leaf])[number - self._rules_before[leaf] - 1]
+        tightest: dict[tuple, Condition] = {}
+        link = self._parents[-1 - leaf]
+        while link >= 0:
+            *weights, bound = self.tree.tests[link // 2].tolist()
+            condition = Condition(tuple(weights), ">" if link % 2 else "<=", bound)
+            tightest.setdefault((condition.weights, condition.op), condition)
+            link = self._parents[link // 2]
+        conditions = (*reversed(tightest.values()), *self._leads(leaf, action))
+        return Rule(int(number), conditions, int(action))
+
+    def _leads(self, leaf: int, action: int) -> list[Condition]:
+        """The conditions for `action` to beat the leaf's other winners."""
+        conditions = []
+        for rival in np.flatnonzero(self.tree.winners[leaf]):
+            if rival != action:
+                scores = self.tree.scores[leaf]
+                *weights, constant = (scores[max(action, rival)] - scores[min(action, rival)]).tolist()
+                conditions.append(Condition(tuple(weights), ">" if rival < action else "<=", -constant))
+        return conditions
+
+    @functools.cached_property
+    def conditions_per_rule(self) -> float:
+        """The mean number of conditions that `rule` lists."""
+        counts = np.zeros(len(self._parents), np.int64)
+        count_path_conditions(self.tree, self._parents, counts)
+        rules = np.diff(self._rules_before)
+        return float(rules @ (counts[::-1][: self.n_regions] + rules - 1) / len(self))
+
+    def cells(self, held: Mapping[int, float] | None = None) -> Iterator[Cell]:
+        """Disjoint cells that fill the box, or its slice with some inputs held at given values."""
+        low, high = self.inputs.low.copy(), self.inputs.high.copy()
+        for position, value in (held or {}).items():
+            low[position] = high[position] = value
+        stack = [(0 if self.n_regions > 1 else -1, Polytope.box(low, high))]
+        while stack:
+            node, polytope = stack.pop()
+            if node >= 0:
+                test = self.tree.tests[node]
+                parts = zip(self.tree.children[node], polytope.cut(test[:-1], test[-1]), strict=True)
+                stack += [(child, part) for child, part in parts if part][::-1]
+                continue
+            leaf = -1 - node
+            for offset, action in enumerate(np.flatnonzero(self.tree.winners[leaf]).tolist()):
+                if part := restrict(polytope, self._leads(leaf, action)):
+                    yield Cell(int(self._rules_before[leaf]) + offset + 1, action, part)
+
+
+def load_rules(path: PathLike) -> Rules:
+    """Read rules from `.json` or `.npz`."""
+    return storage.read_rules(path, Rules)
