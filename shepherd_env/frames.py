@@ -12,7 +12,7 @@ from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, make_world
 from shepherd_env.scenario import Scenario
 from shepherd_env.state import State
 
-BEHAVIOURS = ("collect", "drive")
+BEHAVIOURS = ("collect", "drive")  # the two that Strömbom's switch chooses between
 BEHAVIOUR_CODES = {"collect": COLLECT, "drive": DRIVE, "whole": WHOLE}
 
 
@@ -28,7 +28,7 @@ class Frame:
     name: str
     code: int = dataclasses.field(repr=False)  # selects the frame in compiled code
     inputs: dict[str, tuple[Input, ...]] = dataclasses.field(repr=False)
-    moves: tuple[str, ...] = dataclasses.field(repr=False)
+    moves: tuple[str, ...] = dataclasses.field(repr=False)  # most policies use the first four
     arrows: np.ndarray = dataclasses.field(repr=False)  # how a map draws each move
     map_axes: tuple[int, int] = dataclasses.field(repr=False)  # the inputs that span a map
     map_held: dict[str, dict[int, float]] = dataclasses.field(repr=False)  # the others' defaults
@@ -72,10 +72,11 @@ FRAMES = {
             "drive": _polar("centre") + _polar("target"),
             "whole": _polar("centre") + _polar("target") + _polar("furthest"),
         },
-        moves=("north", "south", "east", "west"),
-        arrows=COMPASS[:4],
+        moves=("north", "south", "east", "west")
+        + ("north-east", "north-west", "south-east", "south-west"),
+        arrows=COMPASS,
         map_axes=(1, 3),
-        map_held={"collect": {0: 40.0, 2: 40.0}, "drive": {0: 50.0, 2: 100.0}},
+        map_held={"collect": {0: 40.0, 2: 40.0}, "drive": {0: 50.0, 2: 100.0}, "whole": {0: 50.0, 2: 100.0, 4: 10.0, 5: 0.0}},
     )
 }
 

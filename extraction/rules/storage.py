@@ -31,10 +31,9 @@ def fits_json(tree: TreeArrays) -> bool:
     return sum(array.size for array in tree) <= MAX_JSON_NUMBERS
 
 
-def write_rules(path: PathLike, model: Model, tree: TreeArrays, origin: Mapping[str, Any]) -> None:
-    path, inputs = Path(path), model.inputs
-    check_suffix(path)
-    header = {
+def header_of(model: Model, origin: Mapping[str, Any]) -> dict[str, Any]:
+    inputs = model.inputs
+    return {
         "format": FORMAT,
         "version": VERSION,
         "kind": "tree",
@@ -43,6 +42,11 @@ def write_rules(path: PathLike, model: Model, tree: TreeArrays, origin: Mapping[
         "actions": list(model.actions),
         "decision": dataclasses.asdict(model.decision),
     }
+
+
+def write_rules(path: PathLike, model: Model, tree: TreeArrays, origin: Mapping[str, Any]) -> None:
+    path, header = Path(path), header_of(model, origin)
+    check_suffix(path)
     if path.suffix.lower() == ".npz":
         write_arrays(path, tree._asdict(), header)
         return

@@ -77,6 +77,11 @@ class Rules(Model):
         """Write `.json`, or `.npz` for a big tree. Either keeps every bit."""
         storage.write_rules(path, self, self.tree, self.origin)
 
+    def same_as(self, other: "Rules") -> bool:
+        """Whether saving one over the other would lose nothing."""
+        headers = [storage.header_of(rules, rules.origin) for rules in (self, other)]
+        return headers[0] == headers[1] and all(map(np.array_equal, self.tree, other.tree))
+
     def _checked(self, states: ArrayLike) -> np.ndarray:
         batch = self.inputs.batch(states)
         if self.inputs.outside(batch).any():

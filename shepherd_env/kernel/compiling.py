@@ -11,12 +11,6 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def source_stamp(*folders: Path) -> str:
-    """A checksum of the Python files below `folders`."""
-    files = sorted(file for folder in folders for file in folder.rglob("*.py"))
-    return f"{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"
-
-
 def compiler(stamp: str, **options: bool) -> Callable[[Function], Function]:
     """A decorator that compiles with numba, and caches under `stamp` where a folder is writable.
 
@@ -34,10 +28,10 @@ def compiler(stamp: str, **options: bool) -> Callable[[Function], Function]:
     return decorate
 
 
-FOLDER = Path(__file__).parent
-_STAMP = source_stamp(FOLDER)
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+STAMP = f"{zlib.crc32(b''.join(file.read_bytes() for file in _SOURCES)):08x}"
 # Without numba's runtime, slices are not reference-counted, which threads would contend for.
-kernel = compiler(_STAMP, _nrt=False)
+kernel = compiler(STAMP, _nrt=False)
 # Small parts of kernels. Python cannot call them.
-inline_kernel = compiler(_STAMP, _nrt=False, forceinline=True, no_cpython_wrapper=True)
-threaded_kernel = compiler(_STAMP, parallel=True)
+inline_kernel = compiler(STAMP, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+threaded_kernel = compiler(STAMP, parallel=True)

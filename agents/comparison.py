@@ -1,0 +1,159 @@
+"""Controllers side by side, on the same starts and the same noise."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.controller import Controller, ControllerLike, steering_of
+from agents.faithfulness import WATCHED_EPISODES, Judge, agreement
+from agents.rollout import Outcomes, episode_seeds, play
+from agents.statistics import Difference, mean_difference, share_difference, share_interval
+from extraction import InputError, Rules
+from shepherd_env import Scenario, load_scenario
+from shepherd_env.scenario import ScenarioLike
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
+    """One controller's figures. Intervals are at 95%, and what does not apply is None."""
+
+    success: np.ndarray = dataclasses.field(repr=False)  # for each episode
+    steps: np.ndarray = dataclasses.field(repr=False)
+    success_rate: float
+    success_interval: tuple[float, float]
+    mean_steps: float | None  # over successes
+    median_steps: float | None
+    success_difference: Difference | None = None  # this controller less the reference
+    steps_difference: Difference | None = None  # over episodes that both finish
+    rules: int | None = None  # of all its rule policies together
+    conditions_per_rule: float | None = None
+    fidelity: float | None = None  # on uniform states
+    fidelity_visited: float | None = None  # on states that the reference visits
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Comparison(Mapping[str, Result]):
+    """A `Result` for each controller's name."""
+
+    scenario: Scenario = dataclasses.field(repr=False)
+    seeds: np.ndarray = dataclasses.field(repr=False)  # of the episodes
+    reference: str | None
+    controllers: dict[str, Result]
+
+    def __getitem__(self, name: str) -> Result:
+        return self.controllers[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.controllers)
+
+    def __len__(self) -> int:
+        return len(self.controllers)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON."""
+        figures = {name: dataclasses.asdict(result) for name, result in self.items()}
+        for entry in figures.values():
+            del entry["success"], entry["steps"]
+        return {
+            "scenario": dataclasses.asdict(self.scenario),
+            "episodes": len(self.seeds),
+            "first_seed": int(self.seeds[0]),
+            "reference": self.reference,
+            "controllers": figures,
+        }
+
+
+def compare(
+    controllers: Mapping[str, ControllerLike],
+    scenario: ScenarioLike = "paddock",
+    episodes: int = 500,
+    *,
+    seed: int = 0,
+    reference: str | ControllerLike | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Comparison:
+    """Play the same episodes with each controller.
+
+    Differences and fidelity are measured against `reference`: one of the names, or a controller
+    that is left out of the table. The default is the one named "network", if there is one.
+    `progress(done, total)` counts episodes.
+    """
+    scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
+    if not isinstance(controllers, Mapping) or not controllers:
+        raise InputError('Give the controllers by name, as in compare({"mine": controller}).')
+    players = dict(controllers)
+    if reference is None or isinstance(reference, str):
+        name = "network" if reference is None and "network" in players else reference
+        if name is not None and name not in players:
+            raise InputError(f"The reference {name!r} is none of {', '.join(players)}. Add it.")
+    else:
+        name = "network" if "network" not in players else "the reference"
+        players[name] = reference
+    for controller in players.values():
+        steering_of(controller)  # refuse a bad one before any is played
+    outcomes = _play_all(players, scenario, seeds, name, progress)
+    judge = None
+    if name is not None and isinstance(baseline := players[name], Controller):
+        judge = Judge(baseline, outcomes[name].visited, seed)
+    results = {}
+    for key, controller in controllers.items():
+        rival = None if name in (None, key) else outcomes[str(name)]
+        results[key] = _result(outcomes[key], rival, **_rule_figures(controller, judge))
+    return Comparison(scenario, seeds, name, results)
+
+
+def _play_all(
+    players: Mapping[str, ControllerLike],
+    scenario: Scenario,
+    seeds: np.ndarray,
+    reference: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> dict[str, Outcomes]:
+    done = 0
+
+    def advance(episodes: int) -> None:
+        nonlocal done
+        done += episodes
+        if progress:
+            progress(done, len(players) * len(seeds))
+
+    player = functools.partial(play, scenario=scenario, seeds=seeds, advance=advance)
+    return {
+        name: player(controller, watched=WATCHED_EPISODES * (name == reference))
+        for name, controller in players.items()
+    }
+
+
+def _result(mine: Outcomes, rival: Outcomes | None, **figures: Any) -> Result:
+    if rival is not None:
+        figures["success_difference"] = share_difference(mine.success, rival.success)
+        both = mine.success & rival.success
+        figures["steps_difference"] = mean_difference((mine.steps - rival.steps)[both])
+    finished = mine.steps[mine.success]
+    return Result(
+        success=mine.success,
+        steps=mine.steps,
+        success_rate=float(mine.success.mean()),
+        success_interval=share_interval(mine.success),
+        mean_steps=float(finished.mean()) if len(finished) else None,
+        median_steps=float(np.median(finished)) if len(finished) else None,
+        **figures,
+    )
+
+
+def _rule_figures(controller: ControllerLike, judge: Judge | None) -> dict[str, Any]:
+    if not isinstance(controller, Controller):
+        return {}
+    models = [policy for policy in controller.policies.values() if isinstance(policy, Rules)]
+    if not models:
+        return {}
+    count = sum(map(len, models))
+    conditions = sum(len(rules) * rules.conditions_per_rule for rules in models)
+    figures = {"rules": count, "conditions_per_rule": conditions / count}
+    if judge and judge.can_judge(controller):
+        figures["fidelity"] = agreement(controller, judge.uniform)
+        figures["fidelity_visited"] = agreement(controller, judge.visited)
+    return figures

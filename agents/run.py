@@ -1,0 +1,204 @@
+"""A run: a folder with a scenario, its networks and their rules."""
+
+import dataclasses
+import importlib.metadata
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agents.controller import Controller, ControllerLike, Policy
+from agents.heuristic import HEURISTICS
+from extraction import InputError, Network, Rules, load_network, load_rules
+from extraction.files import PathLike, check_format, read_json, reading, write_text
+from extraction.rules.storage import SUFFIXES, fits_json
+from shepherd_env import Frame, Scenario
+from shepherd_env.errors import unknown
+from shepherd_env.frames import get_frame
+
+FORMAT, VERSION = "shepherd-run", 1
+SHIPPED = Path(__file__).parent / "shipped"
+CHECKPOINT = "checkpoint.npz"
+_RULES_NAME = re.compile(r"\w[\w.-]*")
+_RESERVED = (*HEURISTICS, "network")
+_PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy", "numba")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Run:
+    """From `load_run` or `train`."""
+
+    path: Path
+    scenario: Scenario = dataclasses.field(repr=False)
+    frame: Frame
+    seed: int | None
+    networks: dict[str, Network]  # by behaviour
+    training: dict[str, Any] | None = dataclasses.field(repr=False)  # how it was trained
+
+    @property
+    def collect(self) -> Network:
+        return self.networks["collect"]
+
+    @property
+    def drive(self) -> Network:
+        return self.networks["drive"]
+
+    @property
+    def shipped(self) -> bool:
+        return self.path.resolve().is_relative_to(SHIPPED.resolve())
+
+    def _rule_files(self, behaviour: str) -> dict[str, Path]:
+        files = sorted((self.path / behaviour).iterdir(), reverse=True)
+        return {
+            file.stem: file
+            for file in files
+            if file.suffix in SUFFIXES and _RULES_NAME.fullmatch(file.stem)
+            if file.stem not in _RESERVED
+        }
+
+    def rule_names(self) -> list[str]:
+        """The names under which every behaviour has rules."""
+        return sorted(set.intersection(*(set(self._rule_files(name)) for name in self.networks)))
+
+    def rules_path(self, name: str, behaviour: str) -> Path | None:
+        return self._rule_files(behaviour).get(name)
+
+    def rules(self, name: str, behaviour: str) -> Rules:
+        """One behaviour's rules, such as `run.rules("ecdt", "drive")`."""
+        if behaviour not in self.networks:
+            raise unknown("behaviour", behaviour, self.networks)
+        path = self.rules_path(name, behaviour)
+        if path is None:
+            known = ", ".join(sorted(self._rule_files(behaviour))) or "none"
+            raise InputError(
+                f"{self.path} has no {behaviour} rules named {name!r} (it has {known}). "
+                f"Make rules with: shepherd extract {self.path}"
+            )
+        return load_rules(path)
+
+    def controller(self, name: str) -> ControllerLike:
+        """`heuristic`, `heuristic4`, `network`, rules by name, or a mix such as `ecdt/network`."""
+        if name in HEURISTICS:
+            return HEURISTICS[name]
+        parts = name.split("/") if "/" in name else [name] * len(self.networks)
+        if len(parts) != len(self.networks):
+            raise InputError(f"{name!r} must name a policy for each of {'/'.join(self.networks)}.")
+        policies: dict[str, Policy] = {}
+        for part, (behaviour, network) in zip(parts, self.networks.items(), strict=True):
+            if part != "network" and self.rules_path(part, behaviour) is None:
+                known = [*(HEURISTICS if part == name else ()), "network", *self.rule_names()]
+                raise InputError(
+                    f"Unknown controller {part!r}. Choose from {', '.join(known)}, "
+                    f"or make rules with shepherd extract."
+                )
+            policies[behaviour] = network if part == "network" else self.rules(part, behaviour)
+        return Controller.of(policies, self.frame)
+
+    def check_writable(self) -> None:
+        if self.shipped:
+            raise InputError(f"{self.path.name} is a shipped run. Work on a copy: add --out DIR.")
+
+    def save_rules(self, name: str, rules: Mapping[str, Rules], *, overwrite: bool = False) -> None:
+        """Store each behaviour's rules under `name`, where `controller(name)` finds them."""
+        self.check_writable()
+        if name in _RESERVED or not _RULES_NAME.fullmatch(name):
+            raise InputError(f"Rules cannot be named {name!r}. Use a new name of letters and digits.")
+        Controller.of({**self.networks, **rules}, self.frame)
+        old = {behaviour: self.rules_path(name, behaviour) for behaviour in rules}
+        for behaviour, path in old.items():
+            if path and not overwrite and not load_rules(path).same_as(rules[behaviour]):
+                raise InputError(f"{path} holds other rules. Add --force to replace them.")
+        for behaviour, model in rules.items():
+            new = self.path / behaviour / f"{name}{'.json' if fits_json(model.tree) else '.npz'}"
+            model.save(new)
+            if (path := old[behaviour]) and path != new:
+                path.unlink()
+
+    def copy(self, out: PathLike) -> "Run":
+        """A copy to work on, in a new or empty folder."""
+        out = Path(out)
+        check_free(out)
+        if out.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(f"{out} is inside the run itself. Choose a folder outside it.")
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".") as staging:
+            for file in (path for path in self.path.rglob("*") if path.is_file()):
+                # Contents only: a read-only install must not make a read-only copy.
+                target = staging / file.relative_to(self.path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+            for entry in sorted(Path(staging).iterdir(), key=lambda path: path.name == "run.json"):
+                entry.rename(out / entry.name)
+        return load_run(out)
+
+
+def check_free(out: Path) -> None:
+    """Refuse a folder in which a new run would overwrite something."""
+    if (out / "run.json").exists():
+        raise InputError(f"{out} already holds a run. Choose another --out.")
+    if (out / CHECKPOINT).exists():
+        raise InputError(f"{out} holds unfinished training. Add --resume, or choose another --out.")
+    if out.exists() and (not out.is_dir() or any(p.name[0] != "." for p in out.iterdir())):
+        raise InputError(f"{out} is not an empty folder. Choose another --out.")
+    if out.resolve().is_relative_to(SHIPPED.resolve()):
+        raise InputError(f"{out} is among the shipped runs. Choose another --out.")
+
+
+def finish_run(
+    out: Path,
+    scenario: Scenario,
+    frame: Frame,
+    networks: Mapping[str, Network],
+    seed: int | None = None,
+    training: Mapping[str, Any] | None = None,
+) -> Run:
+    """Write the networks, and last `run.json`, which makes the folder a run."""
+    for behaviour, network in networks.items():
+        network.save(out / behaviour / "network.npz")
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "scenario": dataclasses.asdict(scenario),
+        "frame": frame.name,
+        "behaviours": list(networks),
+        "seed": seed,
+        "training": training,
+        "packages": {name: importlib.metadata.version(name) for name in _PACKAGES},
+    }
+    write_text(out / "run.json", json.dumps(header, indent=2) + "\n")
+    return load_run(out)
+
+
+def find_run(source: PathLike) -> Path:
+    """The run's folder. A folder of the user's comes before a shipped run of the same name."""
+    path, shipped = Path(source), sorted(folder.name for folder in SHIPPED.iterdir())
+    if (path / "run.json").exists():
+        return path
+    if (path / CHECKPOINT).exists():
+        raise InputError(f"{path} is not fully trained. Run: shepherd train --out {path} --resume")
+    if str(source) in shipped:
+        return SHIPPED / path
+    cause = "has no run.json" if path.is_dir() else "is a file" if path.exists() else "does not exist"
+    raise InputError(
+        f"{path} {cause}. Give a folder made by shepherd train, or a shipped run: "
+        f"{', '.join(shipped)}."
+    )
+
+
+def load_run(source: PathLike) -> Run:
+    """Open a run's folder, or a shipped run by name."""
+    path = find_run(source)
+    with reading(path / "run.json", "a run's description"):
+        header = read_json(path / "run.json")
+        check_format(header, FORMAT, VERSION)
+        scenario, frame = Scenario(**header["scenario"]), get_frame(header["frame"])
+        behaviours, seed, training = header["behaviours"], header["seed"], header["training"]
+        if behaviours not in (["collect", "drive"], ["whole"]):
+            raise ValueError(f"its behaviours are {behaviours!r}")
+    networks = {name: load_network(path / name / "network.npz") for name in behaviours}
+    with reading(path, "a run"):
+        Controller.of(networks, frame)
+    return Run(path, scenario, frame, seed, networks, training)

@@ -1,0 +1,123 @@
+"""One behaviour's environment and Double DQN, and its network in the user's units."""
+
+import zlib
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from agents.controller import frame_inputs
+from agents.sb3 import SB3VecEnv
+from agents.training import recipe as settings
+from agents.training.double_dqn import DoubleDQN
+from agents.training.recipe import Recipe
+from extraction import Layer, Network
+from extraction.files import replacing
+from shepherd_env.frames import get_frame
+from shepherd_env.task import Reward
+
+ENV_IDS = {"collect": "ShepherdCollect-v0", "drive": "ShepherdDrive-v0"}
+_SCALING_STARTS = 512
+
+
+def training_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
+    """Episode seeds above 2^63, where `compare` never looks."""
+    return rng.integers(2**63, 2**64 - 2**32, size=count, dtype=np.uint64)
+
+
+class _Standardised(VecEnvWrapper):
+    """Centres and scales the inputs, and keeps the rewards for the learning curve."""
+
+    def __init__(self, envs: SB3VecEnv, centre: np.ndarray, scale: np.ndarray) -> None:
+        super().__init__(envs, gymnasium.spaces.Box(-np.inf, np.inf, centre.shape))
+        self.centre, self.scale = centre, scale
+        self.rewards: list[np.ndarray] = []
+
+    def reset(self) -> np.ndarray:
+        return (self.venv.reset() - self.centre) / self.scale
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for row in np.flatnonzero(dones):
+            last = infos[row]["terminal_observation"]
+            infos[row]["terminal_observation"] = (last - self.centre) / self.scale
+        self.rewards.append(rewards)
+        return (observations - self.centre) / self.scale, rewards, dones, infos
+
+
+class Learner:
+    def __init__(self, recipe: Recipe, behaviour: str, reward: Reward | None) -> None:
+        self.recipe, self.behaviour = recipe, behaviour
+        rng, options = self._rng(0), {"scenario": recipe.scenario, "frame": recipe.frame}
+        starts = gymnasium.make_vec(ENV_IDS[behaviour], _SCALING_STARTS, **options)
+        inputs, _ = starts.reset(seed=int(training_seeds(rng, 1)[0]))
+        envs = SB3VecEnv(ENV_IDS[behaviour], settings.ENVIRONMENTS, reward=reward, **options)
+        spread = inputs.std(axis=0)
+        self.envs = _Standardised(envs, inputs.mean(axis=0), np.where(spread > 0, spread, 1))
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(int(rng.integers(2**63)))
+            self.model = DoubleDQN(
+                self.envs,
+                recipe.hidden,
+                recipe.steps,
+                learning_rate=LinearSchedule(*settings.LEARNING_RATES, end_fraction=1),
+                buffer_size=max(min(recipe.steps, settings.BUFFER_SIZE), settings.ENVIRONMENTS),
+                learning_starts=0,
+                batch_size=settings.BATCH_SIZE,
+                gamma=settings.DISCOUNTS[behaviour],
+                train_freq=1,
+                target_update_interval=settings.TARGET_UPDATE_STEPS,
+                exploration_fraction=settings.EXPLORATION_SHARE,
+                exploration_initial_eps=settings.EXPLORATION[0],
+                exploration_final_eps=settings.EXPLORATION[1],
+            )
+
+    def _rng(self, round_number: int) -> np.random.Generator:
+        name = zlib.crc32(self.behaviour.encode())
+        return np.random.default_rng([self.recipe.seed, name, round_number])
+
+    def learn_round(self, number: int) -> dict[str, float]:
+        """Train round `number`, from 1. Each starts new episodes, so a resumed one is the same."""
+        model = self.model
+        model.rng, model._last_obs = self._rng(number), None
+        self.envs.seed(int(training_seeds(model.rng, 1)[0]))
+        self.envs.rewards, model.losses = [], []
+        left = self.recipe.steps - model.num_timesteps
+        model.learn(min(settings.ROUND_STEPS, left), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        return {"reward": float(np.mean(self.envs.rewards)), "loss": float(np.mean(model.losses))}
+
+    def network(self, vector: np.ndarray) -> Network:
+        """These parameters with the scaling folded in, rounded to float32 as `dqn.zip` holds them."""
+        parts = [part.astype(np.float64) for part in self.model.online.split(vector)]
+        parts[0] = parts[0] / self.envs.scale
+        parts[1] = parts[1] - parts[0] @ self.envs.centre
+        parts = [part.astype(np.float32) for part in parts]
+        layers = [Layer(*parts[at : at + 2], "relu") for at in range(0, len(parts) - 2, 2)]
+        frame = get_frame(self.recipe.frame)
+        inputs = frame_inputs(frame, self.behaviour, self.recipe.scenario)
+        return Network([*layers, Layer(*parts[-2:])], inputs, frame.moves[: len(parts[-1])])
+
+    def save_stock_dqn(self, network: Network, path: Path) -> None:
+        """Write the network as a plain `DQN`, which loads without this package."""
+        env = gymnasium.make(ENV_IDS[self.behaviour], scenario=self.recipe.scenario, frame=self.recipe.frame)
+        with torch.random.fork_rng(devices=[]):
+            stock = DQN(
+                "MlpPolicy",
+                env,
+                policy_kwargs={"net_arch": list(self.recipe.hidden)},
+                buffer_size=settings.BUFFER_SIZE,
+                batch_size=settings.BATCH_SIZE,
+                gamma=self.model.gamma,
+                device="cpu",
+            )
+        parts = [part.ravel() for layer in network.layers for part in (layer.weights, layer.bias)]
+        for module in (stock.q_net, stock.q_net_target):
+            vector = torch.tensor(np.concatenate(parts), dtype=torch.float32)
+            torch.nn.utils.vector_to_parameters(vector, module.parameters())
+        with replacing(path) as temporary:
+            stock.save(temporary)

@@ -1,0 +1,53 @@
+"""Everything that decides a training's outcome."""
+
+import dataclasses
+import math
+from typing import Any
+
+from agents.rollout import MAX_SEED
+from extraction import InputError
+from shepherd_env import Scenario
+from shepherd_env.errors import whole_number
+from shepherd_env.frames import get_frame
+
+ENVIRONMENTS = 16  # one update follows each step of them all
+ROUND_STEPS = 8_000  # between validations and checkpoints
+BATCH_SIZE = 128
+BUFFER_SIZE = 200_000
+LEARNING_RATES = (5e-3, 5e-4)
+TARGET_UPDATE_STEPS = 3_200
+EXPLORATION = (1.0, 0.1)
+EXPLORATION_SHARE = 0.2
+# The rewards are shaped, so a short horizon is enough, and a long one is unstable.
+DISCOUNTS = {"collect": 0.8, "drive": 0.5}
+
+MAX_TRAINING_STEPS = 100_000_000
+MAX_LAYERS, MAX_WIDTH = 8, 1_024
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    scenario: Scenario = Scenario()  # noqa: RUF009
+    frame: str = "world"
+    seed: int = 0
+    hidden: tuple[int, ...] = (5, 5)
+    steps: int = 160_000  # for each behaviour
+    rewards: dict[str, str] = dataclasses.field(default_factory=dict)  # names of the user's own
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.hidden) <= MAX_LAYERS:
+            raise InputError(f"hidden must list 1 to {MAX_LAYERS} layer widths, such as 5,5.")
+        vars(self).update(
+            frame=get_frame(self.frame).name,
+            seed=whole_number("seed", self.seed, 0, MAX_SEED),
+            hidden=tuple(whole_number("A layer's width", n, 1, MAX_WIDTH) for n in self.hidden),
+            steps=whole_number("steps", self.steps, 1, MAX_TRAINING_STEPS),
+        )
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Recipe":
+        return cls(**stored | {"scenario": Scenario(**stored["scenario"])})
+
+    @property
+    def rounds(self) -> int:
+        return math.ceil(self.steps / ROUND_STEPS)

@@ -1,0 +1,113 @@
+"""A training in progress: both learners, the best pair so far, the curve, and the checkpoint."""
+
+import csv
+import dataclasses
+import io
+import itertools
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.controller import Controller
+from agents.rollout import play
+from agents.run import CHECKPOINT, Run, finish_run
+from agents.training.learner import Learner, training_seeds
+from agents.training.recipe import Recipe
+from agents.training.records import CURVE, FORMAT, VERSION, Round
+from extraction import InputError
+from extraction.files import read_arrays, reading, write_arrays, write_text
+from shepherd_env.frames import BEHAVIOURS, get_frame
+from shepherd_env.task import Reward
+
+_VALIDATION_SHEEP = 4_000  # 200 episodes of 20 sheep; fewer of larger flocks
+
+
+class Training:
+    def __init__(self, recipe: Recipe, out: Path, rewards: Mapping[str, Reward]) -> None:
+        self.recipe, self.out = recipe, out
+        self.learners = {name: Learner(recipe, name, rewards.get(name)) for name in BEHAVIOURS}
+        self.best = {name: x.model.online.vector.copy() for name, x in self.learners.items()}
+        self.curve: list[Round] = []
+        episodes = min(max(_VALIDATION_SHEEP // recipe.scenario.sheep, 8), 200)
+        self.validation_seeds = training_seeds(np.random.default_rng([recipe.seed]), episodes)
+
+    def _validate(self, vectors: Mapping[str, np.ndarray]) -> tuple[float, float]:
+        """Mean steps, in which a failure counts as the limit, and the success rate."""
+        networks = {name: self.learners[name].network(vectors[name]) for name in BEHAVIOURS}
+        controller = Controller.of(networks, self.recipe.frame)
+        outcomes = play(controller, self.recipe.scenario, self.validation_seeds)
+        return float(outcomes.steps.mean()), float(outcomes.success.mean())
+
+    def next_round(self) -> Round:
+        """Train both behaviours for a round, then try each new network with the best of the other."""
+        figures: dict[str, Any] = {}
+        for name, learner in self.learners.items():
+            learnt = learner.learn_round(len(self.curve) + 1)
+            if not math.isfinite(learnt["loss"]):
+                raise InputError(f"The {name} policy diverged. Scale its reward to about 1 a step.")
+            figures |= {f"{name}_{key}": value for key, value in learnt.items()}
+        latest = {name: x.model.online.vector.copy() for name, x in self.learners.items()}
+        steps, success = current = self._validate(latest)
+        candidates = [(current, latest)]
+        if self.curve:
+            last = self.curve[-1]
+            candidates.insert(0, ((last.best_steps, last.best_success), self.best))
+            for name in BEHAVIOURS:
+                mixed = self.best | {name: latest[name]}
+                candidates.append((self._validate(mixed), mixed))
+        # On a tie, as when every episode fails, the longer-trained pair is the better guess.
+        ranked = itertools.chain([candidates[bool(self.curve)]], candidates)
+        best, self.best = min(ranked, key=lambda candidate: candidate[0][0])
+        done = self.learners["drive"].model.num_timesteps
+        self.curve.append(
+            Round(done, **figures, success=success, episode_steps=steps, best_success=best[1], best_steps=best[0])
+        )
+        return self.curve[-1]
+
+    def save(self) -> None:
+        arrays = {f"{name}.best": vector for name, vector in self.best.items()}
+        for name, learner in self.learners.items():
+            arrays |= {f"{name}.{key}": array for key, array in learner.model.memory().items()}
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "recipe": dataclasses.asdict(self.recipe),
+            "curve": [dataclasses.asdict(row) for row in self.curve],
+        }
+        write_arrays(self.out / CHECKPOINT, arrays, header)
+        text = io.StringIO()
+        rows = csv.writer(text, lineterminator="\n")
+        rows.writerow(field.name for field in dataclasses.fields(Round))
+        rows.writerows([round(x, 5) for x in dataclasses.astuple(row)] for row in self.curve)
+        write_text(self.out / CURVE, text.getvalue())
+
+    def restore(self) -> None:
+        with reading(self.out / CHECKPOINT, "a checkpoint"):
+            arrays, header = read_arrays(self.out / CHECKPOINT)
+            self.curve = [Round(**row) for row in header["curve"]]
+            for name, learner in self.learners.items():
+                memory = {key: arrays[f"{name}.{key}"] for key in learner.model.memory()}
+                learner.model.restore(memory, self.curve[-1].steps if self.curve else 0)
+                self.best[name] = arrays[f"{name}.best"].reshape(self.best[name].shape)
+
+    def finish(self) -> Run:
+        recipe, last = self.recipe, self.curve[-1]
+        networks = {name: x.network(self.best[name]) for name, x in self.learners.items()}
+        for name, learner in self.learners.items():
+            learner.save_stock_dqn(networks[name], self.out / name / "dqn.zip")
+        training = {
+            "algorithm": "Double DQN",
+            "hidden": recipe.hidden,
+            "steps": recipe.steps,
+            "rewards": recipe.rewards,
+            "validation_episodes": len(self.validation_seeds),
+            "validation_success": last.best_success,
+            "validation_steps": last.best_steps,
+        }
+        frame = get_frame(recipe.frame)
+        run = finish_run(self.out, recipe.scenario, frame, networks, recipe.seed, training)
+        (self.out / CHECKPOINT).unlink()
+        return run

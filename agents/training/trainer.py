@@ -1,0 +1,92 @@
+"""`train`: from a scenario to a run."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from agents.run import CHECKPOINT, Run, check_free, load_run
+from agents.training.recipe import Recipe
+from agents.training.records import Round, checkpoint_recipe, run_recipe
+from extraction import InputError
+from extraction.files import PathLike
+from shepherd_env import Frame, load_scenario
+from shepherd_env.errors import unknown
+from shepherd_env.frames import BEHAVIOURS
+from shepherd_env.scenario import ScenarioLike
+from shepherd_env.task import Reward
+
+
+def train(
+    scenario: ScenarioLike | None = None,
+    out: PathLike = "run",
+    seed: int | None = None,
+    *,
+    hidden: Sequence[int] | None = None,
+    steps: int | None = None,
+    frame: str | Frame | None = None,
+    reward: Reward | Mapping[str, Reward] | None = None,
+    resume: bool = False,
+    progress: Callable[[Round, int], None] | None = None,
+) -> Run:
+    """Train the collecting and the driving policy, and write a run to the folder `out`.
+
+    The defaults are `paddock`, seed 0, hidden layers (5, 5), 160,000 steps a behaviour and the
+    `world` frame. `reward(before, after)` replaces both built-in rewards, or one as
+    `{"drive": reward}`. With `resume`, an interrupted training goes on under its stored settings,
+    and ends with the networks that it would have reached. `progress(round, total_steps)` is called
+    after each round.
+    """
+    out, rewards = Path(out), _by_behaviour(reward)
+    given: dict[str, Any] = {"seed": seed, "hidden": hidden, "steps": steps, "frame": frame}
+    given["scenario"] = None if scenario is None else load_scenario(scenario)
+    given = {key: value for key, value in given.items() if value is not None}
+    given["rewards"] = {key: getattr(f, "__name__", type(f).__name__) for key, f in rewards.items()}
+    stored = stored_recipe(out) if resume else None
+    recipe = dataclasses.replace(stored or Recipe(), **given)
+    if stored is None:
+        check_free(out)
+    else:
+        _check_unchanged(stored, recipe, out)
+        if (out / "run.json").exists():
+            return load_run(out)
+
+    from agents.training.rounds import Training  # imports torch, so bad input is refused first
+
+    with threadpool_limits(1, user_api="blas"):  # the same sums, and so networks, on any cores
+        training = Training(recipe, out, rewards)
+        if stored is not None:
+            training.restore()
+        while len(training.curve) < recipe.rounds:
+            latest = training.next_round()
+            training.save()
+            if progress:
+                progress(latest, recipe.steps)
+    return training.finish()
+
+
+def stored_recipe(out: Path) -> Recipe | None:
+    """The settings of the training in `out`, finished or not."""
+    if (out / "run.json").exists():
+        return run_recipe(load_run(out))
+    return checkpoint_recipe(out) if (out / CHECKPOINT).exists() else None
+
+
+def _by_behaviour(reward: Reward | Mapping[str, Reward] | None) -> dict[str, Reward]:
+    if not isinstance(reward, Mapping):
+        return {} if reward is None else dict.fromkeys(BEHAVIOURS, reward)
+    for name in reward.keys() - BEHAVIOURS:
+        raise unknown("behaviour", name, BEHAVIOURS)
+    return dict(reward)
+
+
+def _check_unchanged(stored: Recipe, asked: Recipe, out: Path) -> None:
+    old, new = (vars(recipe) | vars(recipe.scenario) for recipe in (stored, asked))
+    for key in old:
+        if key != "scenario" and old[key] != new[key]:
+            raise InputError(
+                f"{out} was started with {key} = {old[key]}, not {new[key]}. "
+                f"Resume with the same settings, or choose another --out."
+            )
