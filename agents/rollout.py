@@ -52,7 +52,9 @@ def play(
         _play_compiled(pilot, scenario, seeds, ends, kept, stride, advance)
     else:
         _play_in_python(controller, scenario, seeds, ends, kept, stride, advance)
-    rows = [row[: math.ceil(steps / stride)] for row, steps in zip(kept, ends["step"], strict=False)]
+    rows = [
+        row[: math.ceil(steps / stride)] for row, steps in zip(kept, ends["step"], strict=False)
+    ]
     statuses = np.frombuffer(bytearray().join(row.tobytes() for row in rows), STATUS)
     visited = State(scenario, np.empty((len(statuses), 0, 2)), statuses)
     return Outcomes(ends["arrived"].copy(), ends["step"].copy(), visited)
@@ -99,7 +101,9 @@ def _play_in_python(
     size = max(1, _SHEEP_PER_BATCH // scenario.sheep)
     for first in range(0, len(seeds), size):
         part = slice(first, first + size)
-        for step, (rows, state, _, flocks) in enumerate(steps_of(controller, scenario, seeds[part])):
+        for step, (rows, state, _, flocks) in enumerate(
+            steps_of(controller, scenario, seeds[part])
+        ):
             if step % stride == 0:
                 watched = first + rows < len(kept)
                 kept[first + rows[watched], step // stride] = state._status[watched]

@@ -105,7 +105,9 @@ class Run:
         """Store each behaviour's rules under `name`, where `controller(name)` finds them."""
         self.check_writable()
         if name in _RESERVED or not _RULES_NAME.fullmatch(name):
-            raise InputError(f"Rules cannot be named {name!r}. Use a new name of letters and digits.")
+            raise InputError(
+                f"Rules cannot be named {name!r}. Use a new name of letters and digits."
+            )
         Controller.of({**self.networks, **rules}, self.frame)
         old = {behaviour: self.rules_path(name, behaviour) for behaviour in rules}
         for behaviour, path in old.items():
@@ -181,7 +183,9 @@ def find_run(source: PathLike) -> Path:
         raise InputError(f"{path} is not fully trained. Run: shepherd train --out {path} --resume")
     if str(source) in shipped:
         return SHIPPED / path
-    cause = "has no run.json" if path.is_dir() else "is a file" if path.exists() else "does not exist"
+    cause = (
+        "has no run.json" if path.is_dir() else "is a file" if path.exists() else "does not exist"
+    )
     raise InputError(
         f"{path} {cause}. Give a folder made by shepherd train, or a shipped run: "
         f"{', '.join(shipped)}."

@@ -22,7 +22,9 @@ class SB3VecEnv(VecEnv):
         self.envs = gymnasium.make_vec(
             env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options
         )
-        super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
+        super().__init__(
+            num_envs, self.envs.single_observation_space, self.envs.single_action_space
+        )
         self.metadata = dict(self.envs.metadata)
 
     def reset(self) -> np.ndarray:

@@ -1,0 +1,6 @@
+"""What a user runs. This file imports nothing, so that `shepherd --help` is quick.
+
+The public modules are `experiments.figures`, `experiments.replay` and `experiments.results`.
+"""
+
+__all__: list[str] = []

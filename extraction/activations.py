@@ -60,7 +60,9 @@ class Smooth:
     def last_at_most(self, level: float) -> float:
         """The z for which `f(x) <= level` means `x <= z`."""
         with np.errstate(divide="ignore"):
-            return float(np.arctanh(level) if self.name == "tanh" else 2 * np.arctanh(2 * level - 1))
+            return float(
+                np.arctanh(level) if self.name == "tanh" else 2 * np.arctanh(2 * level - 1)
+            )
 
 
 Activation = Piecewise | Smooth

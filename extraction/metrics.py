@@ -14,7 +14,9 @@ def judging_states(model: Model, count: int, seed: int) -> np.ndarray:
     return model.inputs.sample(count, np.random.default_rng([seed, JUDGING_STREAM]))
 
 
-def fidelity(rules: Model, network: Model, states: ArrayLike | None = None, *, seed: int = 0) -> float:
+def fidelity(
+    rules: Model, network: Model, states: ArrayLike | None = None, *, seed: int = 0
+) -> float:
     """The share of `states` in which the two agree. The default is 100,000 fresh uniform ones."""
     if states is None:
         states = judging_states(rules, FIDELITY_STATES, seed)

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extraction.activations import IDENTITY, Activation, Smooth, describe_activation, parse_activation
+from extraction.activations import (
+    IDENTITY,
+    Activation,
+    Smooth,
+    describe_activation,
+    parse_activation,
+)
 from extraction.errors import InputError
 from extraction.files import PathLike, write_arrays
 from extraction.inputs import Inputs

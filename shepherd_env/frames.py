@@ -76,7 +76,11 @@ FRAMES = {
         + ("north-east", "north-west", "south-east", "south-west"),
         arrows=COMPASS,
         map_axes=(1, 3),
-        map_held={"collect": {0: 40.0, 2: 40.0}, "drive": {0: 50.0, 2: 100.0}, "whole": {0: 50.0, 2: 100.0, 4: 10.0, 5: 0.0}},
+        map_held={
+            "collect": {0: 40.0, 2: 40.0},
+            "drive": {0: 50.0, 2: 100.0},
+            "whole": {0: 50.0, 2: 100.0, 4: 10.0, 5: 0.0},
+        },
     )
 }
 

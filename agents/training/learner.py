@@ -104,7 +104,9 @@ class Learner:
 
     def save_stock_dqn(self, network: Network, path: Path) -> None:
         """Write the network as a plain `DQN`, which loads without this package."""
-        env = gymnasium.make(ENV_IDS[self.behaviour], scenario=self.recipe.scenario, frame=self.recipe.frame)
+        env = gymnasium.make(
+            ENV_IDS[self.behaviour], scenario=self.recipe.scenario, frame=self.recipe.frame
+        )
         with torch.random.fork_rng(devices=[]):
             stock = DQN(
                 "MlpPolicy",

@@ -63,7 +63,14 @@ class Training:
         best, self.best = min(ranked, key=lambda candidate: candidate[0][0])
         done = self.learners["drive"].model.num_timesteps
         self.curve.append(
-            Round(done, **figures, success=success, episode_steps=steps, best_success=best[1], best_steps=best[0])
+            Round(
+                done,
+                **figures,
+                success=success,
+                episode_steps=steps,
+                best_success=best[1],
+                best_steps=best[0],
+            )
         )
         return self.curve[-1]
 

@@ -84,7 +84,9 @@ class _Walker(threading.local):
         sides = np.frombuffer(prefix, np.uint8).copy()
         while True:
             put_cell(self.cells, self.walk.slots[0], *self.box)
-            counts = walk_subtree(self.circuit, self.graft, self.cells, self.walk, sides, most_leaves)
+            counts = walk_subtree(
+                self.circuit, self.graft, self.cells, self.walk, sides, most_leaves
+            )
             if counts[0] >= 0:
                 return counts
             self.growth += 1

@@ -39,7 +39,9 @@ class Polytope:
         if side in (BELOW, ABOVE):
             return (self, None) if side == BELOW else (None, self)
         below, above = (
-            dataclasses.replace(self, _rows=cells.rows[slot, :size], _marks=cells.marks[slot, :size])
+            dataclasses.replace(
+                self, _rows=cells.rows[slot, :size], _marks=cells.marks[slot, :size]
+            )
             for slot, size in ((1, cells.sizes[1]), (2, cells.sizes[2]))
         )
         return below, above

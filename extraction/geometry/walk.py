@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from extraction.circuit import (
-    BREAKPOINTS, FIRST, INTERCEPT, SLOPE, SOURCE, STOP, UPPER, WEIGHTS_AT, Circuit,
+    BREAKPOINTS,
+    FIRST,
+    INTERCEPT,
+    SLOPE,
+    SOURCE,
+    STOP,
+    UPPER,
+    WEIGHTS_AT,
+    Circuit,
 )  # fmt: skip
 from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.cutting import cut

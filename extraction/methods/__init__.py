@@ -14,11 +14,12 @@ from extraction.network import Network
 from extraction.rules.tree import Rules
 
 METHODS: dict[str, Callable[[Request], Rules]] = {"ecdt": ecdt, "cnet": cnet, "c5": c5}
-SAMPLES = 100_000
 MAX_SAMPLES = 5_000_000
 
 
-def check_method(method: str) -> None:
+def check_request(method: str, samples: int | None) -> None:
+    if samples is not None and not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"Rules learn from 1 to {MAX_SAMPLES:,} samples, not {samples:,}.")
     if method not in METHODS:
         raise InputError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
 
@@ -28,24 +29,24 @@ def extract(
     method: str = "ecdt",
     *,
     data: ArrayLike | None = None,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     budget: Budget = Budget(),  # noqa: B008
     progress: Progress | None = None,
 ) -> Rules:
     """Turn a network into rules over its box.
 
-    The approximate methods learn from the states in `data`, or else from `samples` uniform ones.
+    The approximate methods learn from the states in `data`, or else from `samples` uniform ones;
+    by default, from as many as the network turns out to need, up to 400,000.
     `progress(regions, likely_total)` is called while a large tree grows.
     """
-    check_method(method)
     if not isinstance(network, Network):
-        raise InputError(f"extract takes a Network, not {type(network).__name__}. Use load_network.")
+        raise InputError(
+            f"extract takes a Network, not {type(network).__name__}. Use load_network."
+        )
     if seed < 0:
         raise InputError(f"seed must not be negative, but it is {seed}.")
     network.inputs.require_box()
     states = None if data is None else network.inputs.batch(data)
-    count = samples if states is None else len(states)
-    if not 1 <= count <= MAX_SAMPLES:
-        raise InputError(f"Rules learn from 1 to {MAX_SAMPLES:,} samples, not {count:,}.")
+    check_request(method, samples if states is None else len(states))
     return METHODS[method](Request(network, method, states, samples, seed, budget, progress))

@@ -4,12 +4,19 @@ The learner is c50py's implementation of Quinlan's C5.0, at its defaults. This i
 that imports it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from extraction.geometry.walk import TEST, Graft
-from extraction.methods.request import Request
+from extraction.methods.request import CHOOSING_STREAM, Request
 from extraction.network import Layer
 from extraction.rules.tree import Rules
+
+SAMPLE_SIZES = (25_000, 100_000, 400_000)
+_MOST_VALUES = 8_000_000  # samples × features: about a minute of c50py
+_TRIAL_STATES = 50_000
+_GOAL = 0.91
 
 
 def fit_c5(features: np.ndarray, actions: np.ndarray) -> Graft:
@@ -29,7 +36,39 @@ def fit_c5(features: np.ndarray, actions: np.ndarray) -> Graft:
     )
 
 
+def _graft_actions(graft: Graft, features: np.ndarray) -> np.ndarray:
+    nodes = np.zeros(len(features), np.int64)
+    while len(rows := np.flatnonzero(graft.actions[nodes] == TEST)):
+        at = nodes[rows]
+        above = features[rows, graft.units[at]] > graft.thresholds[at]
+        nodes[rows] = graft.children[at, above.astype(int)]
+    return graft.actions[nodes]
+
+
+def learn_graft(
+    request: Request, features: Callable[[np.ndarray], np.ndarray], goal: float
+) -> tuple[Graft, dict[str, int]]:
+    """C5 from the states' `features` to the network's actions, and a record of its examples.
+
+    Given neither data nor a number of samples, it takes the first of `SAMPLE_SIZES` whose tree
+    reaches fidelity `goal` on other states, or the last that is affordable.
+    """
+    network = request.network
+    if request.data is not None:
+        states = request.data
+        return fit_c5(features(states), network.predict(states)), {"data_rows": len(states)}
+    trial = request.draw(_TRIAL_STATES, CHOOSING_STREAM)
+    trial_features, expected = features(trial), network.predict(trial)
+    most = max(_MOST_VALUES // trial_features.shape[1], SAMPLE_SIZES[0])
+    for size in [request.samples] if request.samples else [n for n in SAMPLE_SIZES if n <= most]:
+        states = request.draw(size)
+        graft = fit_c5(features(states), network.predict(states))
+        if np.mean(_graft_actions(graft, trial_features) == expected) >= goal:
+            break
+    return graft, {"samples": size, "seed": request.seed}
+
+
 def c5(request: Request) -> Rules:
-    states, actions, source = request.examples()
-    width = states.shape[1]
-    return request.rules([Layer(np.eye(width), np.zeros(width))], fit_c5(states, actions), **source)
+    graft, source = learn_graft(request, lambda states: states, _GOAL)
+    width = len(request.network.inputs)
+    return request.rules([Layer(np.eye(width), np.zeros(width))], graft, **source)

@@ -10,11 +10,12 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.geometry.walk import TEST
-from extraction.methods.c5 import fit_c5
+from extraction.methods.c5 import learn_graft
 from extraction.methods.request import Request
 from extraction.network import Layer, apply_layers, smooth_activation
 from extraction.rules.tree import Rules
 
+_GOAL = 0.975
 _BEYOND = 1e300  # for a threshold that an activation never reaches
 
 
@@ -25,8 +26,7 @@ def cnet(request: Request) -> Rules:
     *earlier, last = hidden
     if smooth := smooth_activation(earlier):
         raise InputError(f"cnet cannot project tests back through {smooth}. Use --method c5.")
-    states, actions, source = request.examples()
-    graft = fit_c5(apply_layers(hidden, states), actions)
+    graft, source = learn_graft(request, lambda states: apply_layers(hidden, states), _GOAL)
     asks = graft.actions == TEST
     levels = [last.activation.last_at_most(level) for level in graft.thresholds[asks]]
     graft.thresholds[asks] = np.clip(levels, -_BEYOND, _BEYOND)

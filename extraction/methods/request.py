@@ -12,7 +12,8 @@ from extraction.network import Layer, Network
 from extraction.rules.arrays import from_preorder
 from extraction.rules.tree import Rules
 
-LEARNING_STREAM, JUDGING_STREAM = range(2)  # so that no seed judges rules on what they learnt from
+# Separate streams, so that no seed judges rules on states that shaped them.
+LEARNING_STREAM, JUDGING_STREAM, CHOOSING_STREAM = range(3)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,20 +21,14 @@ class Request:
     network: Network
     method: str
     data: np.ndarray | None
-    samples: int
+    samples: int | None
     seed: int
     budget: Budget
     progress: Progress | None
 
-    def examples(self) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
-        """States to learn from, the network's action in each, and a record of their source."""
-        if self.data is not None:
-            states, source = self.data, {"data_rows": len(self.data)}
-        else:
-            rng = np.random.default_rng([self.seed, LEARNING_STREAM])
-            states = self.network.inputs.sample(self.samples, rng)
-            source = {"samples": self.samples, "seed": self.seed}
-        return states, self.network.predict(states), source
+    def draw(self, count: int, stream: int = LEARNING_STREAM) -> np.ndarray:
+        """Uniform states in the box."""
+        return self.network.inputs.sample(count, np.random.default_rng([self.seed, stream]))
 
     def rules(self, layers: Sequence[Layer], graft: Graft | None, **origin: Any) -> Rules:
         """Grow the tree over the network's box, as `builder.grow` describes."""

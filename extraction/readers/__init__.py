@@ -28,6 +28,8 @@ def load_network(
         box = {"low": old.low if low is None else low, "high": old.high if high is None else high}
         for name, bounds in box.items():
             if np.size(bounds) != len(old):
-                raise InputError(f"{name} has {np.size(bounds)} numbers. Give {len(old)}, one an input.")
+                raise InputError(
+                    f"{name} has {np.size(bounds)} numbers. Give {len(old)}, one an input."
+                )
         inputs = Inputs(box["low"], box["high"], old.names, old.units)
         return Network(network.layers, inputs, network.actions, network.decision)

@@ -10,7 +10,13 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.files import (
-    PathLike, check_format, read_arrays, read_json, reading, replacing, write_arrays,
+    PathLike,
+    check_format,
+    read_arrays,
+    read_json,
+    reading,
+    replacing,
+    write_arrays,
 )  # fmt: skip
 from extraction.inputs import Inputs
 from extraction.model import Decision, Model

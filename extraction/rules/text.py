@@ -56,7 +56,9 @@ def rule_lines(rule: Rule, model: Model, digits: int = DIGITS) -> list[str]:
 def listing(model: Model, rules: Iterable[Rule], digits: int = DIGITS) -> Iterator[str]:
     """The box, then the rules, line by line."""
     inputs = model.inputs
-    for name, unit, low, high in zip(inputs.names, inputs.units, inputs.low, inputs.high, strict=True):
+    for name, unit, low, high in zip(
+        inputs.names, inputs.units, inputs.low, inputs.high, strict=True
+    ):
         low, high = (_number(end, digits, high - low) for end in (low, high))
         yield f"{plain(name)}: {low} to {with_unit(high, unit)}"
     yield f"The rules are made for this box. Numbers are rounded to {digits} digits for reading."

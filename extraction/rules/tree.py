@@ -146,8 +146,12 @@ class Rules(Model):
         for rival in np.flatnonzero(self.tree.winners[leaf]):
             if rival != action:
                 scores = self.tree.scores[leaf]
-                *weights, constant = (scores[max(action, rival)] - scores[min(action, rival)]).tolist()
-                conditions.append(Condition(tuple(weights), ">" if rival < action else "<=", -constant))
+                *weights, constant = (
+                    scores[max(action, rival)] - scores[min(action, rival)]
+                ).tolist()
+                conditions.append(
+                    Condition(tuple(weights), ">" if rival < action else "<=", -constant)
+                )
         return conditions
 
     @functools.cached_property
@@ -168,7 +172,9 @@ class Rules(Model):
             node, polytope = stack.pop()
             if node >= 0:
                 test = self.tree.tests[node]
-                parts = zip(self.tree.children[node], polytope.cut(test[:-1], test[-1]), strict=True)
+                parts = zip(
+                    self.tree.children[node], polytope.cut(test[:-1], test[-1]), strict=True
+                )
                 stack += [(child, part) for child, part in parts if part][::-1]
                 continue
             leaf = -1 - node

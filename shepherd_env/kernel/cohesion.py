@@ -11,7 +11,17 @@ from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.grid import Grid, places_near
 from shepherd_env.kernel.lanes import WIDTH, Lanes, any_less, fill, if_less, load, store
 from shepherd_env.kernel.layout import (
-    COHERE_X, COHERE_Y, LANES_SQUARED, LANES_X, LANES_Y, ORDER, SORTED_X, SORTED_Y, Record, X, Y,
+    COHERE_X,
+    COHERE_Y,
+    LANES_SQUARED,
+    LANES_X,
+    LANES_Y,
+    ORDER,
+    SORTED_X,
+    SORTED_Y,
+    Record,
+    X,
+    Y,
 )  # fmt: skip
 
 

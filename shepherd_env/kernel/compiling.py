@@ -20,7 +20,9 @@ def compiler(stamp: str, **options: bool) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{stamp}"
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+            function
+        )
         with contextlib.suppress(RuntimeError):  # read-only install, no home folder
             compiled.enable_caching()
         return compiled

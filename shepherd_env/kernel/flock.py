@@ -11,8 +11,18 @@ from shepherd_env.kernel.cohesion import cohere_to_all, cohere_to_nearest
 from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.grid import build_grid
 from shepherd_env.kernel.layout import (
-    COHERE_X, COHERE_Y, GRAZE, HEADING_X, HEADING_Y, NOISE_X, NOISE_Y, REPEL_X, REPEL_Y,
-    Record, X, Y,
+    COHERE_X,
+    COHERE_Y,
+    GRAZE,
+    HEADING_X,
+    HEADING_Y,
+    NOISE_X,
+    NOISE_Y,
+    REPEL_X,
+    REPEL_Y,
+    Record,
+    X,
+    Y,
 )  # fmt: skip
 from shepherd_env.kernel.noise import draw_noise
 from shepherd_env.kernel.repulsion import repel

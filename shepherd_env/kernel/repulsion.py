@@ -11,7 +11,14 @@ from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.grid import Grid, places_near
 from shepherd_env.kernel.lanes import WIDTH, Lanes, any_less, fill, if_less, load, root, store
 from shepherd_env.kernel.layout import (
-    LANES_X, LANES_Y, ORDER, REPEL_X, REPEL_Y, SORTED_X, SORTED_Y, Record,
+    LANES_X,
+    LANES_Y,
+    ORDER,
+    REPEL_X,
+    REPEL_Y,
+    SORTED_X,
+    SORTED_Y,
+    Record,
 )  # fmt: skip
 
 

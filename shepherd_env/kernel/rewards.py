@@ -43,5 +43,6 @@ def reward(world: Record, behaviour: int, before: Record, after: Record) -> floa
     if behaviour == COLLECT:
         # The point is held: it jumps when another sheep becomes the furthest.
         point = aim_point(world, before, COLLECT)
-        return (_dog_to(before, point) - _dog_to(after, point)) / 3 + before.radius - after.radius
+        # The radius is noisy: at three times this weight, some seeds herd far more slowly.
+        return (_dog_to(before, point) - _dog_to(after, point) + before.radius - after.radius) / 3
     return _task_cost(world, before) - _task_cost(world, after) + SUCCESS_BONUS * after.arrived

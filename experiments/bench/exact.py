@@ -1,0 +1,80 @@
+"""EC-DT against affinitree. Ours builds the whole tree with its rules; the peer, regions only."""
+
+import importlib.util
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from experiments.bench.timing import Row, Settings, best_of, timed
+from experiments.extracting import warm_up
+from experiments.extras import missing_extra
+from extraction import InputError, Inputs, Layer, Network, extract, load_network
+from extraction.activations import RELU
+
+_GOALS = {"4-16-16-4": 50, "4-32-32-4": 150, "8-16-16-4": 5, "12-8-8-3": 5, "28-10-10-2": 5}
+_PEER_SECONDS = 5  # the peer is repeated only while it has used less
+
+
+def random_network(shape: str, seed: int) -> Network:
+    """He-initialised ReLU layers with small biases, on the box from -1 to 1."""
+    rng, widths = np.random.default_rng(seed), [int(width) for width in shape.split("-")]
+    parts = [
+        (rng.normal(0, np.sqrt(2 / before), (after, before)), rng.normal(0, 0.3, after))
+        for before, after in itertools.pairwise(widths)
+    ]
+    layers = [*(Layer(*part, "relu") for part in parts[:-1]), Layer(*parts[-1])]
+    return Network(layers, Inputs([-1] * widths[0], [1] * widths[0]))
+
+
+def _affinitree_regions(network: Network) -> int:
+    from affinitree import AffFunc, AffTree, Architecture, Polytope, builder
+
+    inputs = network.inputs
+    layers = Architecture(len(inputs))
+    for layer in network.layers:
+        layers.linear(AffFunc.from_mats(layer.weights, layer.bias))
+        if layer.activation == RELU:
+            layers.relu()
+    box = Polytope.hyperrectangle(len(inputs), list(zip(inputs.low, inputs.high, strict=True)))
+    start = AffTree.from_poly(box, AffFunc.identity(len(inputs)), None)
+    return int(builder.from_layers(layers, start, None).num_terminals())
+
+
+def _against_affinitree(name: str, network: Network) -> Row:
+    warm_up("ecdt")
+    regions, goal = extract(network).n_regions, _GOALS.get(network.shape)
+    (ours,) = best_of(7, lambda: timed(lambda: extract(network)))
+    if not importlib.util.find_spec("affinitree"):
+        return Row(name, ours, "affinitree", None, goal, note=missing_extra("The peer", "bench"))
+    counts: list[int] = []
+    times: list[float] = []
+    while sum(times) < _PEER_SECONDS and len(times) < 7:
+        times.append(timed(lambda: counts.append(_affinitree_regions(network))))
+    note = f"{regions:,} regions; affinitree counts {counts[0]:,}"
+    return Row(name, ours, "affinitree", min(times), goal, note=note)
+
+
+def ecdt_speed(settings: Settings) -> Iterator[Row]:
+    """4-16-16-4, or the user's folder of networks."""
+    if settings.networks is None:
+        yield _against_affinitree("EC-DT on 4-16-16-4", random_network("4-16-16-4", settings.seed))
+        return
+    networks = {path.name: load_network(path) for path in sorted(settings.networks.glob("*.npz"))}
+    if not networks or any(x.activation != RELU for n in networks.values() for x in n.hidden):
+        raise InputError(f"{settings.networks} must hold .npz networks, all of ReLU layers.")
+    for name, network in networks.items():
+        yield _against_affinitree(f"EC-DT on {name}", network)
+
+
+def ecdt_large(settings: Settings) -> Iterator[Row]:
+    """Shapes that take the peer minutes, and one that is beyond it."""
+    for shape in list(_GOALS)[1:]:
+        yield _against_affinitree(f"EC-DT on {shape}", random_network(shape, settings.seed))
+
+    def per_region(shape: str) -> float:
+        network, counts = random_network(shape, settings.seed), []
+        return timed(lambda: counts.append(extract(network).n_regions)) / counts[0]
+
+    large, small = best_of(2, lambda: per_region("4-64-64-4"), lambda: per_region("4-32-32-4"))
+    yield Row("A region of 4-64-64-4", large, "a region of 4-32-32-4", small, at_most=3)

@@ -1,0 +1,76 @@
+"""How things are timed, and a benchmark's result."""
+
+import dataclasses
+import platform
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numba
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    networks: Path | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    """Two times, in seconds. With `at_least` the ratio is a speed-up, and otherwise a cost."""
+
+    name: str
+    seconds: float
+    peer: str
+    peer_seconds: float | None
+    at_least: float | None = None
+    at_most: float | None = None
+    note: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        if self.peer_seconds is None:
+            return None
+        return (
+            self.seconds / self.peer_seconds if self.at_most else self.peer_seconds / self.seconds
+        )
+
+    @property
+    def met(self) -> bool | None:
+        if self.ratio is None or not (self.at_least or self.at_most):
+            return None
+        return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
+
+    def __str__(self) -> str:
+        lines = [f"{self.name}: {_duration(self.seconds)}"]
+        if self.peer_seconds is not None:
+            verdict = f"{self.ratio:,.1f} times {'the cost' if self.at_most else 'as fast'}"
+            if self.met is not None:
+                goal = f"at most {self.at_most}" if self.at_most else f"at least {self.at_least}"
+                verdict += f" (goal: {goal}, {'met' if self.met else 'NOT met'})"
+            lines += [f"{self.peer}: {_duration(self.peer_seconds)}", verdict]
+        return "\n  ".join(filter(None, [*lines, self.note]))
+
+
+def _duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def best_of(repeats: int, *timers: Callable[[], float]) -> list[float]:
+    """Each timer's least time. They take turns, so that a busy moment slows them alike."""
+    rounds = [[timer() for timer in timers] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def machine() -> str:
+    processor, threads = numba.core.codegen.ll.get_host_cpu_name(), numba.config.NUMBA_NUM_THREADS
+    return (
+        f"{platform.system()} on {processor}, {threads} threads, Python {platform.python_version()}"
+    )

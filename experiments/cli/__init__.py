@@ -1,0 +1,112 @@
+"""The `shepherd` command. A new command is one file, and one line in `COMMANDS`.
+
+Each command parses, calls the library and prints. It imports the library inside its function,
+so that `--help` loads neither torch nor numba.
+"""
+
+import importlib.metadata
+import importlib.util
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from experiments.cli import bench, compare, demo, extract, plot, replay, show, train
+
+COMMANDS = {
+    "demo": demo.demo,
+    "train": train.train,
+    "extract": extract.extract,
+    "show": show.show,
+    "compare": compare.compare,
+    "plot": plot.plot,
+    "replay": replay.replay,
+    "bench": bench.bench,
+}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Train a swarm controller, then read, check and run it as rules."""
+    if version or context.invoked_subcommand is None:
+        print(importlib.metadata.version("shepherd-rules") if version else context.get_help())
+        raise typer.Exit
+
+
+def _clash() -> str | None:
+    """Why `import agents` would not give this project's package, if it would not."""
+    spec = importlib.util.find_spec("agents")
+    ours = Path(__file__).resolve().parents[2] / "agents" / "__init__.py"
+    overwritten = any(importlib.metadata.distributions(name="openai-agents"))
+    if spec and spec.origin and Path(spec.origin).resolve() == ours and not overwritten:
+        return None
+    owner = "The openai-agents package" if overwritten else f"{spec and spec.origin}"
+    return (
+        f"{owner} also uses the module name 'agents'. "
+        f"Install shepherd in a virtual environment of its own."
+    )
+
+
+def _fail(message: str) -> int:
+    print("error:", *message.split(), file=sys.stderr)
+    return BAD_INPUT
+
+
+def _explain(error: Exception) -> str | None:
+    """One line for an error that is the input's fault. Any other is a bug, and keeps its trace."""
+    if isinstance(error, typer.TyperException):
+        return f"{error.format_message().rstrip('.')}. See --help."
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}. Check the path, its permissions and the disk."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer sheep, samples or episodes, or a smaller budget."
+    from extraction import InputError
+    from shepherd_env import SettingError
+
+    return str(error) if isinstance(error, InputError | SettingError) else None
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    if "--help" not in arguments and (clash := _clash()):
+        return _fail(clash)
+    shown: set[str] = set()
+
+    def warn_once(message: Warning | str, *_: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = warn_once  # type: ignore[assignment]
+            status = app(list(arguments), prog_name="shepherd", standalone_mode=False) or 0
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if (line := _explain(error)) is None:
+            raise
+        return _fail(line)
+    if status == INTERRUPTED:
+        print("Interrupted.", file=sys.stderr)
+    return int(status)
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))

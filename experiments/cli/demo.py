@@ -1,0 +1,69 @@
+"""`shepherd demo`"""
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from experiments.cli import options
+from experiments.cli.compare import Episodes, compare_and_report
+from experiments.cli.extract import RUN_METHODS, Samples, extract_and_report
+from experiments.cli.output import Output, progress_bar
+from experiments.cli.train import CURVE_PICTURE, Steps, train_and_report
+
+
+def _unused_folder() -> Path:
+    folders = (Path("runs", "demo" if n == 1 else f"demo-{n}") for n in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def demo(
+    out: Annotated[
+        Path | None, typer.Option(help="A new folder.", show_default="runs/demo")
+    ] = None,
+    steps: Steps = None,
+    samples: Samples = None,
+    episodes: Episodes = 500,
+    resume: Annotated[bool, typer.Option("--resume", help="Finish the demo in `--out`.")] = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """The whole job: train, extract rules, compare, and draw."""
+    from agents import record
+    from agents.rollout import episode_seeds
+    from agents.run import check_free
+    from experiments.figures import run_figure, save_figure
+    from experiments.replay import save_replay
+    from experiments.results import save_comparison
+    from extraction.methods import check_request
+
+    out, first_episode = out or _unused_folder(), int(episode_seeds(seed, episodes)[0])
+    check_request("c5", samples)
+    if not resume:
+        check_free(out)
+    with Output(as_json) as output:
+        output.say("1/4  Training. Each step compiles its kernels the first time that it runs.")
+        run = train_and_report(output, out, seed=seed, steps=steps, resume=resume)
+        output.say("\n2/4  Extracting rules")
+        settings = {"seed": seed, "samples": samples}
+        extract_and_report(output, run, RUN_METHODS.split(","), False, settings)
+        output.say("\n3/4  Herding with every controller")
+        comparison = compare_and_report(output, run, None, run.scenario, episodes, seed)
+        output.say("\n4/4  Drawing")
+        film, polytopes = out / "episode.gif", out / "polytopes.png"
+        with progress_bar("Drawing") as update:
+            chart = save_comparison(comparison, out)[-1]
+            save_figure(run_figure(run), polytopes)
+            episode = record(run.controller("ecdt"), run.scenario, first_episode)
+            save_replay(episode, film, "ecdt", progress=update)
+        files = {
+            film: "the exact rules at work",
+            polytopes: "each method's direction polytopes",
+            chart: "success and steps",
+            out / CURVE_PICTURE: "the training",
+        }
+        output.say("\nOpen these:")
+        for path, content in files.items():
+            output.say(f"  {path!s:{len(str(out)) + 21}} {content}")
+        output.result({"run": str(out), "files": list(map(str, files))} | comparison.to_dict())

@@ -1,0 +1,75 @@
+"""Options that several commands share, and the parsing of lists in them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from shepherd_env import Scenario
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace results that are already there.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds all that is random.")]
+RunArgument = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run's folder, or the shipped run `paddock`.")
+]
+RunOrRules = Annotated[str, typer.Argument(metavar="RUN|RULES", help="A run, or a rules file.")]
+ScenarioName = Annotated[
+    str | None,
+    typer.Option("--scenario", help="`paddock`, `open`, `scattered` or a TOML file."),
+]
+Sheep = Annotated[int | None, typer.Option(help="The size of the flock, from 1 to 10,000.")]
+Neighbours = Annotated[
+    str | None, typer.Option(help="How many nearest sheep attract each one, or `all`.")
+]
+
+
+def names(text: str, option: str) -> list[str]:
+    """A comma-separated list, without repeats."""
+    parts = list(dict.fromkeys(part.strip() for part in text.split(",") if part.strip()))
+    if not parts:
+        raise typer.BadParameter("give at least one name", param_hint=option)
+    return parts
+
+
+def numbers(text: str | None, option: str) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        message = f"{text!r} is not a list of numbers, such as 1,2.5"
+        raise typer.BadParameter(message, param_hint=option) from None
+
+
+def scenario_from(
+    base: "Scenario | str", name: str | None, sheep: int | None, neighbours: str | None
+) -> "Scenario":
+    """The named scenario, or else `base`, with the flock's options applied."""
+    from shepherd_env import load_scenario
+
+    count = int(neighbours) if neighbours and neighbours.isdecimal() else neighbours
+    return load_scenario(base if name is None else name, sheep=sheep, neighbours=count)
+
+
+def is_file(source: str) -> bool:
+    """Whether an argument means a file, present or not, rather than a run."""
+    path = Path(source)
+    return path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir())
+
+
+def check_outputs(paths: Iterable[Path], force: bool) -> None:
+    """Before any work: refuse to replace a result unasked, or to write where it cannot be done."""
+    import os
+
+    from agents.run import SHIPPED
+    from extraction import InputError
+
+    for path in paths:
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if path.resolve().is_relative_to(SHIPPED.resolve()):
+            raise InputError(f"{path} is inside a shipped run. Choose another --out.")
+        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"{path} cannot be written as a file. Choose another --out.")
+        if path.exists() and not force:
+            raise InputError(f"{path} already exists. Add --force, or choose another --out.")

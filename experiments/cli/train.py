@@ -1,0 +1,89 @@
+"""`shepherd train`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from experiments.cli import options
+from experiments.cli.output import Output, percent, progress_bar
+
+if TYPE_CHECKING:
+    from agents import Run
+
+CURVE_PICTURE = "learning_curve.png"
+Steps = Annotated[
+    int | None, typer.Option(help="Training steps for each behaviour.", show_default="160,000")
+]
+
+
+def train(
+    out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")],
+    scenario: options.ScenarioName = None,
+    sheep: options.Sheep = None,
+    neighbours: options.Neighbours = None,
+    hidden: Annotated[str | None, typer.Option(help="Hidden layers.", show_default="5,5")] = None,
+    frame: Annotated[
+        str | None, typer.Option(help="What policies see.", show_default="world")
+    ] = None,
+    steps: Steps = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on after an interruption.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(help="Seeds all that is random.", show_default="0")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train the collecting and the driving policy by Double DQN."""
+    from agents.training.trainer import stored_recipe
+
+    with Output(as_json) as output:
+        stored = stored_recipe(out) if resume else None
+        world = options.scenario_from(
+            stored.scenario if stored else "paddock", scenario, sheep, neighbours
+        )
+        widths = options.numbers(hidden, "--hidden")
+        run = train_and_report(
+            output,
+            out,
+            scenario=world,
+            seed=seed,
+            hidden=widths,
+            steps=steps,
+            frame=frame,
+            resume=resume,
+        )
+        output.say(f"The run is in {out}. Next: shepherd extract {out}")
+        output.result({"run": str(out), "seed": run.seed} | (run.training or {}))
+
+
+def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
+    import agents
+    from agents.run import CHECKPOINT
+    from agents.training.records import Round
+    from experiments.figures import learning_figure, save_figure
+
+    with progress_bar("Training collect and drive") as update:
+
+        def report(latest: Round, total: int) -> None:
+            update(
+                latest.steps,
+                total,
+                f"best {latest.best_success:.0%} in {latest.best_steps:.0f} steps",
+            )
+
+        try:
+            run = agents.train(out=out, progress=report, **settings)
+        except KeyboardInterrupt:
+            if (out / CHECKPOINT).exists():
+                print(f"To go on: shepherd train --out {out} --resume", file=sys.stderr)
+            raise
+    if not (run.shipped or (out / CURVE_PICTURE).exists()):
+        save_figure(learning_figure(run), out / CURVE_PICTURE)
+    training = run.training or {}
+    output.say(
+        f"Trained two {run.drive.shape} networks. The best pair succeeds in "
+        f"{percent(training['validation_success'])} of {training['validation_episodes']} "
+        f"validation episodes."
+    )
+    return run

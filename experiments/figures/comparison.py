@@ -1,0 +1,65 @@
+"""A comparison as a chart: one row a controller."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from agents import Comparison
+from experiments.figures.saving import literal
+from experiments.maps import INK
+from extraction.rules.text import plain
+
+_FILL = "#c9d6e3"
+
+
+def _point(
+    panel: Axes, row: int, value: float, interval: tuple[float, ...] | None, text: str
+) -> None:
+    if interval:
+        panel.plot(interval, [row, row], color=INK, linewidth=1.5)
+    panel.plot(value, row, "o", color=INK, markersize=5)
+    panel.annotate(
+        text, (value, row), xytext=(0, 7), textcoords="offset points", ha="center", fontsize=9
+    )
+
+
+def _note(panel: Axes, row: int, text: str) -> None:
+    where = panel.get_yaxis_transform()
+    panel.text(0.5, row, text, transform=where, ha="center", va="center", color="grey", fontsize=9)
+
+
+def comparison_figure(comparison: Comparison) -> Figure:
+    """Success, the spread of steps, and the paired difference in steps from the reference."""
+    count, columns = len(comparison), 3 if comparison.reference else 2
+    figure = Figure(figsize=(4 * columns + 0.6, 1.6 + 0.55 * count), layout="constrained")
+    panels = figure.subplots(1, columns, sharey=True)
+    success, steps = panels[:2]
+    for row, (name, result) in enumerate(comparison.items()):
+        interval = tuple(100 * end for end in result.success_interval)
+        _point(success, row, 100 * result.success_rate, interval, f"{result.success_rate:.1%}")
+        if result.success.any():
+            steps.boxplot(
+                result.steps[result.success], positions=[row], widths=0.45, whis=(5, 95),
+                tick_labels=[""], showfliers=False, patch_artist=True, manage_ticks=False,
+                boxprops={"facecolor": _FILL}, medianprops={"color": INK}, orientation="horizontal",
+            )  # fmt: skip
+        else:
+            _note(steps, row, "no success")
+        if difference := result.steps_difference:
+            _point(panels[2], row, difference.mean, difference.interval, f"{difference.mean:+.0f}")
+        elif comparison.reference:
+            _note(panels[2], row, "" if name == comparison.reference else "no shared success")
+    success.set_yticks(range(count), [literal(plain(name)) for name in comparison])
+    success.set(ylim=(count - 0.5, -0.7), xlabel="success (%), with its 95% interval")
+    success.set_xticks([tick for tick in success.get_xticks() if 0 <= tick <= 100])
+    steps.set_xlabel("steps of successes: median, quartiles, 5% to 95%")
+    if comparison.reference:
+        panels[2].axvline(0, color="grey", linewidth=0.8, zorder=0)
+        panels[2].set_xlabel(literal(f"extra steps over {comparison.reference}, with 95% interval"))
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(axis="x", color="#ececec")
+        panel.set_axisbelow(True)
+        panel.margins(x=0.12)
+    sheep = comparison.scenario.sheep
+    figure.suptitle(f"{len(comparison.seeds):,} episodes of {sheep:,} sheep, the same for each")
+    return figure

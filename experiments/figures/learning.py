@@ -1,0 +1,39 @@
+"""A run's learning curve."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogFormatter
+
+from agents import Run
+from agents.training.records import read_curve
+from experiments.maps import INK
+
+
+def learning_figure(run: Run) -> Figure:
+    """Each behaviour's reward, and the pair's success and steps on the validation episodes."""
+    curve = read_curve(run)
+    steps = [row.steps for row in curve]
+    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    reward, success, length = figure.subplots(1, 3)
+    reward.plot(
+        steps, [row.collect_reward for row in curve], ".-", color="#0072b2", label="collect"
+    )
+    reward.plot(steps, [row.drive_reward for row in curve], ".--", color="#d55e00", label="drive")
+    reward.set(title="Training, while exploring", ylabel="mean reward a step")
+    latest, kept = (
+        {"color": "#9aa3ad", "label": "latest pair"},
+        {"color": INK, "label": "pair kept"},
+    )
+    success.plot(steps, [100 * row.success for row in curve], ".-", **latest)  # type: ignore[arg-type]
+    success.step(steps, [100 * row.best_success for row in curve], where="post", **kept)  # type: ignore[arg-type]
+    success.set(title="Validation: success", ylabel="success (%)", ylim=(-3, 103))
+    length.plot(steps, [row.episode_steps for row in curve], ".-", **latest)  # type: ignore[arg-type]
+    length.step(steps, [row.best_steps for row in curve], where="post", **kept)  # type: ignore[arg-type]
+    length.set(title="Validation: episode length", ylabel="mean steps, failures too", yscale="log")
+    length.yaxis.set_major_formatter("{x:.0f}")
+    length.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
+    for panel in (reward, success, length):
+        panel.set_xlabel("training steps a behaviour")
+        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.legend(frameon=False)
+    return figure

@@ -1,0 +1,27 @@
+"""Writing a figure to a file."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from extraction import InputError
+from extraction.files import PathLike, replacing
+
+SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: a figure is saved as {', '.join(SUFFIXES)}. Change the suffix.")
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Save atomically, in the format that the suffix names."""
+    check_suffix(Path(path))
+    with replacing(path) as temporary:
+        figure.savefig(temporary, dpi=130)
+
+
+def literal(text: str) -> str:
+    """A user's text, which Matplotlib must not read as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,74 @@
+"""A replay as a GIF or an MP4. It needs no display."""
+
+import importlib.util
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import imageio.v2 as imageio
+import numpy as np
+from PIL import Image, ImageColor
+
+from agents import Episode
+from experiments import maps
+from experiments.extras import missing_extra
+from experiments.replay.scene import Scene
+from extraction import InputError
+from extraction.files import PathLike, replacing
+from shepherd_env.drawing import DOG, to_pixels
+
+# For each suffix: frames a second, and the most frames. Longer episodes skip steps.
+FORMATS = {".gif": (12.5, 200), ".mp4": (30.0, 2_000)}
+_HOLD_SECONDS = 1.5  # on the outcome
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: a replay is saved as {' or '.join(FORMATS)}. Change the suffix.")
+    if path.suffix.lower() == ".mp4" and not importlib.util.find_spec("imageio_ffmpeg"):
+        raise InputError(missing_extra("An MP4", "video"))
+
+
+def save_replay(
+    episode: Episode,
+    path: PathLike,
+    title: str = "controller",
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """Write `.gif` or `.mp4`. `progress(done, total)` counts frames."""
+    path = Path(path)
+    check_suffix(path)
+    (fps, most), scene = FORMATS[path.suffix.lower()], Scene(episode, title)
+    steps = [*range(0, episode.steps, math.ceil(episode.steps / most)), episode.steps]
+
+    def frames() -> Iterator[np.ndarray]:
+        for done, step in enumerate(steps, 1):
+            yield to_pixels(scene.draw(step))
+            if progress:
+                progress(done, len(steps))
+
+    with replacing(path) as temporary:
+        if path.suffix.lower() == ".gif":
+            palette = _palette(to_pixels(scene.draw(episode.steps // 2)))
+            first, *rest = (
+                Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+                for frame in frames()
+            )
+            durations = [1000 / fps] * len(rest) + [1000 * _HOLD_SECONDS]
+            first.save(temporary, save_all=True, append_images=rest, duration=durations, loop=0)
+        else:
+            with imageio.get_writer(temporary, fps=fps, quality=7) as writer:
+                for frame in frames():
+                    writer.append_data(frame)
+                for _ in range(round(fps * _HOLD_SECONDS)):
+                    writer.append_data(frame)
+
+
+def _palette(sample: np.ndarray) -> Image.Image:
+    """One palette for all frames, so that colours do not flicker and frames compress well."""
+    fixed = [*map(ImageColor.getrgb, (*maps.COLOURS, maps.INK, "white")), DOG]
+    common = Image.fromarray(sample).quantize(52, Image.Quantize.FASTOCTREE).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([value for colour in fixed for value in colour] + common[: 3 * 52])
+    return palette

@@ -1,0 +1,75 @@
+"""A replay in a pygame window."""
+
+import dataclasses
+import os
+
+from agents import Episode
+from experiments.replay.scene import SIZE, Scene
+from extraction import InputError
+from shepherd_env.drawing import pygame
+
+_KEYS = "space: pause    ← →: step    ↑ ↓: speed    home, end    esc: close"
+
+
+@dataclasses.dataclass
+class Playback:
+    last: int
+    position: float = 0.0
+    speed: float = 32.0  # steps a second
+    paused: bool = False
+
+    def seek(self, position: float) -> None:
+        self.position = min(max(position, 0), self.last)
+
+    def tick(self, seconds: float) -> None:
+        if not self.paused:
+            self.seek(self.position + self.speed * seconds)
+            self.paused = self.position == self.last
+
+    def press(self, key: int) -> None:
+        step = int(self.position)
+        jumps = {pygame.K_LEFT: step - 1, pygame.K_RIGHT: step + 1}
+        jumps |= {pygame.K_HOME: 0, pygame.K_END: self.last}
+        if key in jumps:
+            self.paused = True
+            self.seek(jumps[key])
+        elif key in (pygame.K_UP, pygame.K_DOWN):
+            self.speed = min(max(self.speed * (2 if key == pygame.K_UP else 0.5), 1), 1024)
+        elif key == pygame.K_SPACE:
+            self.paused = not self.paused
+            self.seek(0 if step == self.last else self.position)
+
+
+def require_display() -> None:
+    try:
+        pygame.display.init()
+        hidden = pygame.display.get_driver() in ("offscreen", "dummy")
+    except pygame.error:
+        hidden = True
+    if hidden and os.environ.get("SDL_VIDEODRIVER") not in ("offscreen", "dummy"):
+        raise InputError("There is no display for a window. Add --out episode.gif to save a film.")
+
+
+def watch(episode: Episode, title: str = "controller") -> None:
+    """Play the episode until the window is closed."""
+    require_display()
+    scene, playback = Scene(episode, title), Playback(episode.steps)
+    try:
+        window, clock = pygame.display.set_mode(SIZE), pygame.time.Clock()
+        pygame.display.set_caption(f"shepherd: {scene.title}")
+        pygame.key.set_repeat(300, 40)
+        shown = None
+        while True:
+            for event in pygame.event.get():
+                key = event.key if event.type == pygame.KEYDOWN else 0
+                if event.type == pygame.QUIT or key in (pygame.K_ESCAPE, pygame.K_q):
+                    return
+                playback.press(key)
+            pace = f"{playback.speed:g} steps a second{', paused' if playback.paused else ''}"
+            if shown != (now := (int(playback.position), f"{pace}    |    {_KEYS}")):
+                window.blit(scene.draw(*now), (0, 0))
+                shown = now
+            pygame.display.flip()
+            playback.tick(clock.tick(60) / 1000)
+    finally:
+        pygame.display.quit()

@@ -1,0 +1,60 @@
+"""A comparison as files: a table, each episode, JSON and a chart."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from agents import Comparison, Result
+from experiments.figures import comparison_figure, save_figure
+from extraction.files import PathLike, write_text
+
+__all__ = ["save_comparison"]
+
+FORMAT, VERSION = "shepherd-comparison", 1
+FILES = ("comparison.csv", "episodes.csv", "comparison.json", "comparison.png")
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+
+
+def _write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(rows)
+    write_text(path, text.getvalue())
+
+
+def _columns(result: Result) -> dict[str, Any]:
+    columns: dict[str, Any] = {"success_rate": result.success_rate}
+    columns["success_low"], columns["success_high"] = result.success_interval
+    columns |= {"mean_steps": result.mean_steps, "median_steps": result.median_steps}
+    for name in ("success_difference", "steps_difference"):
+        difference = getattr(result, name)
+        columns[name] = difference and difference.mean
+        low, high = (difference and difference.interval) or (None, None)
+        columns |= {f"{name}_low": low, f"{name}_high": high}
+    sizes = ("rules", "conditions_per_rule", "fidelity", "fidelity_visited")
+    return columns | {name: getattr(result, name) for name in sizes}
+
+
+def save_comparison(comparison: Comparison, folder: PathLike) -> list[Path]:
+    """Write comparison.csv, episodes.csv, comparison.json and comparison.png, and list them."""
+    table, episodes, summary, chart = paths = [Path(folder, name) for name in FILES]
+    rows = [{"controller": _as_text(name)} | _columns(x) for name, x in comparison.items()]
+    _write_csv(table, rows[0], (row.values() for row in rows))
+    played = (
+        (_as_text(name), seed, int(success), steps)
+        for name, result in comparison.items()
+        for seed, success, steps in zip(comparison.seeds, result.success, result.steps, strict=True)
+    )
+    _write_csv(episodes, ("controller", "seed", "success", "steps"), played)
+    content = {"format": FORMAT, "version": VERSION} | comparison.to_dict()
+    write_text(summary, json.dumps(content, indent=2) + "\n")
+    save_figure(comparison_figure(comparison), chart)
+    return paths
