@@ -19,7 +19,7 @@ from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
-_MOST_KEPT_STEPS = 2_000  # an episode; longer ones are thinned
+_MOST_KEPT_STEPS = 8_000  # an episode; longer ones are thinned
 _SHEEP_PER_JOB, _SHEEP_PER_BATCH = 500, 50_000
 
 

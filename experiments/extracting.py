@@ -54,7 +54,7 @@ def measured_extract(
 
 
 def visited_inputs(run: Run, seed: int) -> dict[str, np.ndarray]:
-    """For each behaviour that the networks use, its inputs in the episodes that `compare` watches."""
+    """Each behaviour's inputs, in the networks' episodes that `compare` also watches."""
     controller = Controller.of(run.networks, run.frame)
     outcomes = play(
         controller, run.scenario, episode_seeds(seed, WATCHED_EPISODES), WATCHED_EPISODES

@@ -99,7 +99,7 @@ class ShepherdCollectEnv(ShepherdEnv):
 
     - Observations: distance and direction from dog to centre, and from centre to furthest sheep.
     - Reward: a third of (the dog's progress toward the collecting point + the fall in radius).
-    - Start: half as the whole task; half a loose flock and a stray anywhere, the dog 10 to 70 m off.
+    - Start: half as the whole task; half a loose flock and a stray, the dog 10 to 70 m off.
     - End: terminated when the flock is gathered. `max_steps` is 300 unless it is passed.
     """
 

@@ -72,8 +72,16 @@ FRAMES = {
             "drive": _polar("centre") + _polar("target"),
             "whole": _polar("centre") + _polar("target") + _polar("furthest"),
         },
-        moves=("north", "south", "east", "west")
-        + ("north-east", "north-west", "south-east", "south-west"),
+        moves=(
+            "north",
+            "south",
+            "east",
+            "west",
+            "north-east",
+            "north-west",
+            "south-east",
+            "south-west",
+        ),
         arrows=COMPASS,
         map_axes=(1, 3),
         map_held={

@@ -92,7 +92,7 @@ class Learner:
         return {"reward": float(np.mean(self.envs.rewards)), "loss": float(np.mean(model.losses))}
 
     def network(self, vector: np.ndarray) -> Network:
-        """These parameters with the scaling folded in, rounded to float32 as `dqn.zip` holds them."""
+        """These parameters with the scaling folded in, and rounded to float32 for `dqn.zip`."""
         parts = [part.astype(np.float64) for part in self.model.online.split(vector)]
         parts[0] = parts[0] / self.envs.scale
         parts[1] = parts[1] - parts[0] @ self.envs.centre

@@ -42,7 +42,7 @@ class Training:
         return float(outcomes.steps.mean()), float(outcomes.success.mean())
 
     def next_round(self) -> Round:
-        """Train both behaviours for a round, then try each new network with the best of the other."""
+        """Train both for a round, then try the new networks together and with the best so far."""
         figures: dict[str, Any] = {}
         for name, learner in self.learners.items():
             learnt = learner.learn_round(len(self.curve) + 1)

@@ -103,10 +103,17 @@ def _print_tables(output: Output, comparison: "Comparison") -> None:
             sizes.append(
                 [name, figure(result.rules), figure(result.conditions_per_rule, 1), *shares]
             )
-    against = ["less network:\nsuccess (points)", "steps"]
-    output.table(["controller", "success", "steps:\nmean", "median", *against], herding)
+    against = ["minus network:\nsuccess, points", "minus network:\nsteps"]
+    output.table(["controller", "success", "mean\nsteps", "median\nsteps", *against], herding)
     if sizes:
         output.say()
         output.table(
-            ["controller", "rules", "conditions\na rule", "fidelity:\nuniform", "visited"], sizes
+            [
+                "controller",
+                "rules",
+                "conditions\na rule",
+                "fidelity,\nuniform",
+                "fidelity,\nvisited",
+            ],
+            sizes,
         )

@@ -154,8 +154,8 @@ def _print_table(
         subject,
         "rules",
         "conditions\na rule",
-        "fidelity:\nuniform",
-        "visited",
+        "fidelity,\nuniform",
+        "fidelity,\nvisited",
         "seconds",
     ]
     rows, notes = [], []

@@ -52,7 +52,7 @@ class Output:
 
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[..., None]]:
-    """Yields `update(done, total, note="")`: a bar on a terminal, and a line now and then in a log."""
+    """Yields `update(done, total, note="")`: a bar on a terminal, and occasional lines in a log."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(24), TaskProgressColumn()
     notes = TimeElapsedColumn(), TextColumn("{task.fields[note]}", markup=False)
@@ -63,7 +63,7 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     def update(done: float, total: float, note: str = "") -> None:
         nonlocal last_line
         bar.update(task, completed=done, total=total, note=note)
-        if not live and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+        if not live and done < total and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             print(f"{label}: {done / total:.0%} {note}".rstrip(), file=sys.stderr, flush=True)
 

@@ -23,17 +23,17 @@ _GLYPHS = "→↗↑↖←↙↓↘"
 def _draw_map(
     panel: Axes, rules: Rules, title: str, axes: tuple[int, int], held: Mapping[int, float]
 ) -> None:
-    patches, arrows = maps.slice_patches(rules, axes, held), []
-    for patch in patches:
+    patches = maps.slice_patches(rules, axes, held)
+    rooms, arrows = [patch.room() for patch in patches], []
+    sizes = np.array([size for _, size in rooms])
+    for patch, (middle, size) in zip(patches, rooms, strict=True):
         if (direction := maps.action_arrow(rules.actions[patch.action])) is not None:
-            middle, size = patch.room()
             arrows.append(maps.arrow_outline(middle, direction, size))
-    crowded = len(patches) > 1_000  # edges would hide the colours
     polygons = PolyCollection(
         [patch.corners for patch in patches],
         facecolors=[maps.action_colour(patch.action) for patch in patches],
-        edgecolors=(1, 1, 1, 0.5 if crowded else 0.9),
-        linewidths=0.15 if crowded else 0.5,
+        edgecolors=[(1, 1, 1, opacity) for opacity in np.clip(sizes / 0.01, 0.25, 0.9)],
+        linewidths=np.clip(sizes * 60, 0.1, 0.6),  # a thin polygon's edge would hide its colour
         transform=panel.transAxes,
     )
     panel.add_collection(polygons, autolim=False)

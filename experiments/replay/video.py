@@ -15,7 +15,7 @@ from experiments.extras import missing_extra
 from experiments.replay.scene import Scene
 from extraction import InputError
 from extraction.files import PathLike, replacing
-from shepherd_env.drawing import DOG, to_pixels
+from shepherd_env.drawing import DOG, GRASS, OUTSIDE, to_pixels
 
 # For each suffix: frames a second, and the most frames. Longer episodes skip steps.
 FORMATS = {".gif": (12.5, 200), ".mp4": (30.0, 2_000)}
@@ -67,8 +67,8 @@ def save_replay(
 
 def _palette(sample: np.ndarray) -> Image.Image:
     """One palette for all frames, so that colours do not flicker and frames compress well."""
-    fixed = [*map(ImageColor.getrgb, (*maps.COLOURS, maps.INK, "white")), DOG]
-    common = Image.fromarray(sample).quantize(52, Image.Quantize.FASTOCTREE).getpalette() or []
+    fixed = [*map(ImageColor.getrgb, (*maps.COLOURS, maps.INK, "white")), DOG, GRASS, OUTSIDE]
+    common = Image.fromarray(sample).quantize(50, Image.Quantize.FASTOCTREE).getpalette() or []
     palette = Image.new("P", (1, 1))
-    palette.putpalette([value for colour in fixed for value in colour] + common[: 3 * 52])
+    palette.putpalette([value for colour in fixed for value in colour] + common[: 3 * 50])
     return palette

@@ -1,13 +1,16 @@
 """A replay in a pygame window."""
 
+import contextlib
 import dataclasses
 import os
+import sys
 
 from agents import Episode
 from experiments.replay.scene import SIZE, Scene
 from extraction import InputError
 from shepherd_env.drawing import pygame
 
+_UNSEEN = ("offscreen", "dummy")
 _KEYS = "space: pause    ← →: step    ↑ ↓: speed    home, end    esc: close"
 
 
@@ -41,13 +44,14 @@ class Playback:
 
 
 def require_display() -> None:
-    try:
-        pygame.display.init()
-        hidden = pygame.display.get_driver() in ("offscreen", "dummy")
-    except pygame.error:
-        hidden = True
-    if hidden and os.environ.get("SDL_VIDEODRIVER") not in ("offscreen", "dummy"):
-        raise InputError("There is no display for a window. Add --out episode.gif to save a film.")
+    """With no display, SDL would play the episode in a window that nobody can see or close."""
+    named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")))
+    with contextlib.suppress(pygame.error):
+        if named or sys.platform != "linux":
+            pygame.display.init()
+            if pygame.display.get_driver() not in _UNSEEN or "SDL_VIDEODRIVER" in os.environ:
+                return
+    raise InputError("There is no display for a window. Add --out episode.gif to save a film.")
 
 
 def watch(episode: Episode, title: str = "controller") -> None:

@@ -48,7 +48,9 @@ class Grown(NamedTuple):
 class _Walker(threading.local):
     """Each thread's arrays for walking one circuit."""
 
-    def __init__(self, layers: Sequence[Layer], inputs: Inputs, graft: Graft, by_vertices: bool):
+    def __init__(
+        self, layers: Sequence[Layer], inputs: Inputs, graft: Graft, by_vertices: bool
+    ) -> None:
         self.circuit, self.inputs, self.graft = make_circuit(layers), inputs, graft
         self.by_vertices, self.scored = by_vertices, graft.actions[0] == NO_ACTION
         self.box = box_cell(inputs.low, inputs.high, by_vertices)

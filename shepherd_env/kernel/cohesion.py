@@ -83,7 +83,7 @@ def _ranked_distance(squares: np.ndarray, used: int, rank: int) -> Lanes:
 def _sum_nearest(
     offsets: np.ndarray, squares: np.ndarray, used: int, rank: int, last: Lanes
 ) -> Lanes:
-    """Sum the offsets of the `rank` nearest, of which the furthest is at squared distance `last`."""
+    """Sum the offsets of the `rank` nearest, the furthest being at squared distance `last`."""
     total = tied_total = taken = tied = fill(0.0)
     for at in range(0, used, WIDTH):
         nearer = if_less(load(squares, at), last, 1.0, 0.0)

@@ -12,8 +12,16 @@ WORLD_FRAME = 0
 _SLANT = math.sqrt(0.5)
 # North, south, east, west, then north-east, north-west, south-east, south-west.
 COMPASS = np.array(
-    [(0, 1), (0, -1), (1, 0), (-1, 0)]
-    + [(_SLANT, _SLANT), (-_SLANT, _SLANT), (_SLANT, -_SLANT), (-_SLANT, -_SLANT)]
+    [
+        (0, 1),
+        (0, -1),
+        (1, 0),
+        (-1, 0),
+        (_SLANT, _SLANT),
+        (-_SLANT, _SLANT),
+        (_SLANT, -_SLANT),
+        (-_SLANT, -_SLANT),
+    ]
 )
 
 

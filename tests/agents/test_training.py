@@ -1,0 +1,122 @@
+import copy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from stable_baselines3 import DQN
+
+from agents import SB3VecEnv, compare, load_run, train
+from agents.training.double_dqn import DoubleDQN
+from agents.training.records import read_curve
+from extraction import InputError
+from shepherd_env import load_scenario
+
+QUICK = load_scenario(max_steps=60)
+
+
+def weights(run):
+    return np.concatenate([x.weights.ravel() for n in run.networks.values() for x in n.layers])
+
+
+def test_an_update_equals_double_dqn_in_torch():
+    model = DoubleDQN(
+        SB3VecEnv("ShepherdDrive-v0"),
+        (6, 5),
+        1,
+        learning_rate=0.01,
+        gamma=0.7,
+        max_grad_norm=0.4,
+        seed=0,
+    )
+    rng = np.random.default_rng(0)
+    model.target.vector += rng.normal(0, 0.5, model.target.vector.shape).astype(np.float32)
+    online, target = copy.deepcopy(model.q_net), copy.deepcopy(model.q_net_target)
+    optimiser = torch.optim.Adam(online.parameters(), lr=0.01)
+    for _ in range(25):
+        seen, following = rng.normal(0, 3, (2, 32, 4)).astype(np.float32)
+        rewards, ended = np.float32(rng.normal(0, 2, 32)), np.float32(rng.random(32) < 0.3)
+        batch = seen, rng.integers(4, size=32), rewards, following, ended
+        model.update(*batch)
+        seen, actions, rewards, following, ended = map(torch.from_numpy, batch)
+        with torch.no_grad():
+            future = target(following).gather(1, online(following).argmax(1, keepdim=True))[:, 0]
+        taken = online(seen).gather(1, actions[:, None])[:, 0]
+        loss = torch.nn.functional.smooth_l1_loss(taken, rewards + (1 - ended) * 0.7 * future)
+        optimiser.zero_grad(), loss.backward()
+        torch.nn.utils.clip_grad_norm_(online.parameters(), 0.4)
+        optimiser.step()
+        assert model.losses[-1] == pytest.approx(loss.item(), rel=1e-4)
+    torch.testing.assert_close(model.q_net.state_dict(), online.state_dict(), atol=1e-5, rtol=0)
+
+
+def test_default_training_beats_the_four_move_heuristic(tmp_path):
+    run = train("paddock", tmp_path / "run", seed=31)
+    table = compare({name: run.controller(name) for name in ("network", "heuristic4")}, seed=9)
+    assert table["network"].success_rate >= 0.95
+    assert table["network"].mean_steps < table["heuristic4"].mean_steps
+    curve = read_curve(run)
+    assert [row.steps for row in curve] == list(range(8_000, 160_001, 8_000))
+    assert curve[-1].best_steps <= min(row.episode_steps for row in curve)
+
+
+def test_an_interrupted_training_resumes_to_the_same_networks(briefly_trained, tmp_path):
+    def interrupt(latest, total):
+        if latest.steps == 16_000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train("paddock", tmp_path, seed=5, steps=24_000, progress=interrupt)
+    for attempt in (lambda: load_run(tmp_path), lambda: train(out=tmp_path)):
+        with pytest.raises(InputError, match="--resume"):
+            attempt()
+    with pytest.raises(InputError, match="started with sheep = 20, not 9"):
+        train(load_scenario(sheep=9), tmp_path, resume=True)
+    resumed = train(out=tmp_path, resume=True)
+    np.testing.assert_array_equal(weights(resumed), weights(briefly_trained))
+    assert read_curve(resumed) == read_curve(briefly_trained)
+    assert not (tmp_path / "checkpoint.npz").exists()
+    np.testing.assert_array_equal(weights(train(out=tmp_path, resume=True)), weights(resumed))
+
+
+def test_the_seed_alone_decides_and_global_generators_are_left_alone(tmp_path):
+    before = torch.get_rng_state(), np.random.get_state()[1].copy()  # noqa: NPY002
+    first, again, other = (
+        weights(train(QUICK, tmp_path / str(i), seed, steps=800, hidden=[3]))
+        for i, seed in enumerate((1, 1, 2))
+    )
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert torch.equal(before[0], torch.get_rng_state())
+    assert np.array_equal(before[1], np.random.get_state()[1])  # noqa: NPY002
+
+
+def test_dqn_zip_decides_as_the_network_on_raw_observations(briefly_trained):
+    for behaviour, network in briefly_trained.networks.items():
+        model = DQN.load(briefly_trained.path / behaviour / "dqn.zip")
+        states = network.inputs.sample(20_000, np.random.default_rng(0)).astype(np.float32)
+        np.testing.assert_array_equal(model.predict(states)[0], network.predict(states))
+
+
+def test_dqn_zip_loads_without_this_package(briefly_trained):
+    code = (
+        "import sys; sys.modules.update(agents=None, shepherd_env=None, extraction=None)\n"
+        "from stable_baselines3 import DQN; print(DQN.load(sys.argv[1]).predict([9, 0, 50, -135])[0])"
+    )
+    command = [sys.executable, "-c", code, briefly_trained.path / "drive" / "dqn.zip"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert int(printed) == briefly_trained.drive.predict([9, 0, 50, -135])
+
+
+def test_a_reward_of_ones_own_is_what_is_learnt(tmp_path):
+    scenario = load_scenario("open", max_steps=60)
+    westward = {"drive": lambda before, after: before.dog[:, 0] - after.dog[:, 0]}
+    run = train(scenario, tmp_path, steps=8_000, reward=westward)
+    states = run.drive.inputs.sample(1_000, np.random.default_rng(0))
+    assert np.mean(run.drive.predict(states) == run.drive.actions.index("west")) > 0.9
+    with pytest.raises(InputError, match="started with rewards"):
+        train(out=tmp_path, resume=True)
+
+
+def test_one_sheep_trains(tmp_path):
+    assert np.isfinite(weights(train(load_scenario(QUICK, sheep=1), tmp_path, steps=400))).all()

@@ -1,0 +1,35 @@
+"""That the benchmarks compare like with like. Their times are never asserted."""
+
+import numpy as np
+import pytest
+
+from agents import Heuristic
+from agents.rollout import episode_seeds, play
+from experiments.bench import Row, comparing, exact
+from extraction import extract
+from shepherd_env import Scenario
+from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
+
+
+def test_the_bare_steps_are_the_compared_episodes():
+    scenario, seeds, status = Scenario(), episode_seeds(0, 4), np.zeros(1, STATUS)
+    recorded = comparing._recorded_headings(Heuristic(), scenario, seeds)
+    assert list(map(len, recorded)) == play(Heuristic(), scenario, seeds).steps.tolist()
+    scratch = [array[0] for array in make_scratch(scenario, 1)]
+    comparing._bare_steps(
+        make_world(scenario), seeds[3], recorded[3], np.empty((4, 20)), status, *scratch
+    )
+    assert status["arrived"][0]
+
+
+def test_the_peer_finds_the_same_regions():
+    pytest.importorskip("affinitree", reason="the bench extra is not installed")
+    network = exact.random_network("4-6-6-4", 0)
+    assert exact._affinitree_regions(network) == extract(network).n_regions
+
+
+def test_a_missed_goal_says_so():
+    assert "5.0 times as fast (goal: at least 50, NOT met)" in str(
+        Row("a", 2, "b", 10, at_least=50)
+    )
+    assert Row("a", 3, "b", 2, at_most=2).met and Row("a", 1, "b", None, at_least=2).met is None
