@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 from agents.comparison import Comparison, Result, compare
 from agents.controller import Controller
 from agents.episode import Episode, record
+from agents.gym_comparison import compare_in_env
 from agents.heuristic import Heuristic
+from agents.importing import import_run
 from agents.run import Run, load_run
 from agents.training.trainer import train
 
@@ -21,6 +23,8 @@ __all__ = [
     "Run",
     "SB3VecEnv",
     "compare",
+    "compare_in_env",
+    "import_run",
     "load_run",
     "record",
     "train",

@@ -2,14 +2,17 @@
 
 import dataclasses
 import time
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents import Controller, Run
 from agents.faithfulness import WATCHED_EPISODES, Judge
+from agents.gym_comparison import play_in_env, visited_box
 from agents.rollout import episode_seeds, play
-from extraction import Inputs, Layer, Network, Rules, extract, fidelity
+from extraction import Inputs, Layer, Network, Rules, extract, fidelity, load_network
+from extraction.tabular.states import read_states
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Extraction:
             "fidelity": self.fidelity,
             "fidelity_visited": self.fidelity_visited,
             "seconds": self.seconds,
+            "low": rules.inputs.low.tolist(),
+            "high": rules.inputs.high.tolist(),
         }
         if rules.method == "ecdt":
             figures["regions"] = rules.n_regions
@@ -42,15 +47,53 @@ def warm_up(method: str) -> None:
     extract(Network(layers, Inputs([-1], [1])), method, samples=8)
 
 
-def measured_extract(
-    network: Network, method: str, visited: np.ndarray | None, seed: int, **options: Any
-) -> Extraction:
+def measured_extract(subject: "Subject", method: str, seed: int, **options: Any) -> Extraction:
     """`extract`, with its figures."""
+    network, data, visited = subject
     started = time.perf_counter()
-    rules = extract(network, method, seed=seed, **options)
+    rules = extract(network, method, data=data, seed=seed, **options)
     seconds = time.perf_counter() - started
     on_visited = None if visited is None else fidelity(rules, network, visited)
     return Extraction(rules, seconds, fidelity(rules, network, seed=seed), on_visited)
+
+
+class Subject(NamedTuple):
+    """A network with its box settled, states to learn from, and others to judge the rules on."""
+
+    network: Network
+    data: np.ndarray | None = None
+    visited: np.ndarray | None = None
+
+
+def _boxed(network: Network, low: np.ndarray, high: np.ndarray, given: dict[str, Any]) -> Network:
+    """In the box from `low` to `high`, except where the user has given a bound."""
+    box = {
+        side: [
+            found if own is None else own
+            for found, own in zip(ends, given.get(side, [None] * len(ends)), strict=True)
+        ]
+        for side, ends in (("low", low), ("high", high))
+    }
+    return load_network(network, low=box["low"], high=box["high"])
+
+
+def subject_from_table(
+    network: Network, table: Path, drop: list[str], given: dict[str, Any], seed: int
+) -> Subject:
+    """The box is the table's range. A fifth of its rows are kept from the learner, to judge on."""
+    states, names = read_states(table, network.inputs, drop)
+    if names and not network.inputs.named:
+        network = load_network(network, names=names)
+    network = _boxed(network, states.min(axis=0), states.max(axis=0), given)
+    states, judged = np.random.default_rng(seed).permutation(states), len(states) // 5
+    return Subject(network, states[judged:], states[:judged] if judged else None)
+
+
+def subject_from_env(network: Network, env_id: str, given: dict[str, Any], seed: int) -> Subject:
+    """The box is around the states that the network visits. Other episodes judge the rules."""
+    network = _boxed(network, *visited_box(network, env_id, seed), given)
+    played = play_in_env("The network", network, env_id, episode_seeds(seed, 20))
+    return Subject(network, visited=played.visited)
 
 
 def visited_inputs(run: Run, seed: int) -> dict[str, np.ndarray]:

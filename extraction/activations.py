@@ -68,9 +68,27 @@ class Smooth:
 Activation = Piecewise | Smooth
 IDENTITY = Piecewise((), (1.0,))
 RELU = Piecewise((0.0,), (0.0, 1.0))
+
+
+def leaky_relu(slope: float) -> Piecewise:
+    return Piecewise((0.0,), (float(slope), 1.0))
+
+
+def clip(low: float, high: float) -> Piecewise:
+    """Either end may be infinite."""
+    if math.isinf(low):
+        return IDENTITY if math.isinf(high) else Piecewise((float(high),), (1.0, 0.0))
+    if math.isinf(high):
+        return Piecewise((float(low),), (0.0, 1.0), float(low))
+    return Piecewise((float(low), float(high)), (0.0, 1.0, 0.0), float(low))
+
+
 _NAMED: dict[str, Activation] = {
     "identity": IDENTITY,
     "relu": RELU,
+    "leaky_relu": leaky_relu(0.01),
+    "relu6": clip(0, 6),
+    "hardtanh": clip(-1, 1),
     "tanh": Smooth("tanh"),
     "sigmoid": Smooth("sigmoid"),
 }

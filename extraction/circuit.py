@@ -13,7 +13,7 @@ from extraction.network import Layer
 class Circuit(NamedTuple):
     """Units are numbered through all layers, after the inputs. The last layer has no activation."""
 
-    weights: np.ndarray  # every layer's matrix, row after row
+    weights: np.ndarray  # every layer's matrix as (in, out), row after row
     biases: np.ndarray  # (units,)
     layers: np.ndarray  # (layers, 5): the columns below
     pieces: np.ndarray  # (layers, most pieces, 3): the columns below
@@ -32,10 +32,10 @@ def make_circuit(layers: Sequence[Layer]) -> Circuit:
     for number, (layer, activation) in enumerate(zip(layers, activations, strict=True)):
         stop, count = first + len(layer.bias), len(activation.breakpoints)
         table[number] = source, first, stop, at, count
-        columns = [(*activation.breakpoints, np.inf), activation.slopes, activation.intercepts]
-        pieces[number, : count + 1] = np.transpose(columns)
+        columns = (*activation.breakpoints, np.inf), activation.slopes, activation.intercepts
+        pieces[number, : count + 1] = np.column_stack(columns)
         source, first, at = first, stop, at + layer.weights.size
-    weights = np.concatenate([layer.weights.ravel() for layer in layers])
+    weights = np.concatenate([layer.weights.T.ravel() for layer in layers])
     biases = np.concatenate([np.zeros(inputs), *(layer.bias for layer in layers)])
     return Circuit(weights, biases, table, pieces)
 
@@ -46,12 +46,12 @@ def circuit_action(circuit: Circuit, values: np.ndarray) -> int:
     weights, biases, layers, pieces = circuit
     for layer in range(len(layers)):
         sources = values[layers[layer, SOURCE] : layers[layer, FIRST]]
-        at = layers[layer, WEIGHTS_AT]
-        for unit in range(np.uint64(layers[layer, FIRST]), np.uint64(layers[layer, STOP])):
+        first, stop, at = layers[layer, FIRST], layers[layer, STOP], layers[layer, WEIGHTS_AT]
+        for unit in range(np.uint64(first), np.uint64(stop)):
             total = 0.0
             for i in range(len(sources)):
-                total += weights[np.uint64(at + i)] * sources[i]
-            total, at, piece = total + biases[unit], at + len(sources), np.uint64(0)
+                total += weights[np.uint64(at + i * (stop - first))] * sources[i]
+            total, at, piece = total + biases[unit], at + 1, np.uint64(0)
             for lower in range(layers[layer, BREAKPOINTS]):
                 piece += np.uint64(total > pieces[layer, lower, UPPER])
             values[unit] = pieces[layer, piece, SLOPE] * total + pieces[layer, piece, INTERCEPT]

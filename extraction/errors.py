@@ -9,5 +9,9 @@ class BudgetError(InputError):
     """The rules would be larger than the budget allows."""
 
 
+class UnsuitedError(InputError):
+    """A method cannot handle this network, though another can."""
+
+
 class OutsideBoxWarning(UserWarning):
     """Rules were asked about states outside the box that they were made for."""

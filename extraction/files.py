@@ -4,13 +4,14 @@ import contextlib
 import json
 import math
 import os
+import pickle
 import secrets
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from extraction.errors import InputError
 
 PathLike = str | os.PathLike[str]
 MAX_UNPACKED_BYTES = 2**32
+MAX_NETWORK_BYTES = 2**29
 MAX_JSON_BYTES = 2**30
 # What a parser raises on a file that is cut short or has the wrong shape.
 _DAMAGE = (
     ValueError, TypeError, KeyError, IndexError, AttributeError, EOFError, OverflowError,
-    RuntimeError, SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+    StopIteration, OSError, RuntimeError, SyntaxError, pickle.UnpicklingError,
+    tokenize.TokenError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 
@@ -45,7 +48,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def reading(path: Path | str, kind: str) -> Iterator[None]:
     """Turn whatever goes wrong while `path` is parsed into one line that names the file."""
     try:
         yield
@@ -53,9 +56,9 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         if str(error).startswith(str(path)):
             raise
         raise type(error)(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}. Check the path.") from None
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.filename:
+            raise InputError(f"{path}: {error.strerror}. Check the path.") from None
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         cause = " ".join(cause.split())[:120]
         raise InputError(
@@ -77,7 +80,7 @@ def check_format(header: Mapping[str, Any], name: str, newest: int) -> None:
         )
 
 
-def open_archive(path: Path, limit: int = MAX_UNPACKED_BYTES) -> zipfile.ZipFile:
+def open_archive(path: Path | IO[bytes], limit: int = MAX_UNPACKED_BYTES) -> zipfile.ZipFile:
     """Open a zip file, unless it would unpack to more than `limit` bytes."""
     archive = zipfile.ZipFile(path)
     size = sum(member.file_size for member in archive.infolist())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,12 +23,16 @@ def checked_names(names: Sequence[str], count: int, kind: str) -> tuple[str, ...
 
 @dataclasses.dataclass(frozen=True, eq=False, init=False)
 class Inputs:
-    """Rules are made for the box from `low` to `high`. An infinite bound is a missing one."""
+    """Rules are made for the box from `low` to `high`. An infinite bound is a missing one.
+
+    Each of `categories` lists the positions of one one-hot group, in which exactly one input is 1.
+    """
 
     low: np.ndarray
     high: np.ndarray
     names: tuple[str, ...]
     units: tuple[str, ...]
+    categories: tuple[tuple[int, ...], ...]
 
     def __init__(
         self,
@@ -35,6 +40,7 @@ class Inputs:
         high: ArrayLike,
         names: Sequence[str] | None = None,
         units: Sequence[str] | None = None,
+        categories: Sequence[Sequence[int]] = (),
     ) -> None:
         low, high = np.array(low, np.float64).ravel(), np.array(high, np.float64).ravel()
         count = len(low)
@@ -51,12 +57,26 @@ class Inputs:
             high=high,
             names=checked_names(names, count, "input names"),
             units=checked_names([""] * count if units is None else units, count, "units"),
+            categories=tuple(tuple(map(operator.index, group)) for group in categories),
         )
+        members = [i for group in self.categories for i in group]
+        if not all(self.categories) or sorted(members) != sorted({*members} & {*range(count)}):
+            raise InputError("categories must list separate groups of the inputs' positions.")
         if len(set(self.names)) < count:
             raise InputError(f"Two inputs share a name in {list(self.names)}. Rename one.")
 
     def __len__(self) -> int:
         return len(self.low)
+
+    @property
+    def named(self) -> bool:
+        """Whether the names are more than x0, x1 and so on."""
+        return self.names != tuple(f"x{i}" for i in range(len(self)))
+
+    @property
+    def discrete(self) -> bool:
+        """Whether every input belongs to a one-hot group."""
+        return sum(map(len, self.categories)) == len(self)
 
     def index(self, name: str | int) -> int:
         """An input's position, from its name or its position."""
@@ -75,12 +95,39 @@ class Inputs:
             raise InputError(f"inputs {listed} have no bounds. Pass --low and --high.")
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """States uniform in the box."""
+        """States uniform in the box, with a real category in each one-hot group."""
         self.require_box()
-        return self.low + rng.random((count, len(self))) * (self.high - self.low)
+        states = self.low + rng.random((count, len(self))) * (self.high - self.low)
+        for group in self.categories:
+            states[:, group] = rng.integers(len(group), size=(count, 1)) == np.arange(len(group))
+        return states
+
+    def _are_indices(self, states: ArrayLike) -> bool:
+        array, groups = np.asarray(states), len(self.categories)
+        return array.dtype.kind in "iu" and (
+            array.shape[-1:] == (groups,) or (groups == 1 >= array.ndim)
+        )
+
+    def is_single(self, states: ArrayLike) -> bool:
+        """Whether this is one state, and not a batch."""
+        scalars = self.discrete and len(self.categories) == 1 and self._are_indices(states)
+        return np.ndim(states) < (1 if scalars else 2)
+
+    def _one_hot(self, indices: np.ndarray) -> np.ndarray:
+        states = np.zeros((len(indices), len(self)))
+        for chosen, group in zip(indices.T, self.categories, strict=True):
+            if ((chosen < 0) | (chosen >= len(group))).any():
+                raise InputError(f"A discrete observation must be from 0 to {len(group) - 1}.")
+            states[:, group] = chosen[:, None] == np.arange(len(group))
+        return states
 
     def batch(self, states: ArrayLike) -> np.ndarray:
-        """One state or many as a checked float64 array, (states, inputs)."""
+        """One state or many as a checked float64 array, (states, inputs).
+
+        Discrete inputs may also come as an environment gives them: one integer a group.
+        """
+        if self.discrete and self._are_indices(states):
+            return self._one_hot(np.reshape(states, (-1, len(self.categories))))
         try:
             array = np.ascontiguousarray(states, np.float64)
         except (TypeError, ValueError):
@@ -102,5 +149,6 @@ class Inputs:
         return beyond.any(axis=1) if beyond.any() else np.zeros(len(states), bool)
 
     def labels(self) -> dict[str, Any]:
-        """The names and units, as files store them."""
-        return {"names": list(self.names), "units": list(self.units)}
+        """All but the box, as files store it."""
+        groups = [list(group) for group in self.categories]
+        return {"names": list(self.names), "units": list(self.units), "categories": groups}

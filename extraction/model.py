@@ -77,10 +77,10 @@ class Model(abc.ABC):
         for name in sb3.keys() - {"state", "episode_start", "deterministic"}:
             raise TypeError(f"predict() got an unexpected keyword argument {name!r}")
         actions = self._decide(self._checked(observation))
-        actions = actions[0] if np.ndim(observation) < 2 else actions
+        actions = actions[0] if self.inputs.is_single(observation) else actions
         return (actions, None) if sb3 else actions
 
     def outputs(self, states: ArrayLike) -> np.ndarray:
         """The outputs (a DQN's Q-values) for a batch of states, or for one."""
         outputs = self.decision.outputs(self._score(self._checked(states)))
-        return outputs[0] if np.ndim(states) < 2 else outputs
+        return outputs[0] if self.inputs.is_single(states) else outputs

@@ -28,8 +28,8 @@ _CHUNK_VALUES = 32_768  # a layer's values for one chunk of states stay in the c
 class Layer:
     """`activation(weights @ x + bias)`, with weights as (out, in).
 
-    The activation is "relu", "identity", "tanh", "sigmoid", or a dictionary of `breakpoints`,
-    `slopes` and `offset`.
+    The activation is "identity", "relu", "leaky_relu" (slope 0.01), "relu6", "hardtanh", "tanh",
+    "sigmoid", or a dictionary of `breakpoints`, `slopes` and `offset`.
     """
 
     weights: np.ndarray

@@ -27,7 +27,7 @@ def test_imports_run_one_way():
         ),
         (
             "agents",
-            "Comparison Controller Episode Heuristic Result Run SB3VecEnv compare load_run record train",
+            "Comparison Controller Episode Heuristic Result Run SB3VecEnv compare compare_in_env import_run load_run record train",
         ),
         (
             "experiments.figures",

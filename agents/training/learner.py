@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -53,7 +54,8 @@ class _Standardised(VecEnvWrapper):
 class Learner:
     def __init__(self, recipe: Recipe, behaviour: str, reward: Reward | None) -> None:
         self.recipe, self.behaviour = recipe, behaviour
-        rng, options = self._rng(0), {"scenario": recipe.scenario, "frame": recipe.frame}
+        rng = self._rng(0)
+        options: dict[str, Any] = {"scenario": recipe.scenario, "frame": recipe.frame}
         starts = gymnasium.make_vec(ENV_IDS[behaviour], _SCALING_STARTS, **options)
         inputs, _ = starts.reset(seed=int(training_seeds(rng, 1)[0]))
         envs = SB3VecEnv(ENV_IDS[behaviour], settings.ENVIRONMENTS, reward=reward, **options)
@@ -97,7 +99,7 @@ class Learner:
         parts[0] = parts[0] / self.envs.scale
         parts[1] = parts[1] - parts[0] @ self.envs.centre
         parts = [part.astype(np.float32) for part in parts]
-        layers = [Layer(*parts[at : at + 2], "relu") for at in range(0, len(parts) - 2, 2)]
+        layers = [Layer(parts[at], parts[at + 1], "relu") for at in range(0, len(parts) - 2, 2)]
         frame = get_frame(self.recipe.frame)
         inputs = frame_inputs(frame, self.behaviour, self.recipe.scenario)
         return Network([*layers, Layer(*parts[-2:])], inputs, frame.moves[: len(parts[-1])])

@@ -46,7 +46,8 @@ class Recipe:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Recipe":
-        return cls(**stored | {"scenario": Scenario(**stored["scenario"])})
+        settings = dict(stored)
+        return cls(Scenario(**settings.pop("scenario")), **settings)
 
     @property
     def rounds(self) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 
 from experiments.bench.timing import Row, Settings, best_of, timed
 from experiments.extracting import warm_up
-from experiments.extras import missing_extra
 from extraction import InputError, Inputs, Layer, Network, extract, load_network
 from extraction.activations import RELU
+from extraction.extras import missing_extra
 
 _GOALS = {"4-16-16-4": 50, "4-32-32-4": 150, "8-16-16-4": 5, "12-8-8-3": 5, "28-10-10-2": 5}
 _PEER_SECONDS = 5  # the peer is repeated only while it has used less

@@ -9,17 +9,18 @@ import importlib.util
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from experiments.cli import bench, compare, demo, extract, plot, replay, show, train
+from experiments.cli import bench, compare, demo, extract, importing, plot, replay, show, train
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
     "train": train.train,
+    "import": importing.import_networks,
     "extract": extract.extract,
     "show": show.show,
     "compare": compare.compare,

@@ -5,19 +5,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from experiments.cli import options
-from experiments.cli.output import Output, figure, percent, progress_bar
+from experiments.cli import network_options, options
+from experiments.cli.compare_files import compare_files
+from experiments.cli.output import Output, difference, figure, percent, progress_bar
 
 if TYPE_CHECKING:
     from agents import Comparison, Run
-    from agents.statistics import Difference
     from shepherd_env import Scenario
-
-Episodes = Annotated[int, typer.Option(help="Episodes for each controller, up to 100,000.")]
 
 
 def compare(
-    source: options.RunArgument,
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="RUN | NETWORK RULES...",
+            help="A run's folder or the shipped `paddock`; or with `--env`, files.",
+        ),
+    ],
     controllers: Annotated[
         str | None,
         typer.Option(
@@ -26,31 +30,60 @@ def compare(
             show_default="all in the run",
         ),
     ] = None,
-    episodes: Episodes = 500,
+    episodes: Annotated[
+        int | None,
+        typer.Option(
+            help="For each controller, up to 100,000.", show_default="500; 100 with --env"
+        ),
+    ] = None,
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
     out: Annotated[Path | None, typer.Option(help="A folder for CSV, JSON and a chart.")] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(
+            help="A Gymnasium id to play the files in.", rich_help_panel=network_options.PANEL
+        ),
+    ] = None,
+    vecnormalize: network_options.Statistics = None,
+    activation: network_options.Activation = None,
+    decision: network_options.Decides = None,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Herd with each controller, on the same starts and the same noise."""
+    """Play the same episodes with each controller: the same starts, and the same noise."""
     from agents import load_run
+    from extraction import InputError
 
+    reading = network_options.parse(
+        vecnormalize=vecnormalize, activation=activation, decision=decision
+    )
     with Output(as_json) as output:
-        run = load_run(source)
+        if env is not None:
+            flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours}
+            options.refuse_unused(flock | {"controllers": controllers, "out": out}, "a run")
+            compare_files(
+                output, sources, env, 100 if episodes is None else episodes, seed, reading
+            )
+            return
+        if len(sources) > 1 or options.is_file(sources[0]):
+            raise InputError("Files are compared in an environment. Add --env ID, or give one run.")
+        options.refuse_unused(reading, "a network's file")
+        run = load_run(sources[0])
         world = options.scenario_from(run.scenario, scenario, sheep, neighbours)
         names = None if controllers is None else options.names(controllers, "--controllers")
         if out is not None:
             from experiments.results import FILES, save_comparison
 
             options.check_outputs((out / name for name in FILES), force)
-        comparison = compare_and_report(output, run, names, world, episodes, seed)
+        comparison = compare_and_report(
+            output, run, names, world, 500 if episodes is None else episodes, seed
+        )
         if out is not None:
-            output.say(
-                f"Saved {', '.join(p.name for p in save_comparison(comparison, out))} in {out}."
-            )
+            saved = ", ".join(path.name for path in save_comparison(comparison, out))
+            output.say(f"Saved {saved} in {out}.")
         output.result(comparison.to_dict())
 
 
@@ -76,13 +109,6 @@ def compare_and_report(
     return comparison
 
 
-def _difference(difference: "Difference | None", scale: float, digits: int) -> str:
-    if difference is None:
-        return "-"
-    ends = [f"{scale * end:+.{digits}f}" for end in difference.interval or ()]
-    return f"{scale * difference.mean:+.{digits}f}" + (f" [{', '.join(ends)}]" if ends else "")
-
-
 def _print_tables(output: Output, comparison: "Comparison") -> None:
     seeds = comparison.seeds
     output.say(
@@ -94,8 +120,8 @@ def _print_tables(output: Output, comparison: "Comparison") -> None:
         low, high = (percent(end).rstrip("%") for end in result.success_interval)
         steps = figure(result.mean_steps), figure(result.median_steps)
         paired = (
-            _difference(result.success_difference, 100, 1),
-            _difference(result.steps_difference, 1, 0),
+            difference(result.success_difference, 100, 1),
+            difference(result.steps_difference, 1, 0),
         )
         herding.append([name, f"{percent(result.success_rate)} [{low}, {high}]", *steps, *paired])
         if result.rules is not None:

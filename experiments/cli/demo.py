@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from experiments.cli import options
-from experiments.cli.compare import Episodes, compare_and_report
-from experiments.cli.extract import RUN_METHODS, Samples, extract_and_report
+from experiments.cli.compare import compare_and_report
+from experiments.cli.extract import Samples, extract_and_report
 from experiments.cli.output import Output, progress_bar
 from experiments.cli.train import CURVE_PICTURE, Steps, train_and_report
 
@@ -24,7 +24,7 @@ def demo(
     ] = None,
     steps: Steps = None,
     samples: Samples = None,
-    episodes: Episodes = 500,
+    episodes: Annotated[int, typer.Option(help="Episodes for each controller.")] = 500,
     resume: Annotated[bool, typer.Option("--resume", help="Finish the demo in `--out`.")] = False,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -47,7 +47,7 @@ def demo(
         run = train_and_report(output, out, seed=seed, steps=steps, resume=resume)
         output.say("\n2/4  Extracting rules")
         settings = {"seed": seed, "samples": samples}
-        extract_and_report(output, run, RUN_METHODS.split(","), False, settings)
+        extract_and_report(output, run, None, False, settings)
         output.say("\n3/4  Herding with every controller")
         comparison = compare_and_report(output, run, None, run.scenario, episodes, seed)
         output.say("\n4/4  Drawing")

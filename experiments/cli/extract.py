@@ -1,21 +1,20 @@
 """`shepherd extract`"""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import options
+from experiments.cli import network_options, options
+from experiments.cli.network_options import PANEL
 from experiments.cli.output import Output, figure, percent, progress_bar
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from agents import Run
-    from experiments.extracting import Extraction
-    from extraction import Network
+    from experiments.extracting import Extraction, Subject
 
-RUN_METHODS = "ecdt,cnet,c5"
+RUN_METHODS = ("ecdt", "cnet", "c5")
 Samples = Annotated[
     int | None,
     typer.Option(
@@ -26,7 +25,10 @@ Samples = Annotated[
 
 def extract(
     source: Annotated[
-        str, typer.Argument(metavar="RUN|NETWORK", help="A run, or a network's file.")
+        str,
+        typer.Argument(
+            metavar="RUN|NETWORK", help="A run; or a .zip, .onnx, .nnet, .npz, .pt or .pth."
+        ),
     ],
     method: Annotated[
         str | None,
@@ -36,40 +38,69 @@ def extract(
     ] = None,
     out: Annotated[
         Path | None,
+        typer.Option(help="For a network, the rules: .json or .npz. For a run, a copy to work on."),
+    ] = None,
+    samples: Samples = None,
+    max_rules: Annotated[
+        int | None, typer.Option(min=1, help="Stop past this many rules.", show_default="3,000,000")
+    ] = None,
+    max_megabytes: Annotated[
+        int | None, typer.Option(min=1, help="Stop past a tree this large.", show_default="700")
+    ] = None,
+    low: network_options.Low = None,
+    high: network_options.High = None,
+    data: Annotated[
+        Path | None,
         typer.Option(
-            help="For a network, the rules' file: .json or .npz. For a run, a copy to work on."
+            help="A table of states: the box, and what to learn from.", rich_help_panel=PANEL
         ),
     ] = None,
-    low: Annotated[str | None, typer.Option(help="The box's low corner, as `--low=-1,0`.")] = None,
-    high: Annotated[str | None, typer.Option(help="The box's high corner.")] = None,
-    samples: Samples = None,
-    max_rules: Annotated[int, typer.Option(min=1, help="Stop past this many rules.")] = 5_000_000,
-    max_megabytes: Annotated[int, typer.Option(min=1, help="Stop past a tree this large.")] = 800,
+    drop: Annotated[
+        str | None, typer.Option(help="Its columns to leave out.", rich_help_panel=PANEL)
+    ] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(
+            help="Take the box from the states visited in this Gymnasium id.", rich_help_panel=PANEL
+        ),
+    ] = None,
+    names: network_options.Names = None,
+    units: network_options.Units = None,
+    actions: network_options.Actions = None,
+    vecnormalize: network_options.Statistics = None,
+    activation: network_options.Activation = None,
+    decision: network_options.Decides = None,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a run's networks, or one network, into rules."""
+    """Turn a run's networks, or any one network, into rules."""
     from agents import load_run
-    from extraction import Budget, InputError, load_network
+    from extraction import Budget, InputError
     from extraction.methods import check_request
 
-    single = options.is_file(source)
-    methods = options.names(method or ("ecdt" if single else RUN_METHODS), "--method")
-    for name in methods:
+    methods = None if method is None else options.names(method, "--method")
+    for name in methods or RUN_METHODS:
         check_request(name, samples)
-    settings = {"seed": seed, "samples": samples, "budget": Budget(max_rules, max_megabytes)}
+    budget = Budget(max_rules or Budget.rules, max_megabytes or Budget.megabytes)
+    settings = {"seed": seed, "samples": samples, "budget": budget}
+    reading = network_options.parse(
+        low=low, high=high, names=names, units=units, actions=actions,
+        vecnormalize=vecnormalize, activation=activation, decision=decision,
+    )  # fmt: skip
     with Output(as_json) as output:
-        if single:
-            if len(methods) > 1:
+        if options.is_file(source):
+            if methods and len(methods) > 1:
                 raise InputError("One file holds one method's rules. Give one --method.")
-            box = {"low": options.numbers(low, "--low"), "high": options.numbers(high, "--high")}
+            _check_out(source, out, force)
+            subject = _subject(source, reading, data, drop, env, settings)
             _extract_file(
-                output, source, load_network(source, **box), methods[0], out, force, settings
+                output, source, subject, methods[0] if methods else "ecdt", out, force, settings
             )
             return
-        if low or high:
-            raise InputError("A run's box comes from its scenario. Leave out --low and --high.")
+        options.refuse_unused(
+            reading | {"data": data, "drop": drop, "env": env}, "a network's file"
+        )
         run = load_run(source)
         if out is None:
             run.check_writable()
@@ -79,47 +110,84 @@ def extract(
         output.result({"run": str(run.path), "methods": figures})
 
 
-def _measure(
-    label: str,
-    network: "Network",
-    method: str,
-    visited: "np.ndarray | None",
+def _check_out(source: str, out: Path | None, force: bool) -> None:
+    from extraction import InputError
+    from extraction.rules.storage import check_suffix
+
+    if out is not None:
+        check_suffix(out)
+        if out.resolve() == Path(source).resolve():
+            raise InputError(f"{out} is the network itself. Choose another --out.")
+        options.check_outputs([out], force)
+
+
+def _subject(
+    source: str,
+    reading: dict[str, Any],
+    data: Path | None,
+    drop: str | None,
+    env: str | None,
     settings: dict[str, Any],
-) -> "Extraction":
+) -> "Subject":
+    from experiments.extracting import Subject, subject_from_env, subject_from_table
+    from extraction import load_network
+
+    if data is not None:
+        options.refuse_unused(
+            {"env": env, "samples": settings["samples"]}, "extraction without --data"
+        )
+        dropped = options.names(drop, "--drop") if drop else []
+        return subject_from_table(
+            load_network(source, **reading), data, dropped, reading, settings["seed"]
+        )
+    options.refuse_unused({"drop": drop}, "--data")
+    network = load_network(source, **reading)
+    if env is None:
+        return Subject(network)
+    with progress_bar(f"Playing {env}"):
+        return subject_from_env(network, env, reading, settings["seed"])
+
+
+def _measure(label: str, subject: "Subject", method: str, settings: dict[str, Any]) -> "Extraction":
     from experiments.extracting import measured_extract, warm_up
 
     with progress_bar(label) as update:
         warm_up(method)
-        return measured_extract(network, method, visited, progress=update, **settings)
+
+        def report(regions: int, likely: int) -> None:
+            update(regions, likely, f"{regions:,} regions")
+
+        return measured_extract(subject, method, progress=report, **settings)
 
 
 def _extract_file(
     output: Output,
     source: str,
-    network: "Network",
+    subject: "Subject",
     method: str,
     out: Path | None,
     force: bool,
     settings: dict[str, Any],
 ) -> None:
     from extraction import InputError
-    from extraction.rules.storage import check_suffix, fits_json
+    from extraction.rules.storage import fits_json
+    from extraction.rules.text import box_ranges
 
-    if out is not None:
-        check_suffix(out)
-        if out.exists() and out.samefile(source):
-            raise InputError(f"{out} is the network itself. Choose another --out.")
-        options.check_outputs([out], force)
+    network = subject.network
     try:
         network.inputs.require_box()
-        result = _measure(f"Extracting {method}", network, method, None, settings)
+        result = _measure(f"Extracting {method}", subject, method, settings)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     if out is not None and out.suffix.lower() == ".json" and not fits_json(result.rules.tree):
-        output.say("The tree is too big for JSON, so it is saved as .npz.")
-        out = out.with_name(f"{out.name}.npz")
+        out = out.with_suffix(".rules.npz")
         options.check_outputs([out], force)
+        warnings.warn(f"The tree is too big for JSON, so it goes to {out}.", stacklevel=1)
     _print_table(output, {(method, network.shape): result}, "network")
+    ranges = list(box_ranges(network.inputs))
+    claim = "exact" if method == "ecdt" else "made"
+    output.say(f"The rules are {claim} for this box, and may differ outside it:")
+    output.say("\n".join(f"  {line}" for line in ranges[:8] + ["..."] * (len(ranges) > 8)))
     if out is not None:
         result.rules.save(out)
     output.say(
@@ -129,21 +197,31 @@ def _extract_file(
 
 
 def extract_and_report(
-    output: Output, run: "Run", methods: list[str], overwrite: bool, settings: dict[str, Any]
+    output: Output, run: "Run", methods: list[str] | None, overwrite: bool, settings: dict[str, Any]
 ) -> dict[str, Any]:
-    from experiments.extracting import visited_inputs
+    """With no `methods` named, those that do not suit the run's networks are passed over."""
+    from experiments.extracting import Subject, visited_inputs
+    from extraction.errors import BudgetError, UnsuitedError
 
     with progress_bar("Watching the networks"):
         visited = visited_inputs(run, settings["seed"])
-    results: dict[tuple[str, str], Extraction] = {}
-    for method in methods:
-        for name, network in run.networks.items():
-            label = f"Extracting {method} for {name}"
-            results[method, name] = _measure(label, network, method, visited.get(name), settings)
-        rules = {name: results[method, name].rules for name in run.networks}
-        run.save_rules(method, rules, overwrite=overwrite)
-    _print_table(output, results, "behaviour")
-    return {m: {name: results[m, name].to_dict() for name in run.networks} for m in methods}
+    subjects = {name: Subject(x, visited=visited.get(name)) for name, x in run.networks.items()}
+    done: dict[str, dict[str, Extraction]] = {}
+    for method in methods or RUN_METHODS:
+        try:
+            done[method] = {
+                name: _measure(f"Extracting {method} for {name}", subject, method, settings)
+                for name, subject in subjects.items()
+            }
+        except (UnsuitedError, BudgetError) as error:
+            if methods:
+                raise
+            warnings.warn(f"No {method} rules: {error}", stacklevel=1)
+        else:
+            rules = {name: result.rules for name, result in done[method].items()}
+            run.save_rules(method, rules, overwrite=overwrite)
+    _print_table(output, {(m, name): x for m in done for name, x in done[m].items()}, "behaviour")
+    return {m: {name: result.to_dict() for name, result in done[m].items()} for m in done}
 
 
 def _print_table(
@@ -165,7 +243,7 @@ def _print_table(
         shares = percent(result.fidelity, 2), percent(result.fidelity_visited, 2)
         rows.append([method, name, *size, *shares, figure(result.seconds, 3)])
         if method == "ecdt":
-            notes.append(f"ecdt, {name}: {rules.n_regions:,} activation regions.")
+            notes.append(f"ecdt, {name}: {rules.n_regions:,} regions.")
         if "hidden_rules" in rules.origin:
             notes.append(
                 f"cnet, {name}: {rules.origin['hidden_rules']:,} rules on the hidden layer."

@@ -1,6 +1,7 @@
 """Options that several commands share, and the parsing of lists in them."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -52,6 +53,13 @@ def scenario_from(
     return load_scenario(base if name is None else name, sheep=sheep, neighbours=count)
 
 
+def refuse_unused(given: Mapping[str, object], subject: str) -> None:
+    """Refuse an option that would have no effect here."""
+    for name, value in given.items():
+        if value is not None:
+            raise typer.BadParameter(f"it applies only to {subject}", param_hint=f"--{name}")
+
+
 def is_file(source: str) -> bool:
     """Whether an argument means a file, present or not, rather than a run."""
     path = Path(source)
@@ -60,8 +68,6 @@ def is_file(source: str) -> bool:
 
 def check_outputs(paths: Iterable[Path], force: bool) -> None:
     """Before any work: refuse to replace a result unasked, or to write where it cannot be done."""
-    import os
-
     from agents.run import SHIPPED
     from extraction import InputError
 

@@ -23,11 +23,11 @@ def learning_figure(run: Run) -> Figure:
         {"color": "#9aa3ad", "label": "latest pair"},
         {"color": INK, "label": "pair kept"},
     )
-    success.plot(steps, [100 * row.success for row in curve], ".-", **latest)  # type: ignore[arg-type]
-    success.step(steps, [100 * row.best_success for row in curve], where="post", **kept)  # type: ignore[arg-type]
+    success.plot(steps, [100 * row.success for row in curve], ".-", **latest)
+    success.step(steps, [100 * row.best_success for row in curve], where="post", **kept)
     success.set(title="Validation: success", ylabel="success (%)", ylim=(-3, 103))
-    length.plot(steps, [row.episode_steps for row in curve], ".-", **latest)  # type: ignore[arg-type]
-    length.step(steps, [row.best_steps for row in curve], where="post", **kept)  # type: ignore[arg-type]
+    length.plot(steps, [row.episode_steps for row in curve], ".-", **latest)
+    length.step(steps, [row.best_steps for row in curve], where="post", **kept)
     length.set(title="Validation: episode length", ylabel="mean steps, failures too", yscale="log")
     length.yaxis.set_major_formatter("{x:.0f}")
     length.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))

@@ -11,9 +11,9 @@ from PIL import Image, ImageColor
 
 from agents import Episode
 from experiments import maps
-from experiments.extras import missing_extra
 from experiments.replay.scene import Scene
 from extraction import InputError
+from extraction.extras import missing_extra
 from extraction.files import PathLike, replacing
 from shepherd_env.drawing import DOG, GRASS, OUTSIDE, to_pixels
 

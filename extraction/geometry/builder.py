@@ -8,7 +8,8 @@ reports progress, checks the budget and hears Ctrl-C.
 import dataclasses
 import queue
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -24,16 +25,17 @@ from extraction.inputs import Inputs
 from extraction.network import Layer
 
 Progress = Callable[[int, int], None]  # regions so far, and the likely total
-_PROBE_GROUPS, _PROBES_PER_GROUP = 9, 32
-_SURELY_OVER = 3  # an estimate this many times the budget is believed
+_LEVELS_PER_STAGE = 3
+_SURELY_OVER = 2  # an estimate this many times the budget is believed
+_SECONDS_BEFORE_ESTIMATE = 0.5  # most trees are done sooner than they could be estimated
 
 
 @dataclasses.dataclass(frozen=True)
 class Budget:
     """Extraction stops as soon as the rules are known, or very likely, to pass either limit."""
 
-    rules: int = 5_000_000
-    megabytes: int = 800  # of the finished tree's arrays; building needs up to twice as much
+    rules: int = 3_000_000
+    megabytes: int = 700  # of the finished tree's arrays; building needs up to twice as much
 
 
 class Grown(NamedTuple):
@@ -59,6 +61,7 @@ class _Walker(threading.local):
         self.deepest = int(cuts) + len(graft.actions)
         self.actions = len(layers[-1].bias) if self.scored else 0
         self.leaves_per_job = 4096 if by_vertices else 512
+        self.widest = max(len(layer.bias) for layer in layers)
         self.growth = 0
         self.cells, self.walk = self._allocate()
 
@@ -71,11 +74,13 @@ class _Walker(threading.local):
         units, leaves = len(self.circuit.biases), self.leaves_per_job
         return cells, Walk(
             maps=np.eye(units, width + 2),
-            pieces=np.tile([1.0, 0.0], (units, 1)),
+            sums=np.empty((levels, (width + 2) * self.widest)),
+            unsettled=np.empty((levels, self.widest, 2), np.int64),
+            hull=np.empty((2, width)),
             plane=np.empty(width + 2),
             slots=np.arange(levels),
-            waiting=np.empty((levels, 4), np.int64),
-            path=np.empty(self.deepest, np.uint8),
+            waiting=np.empty((levels, 3), np.int64),
+            path=np.empty(self.deepest + 1, np.uint8),
             nodes=np.empty(2 * leaves + levels, np.int32),
             tests=np.empty((leaves + levels, width + 1)),
             scores=np.empty((leaves, self.actions, width + 1)),
@@ -103,11 +108,29 @@ class _Walker(threading.local):
         rest = [bytes([*walk.path[:depth], ABOVE]) for depth in walk.waiting[:waiting, DEPTH]]
         return prefix, grown, rest
 
-    def probe(self, seed: int) -> float:
-        """Knuth's estimate of the number of leaves: the mean of 2^depth over random paths."""
-        shape = _PROBES_PER_GROUP, self.deepest
-        paths = np.random.default_rng(seed).integers(2, size=shape, dtype=np.uint8)
-        return float(np.mean([2.0 ** min(self._walk(p.tobytes(), 1)[3], 200) for p in paths]))
+    def leaf_depth(self, prefix: bytes) -> int | None:
+        """The depth of the leaf on this path, or None if the path ends at a test."""
+        _, leaves, _, depth = self._walk(prefix, 0)
+        return depth if leaves else None
+
+
+def _estimates(walker: _Walker) -> Iterator[float]:
+    """Ever better estimates of the number of leaves, which rise toward the last.
+
+    A sample of paths goes down a few random levels at a time. Those that reach a leaf are counted
+    as in Knuth's estimator, and the others are resampled, which tames that estimator's variance.
+    """
+    rng, count = np.random.default_rng(0), 128 if walker.by_vertices else 48
+    paths, tests, leaves = [b""], 1.0, 0.0
+    while paths:
+        top, weight = len(paths[0]), tests / count
+        turns = rng.integers(2, size=(count, _LEVELS_PER_STAGE), dtype=np.uint8)
+        paths = [paths[i % len(paths)] + turns[i].tobytes() for i in range(count)]
+        depths = [walker.leaf_depth(path) for path in paths]
+        leaves += sum(weight * 2.0 ** (depth - top) for depth in depths if depth is not None)
+        paths = [path for path, depth in zip(paths, depths, strict=True) if depth is None]
+        tests = weight * len(paths) * 2**_LEVELS_PER_STAGE
+        yield leaves + 2 * tests
 
 
 def grow(
@@ -134,22 +157,28 @@ def grow(
     finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
     pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
     try:
-        # The median resists the estimate's heavy tail, and errs low.
-        likely = int(np.median(list(pool.map(walker.probe, range(_PROBE_GROUPS)))))
-        tally.check(likely / _SURELY_OVER / tally.leaves, f"about {likely:.0e}".replace("+0", ""))
-        running = 0
+        running, likely, patience = 0, 0.0, time.monotonic() + _SECONDS_BEFORE_ESTIMATE
         while rest or running:
             for prefix in rest:
                 pool.submit(walker.job, prefix).add_done_callback(finished.put)
+            if not likely and time.monotonic() > patience:
+                for likely in _estimates(walker):
+                    tally.check(
+                        likely / _SURELY_OVER / tally.leaves, f"about {_round(likely):,} or more"
+                    )
             running += len(rest) - 1
             prefix, done[prefix], rest = finished.get().result()
             tally.add(done[prefix])
-            if progress:
-                progress(tally.leaves, max(likely, tally.leaves + running + len(rest)))
+            if progress and likely:
+                progress(tally.leaves, max(int(likely), tally.leaves + running + len(rest)))
     finally:
         pool.shutdown(cancel_futures=True)
     runs = (done[prefix] for prefix in sorted(done))
     return Grown(*(np.concatenate(parts) for parts in zip(*runs, strict=True)))
+
+
+def _round(estimate: float) -> int:
+    return int(float(f"{estimate:.1g}"))
 
 
 @dataclasses.dataclass

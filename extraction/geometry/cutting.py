@@ -51,7 +51,7 @@ def put_cell(cells: Cells, slot: int, rows: np.ndarray, marks: np.ndarray) -> No
 def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) -> int:
     """Where the cell in slot `source` lies: BELOW the plane (or on it), ABOVE, or ACROSS.
 
-    If ACROSS, its parts go to slots `below` and `above`, unless `below` is negative. NO_ROOM asks
+    If ACROSS, its parts go to slots `below` and `above`, unless those are NO_SLOT. NO_ROOM asks
     for larger arrays.
     """
     inputs = cells.box.shape[1]

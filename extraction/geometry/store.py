@@ -1,10 +1,13 @@
 """The arrays that hold cells while they are cut, and what a cut can answer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 BELOW, ABOVE, ACROSS, NO_ROOM = range(4)
+# Not Python ints: numba compiles a function anew for each literal that it is called with.
+ZERO: Any = np.int64(0)
+NO_SLOT: Any = np.int64(-1)
 
 
 class Cells(NamedTuple):

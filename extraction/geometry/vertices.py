@@ -98,7 +98,7 @@ def _split(cells: Cells, source: int, below: int, above: int, tolerance: float) 
     at_above = _keep(cells, source, above, 1.0, word, bit)
     for low in range(size):
         for entry in range(higher if values[low] < 0 else 0):
-            high = np.uint64(order[entry])
+            high = order[entry]
             if not _share_edge(marks, size, low, high, cells.dimension):
                 continue
             if max(at_below, at_above) == len(rows):
@@ -132,3 +132,14 @@ def cut_vertices(
     if least >= -tolerance:
         return ABOVE
     return ACROSS if below < 0 else _split(cells, source, below, above, tolerance)
+
+
+@inline_kernel
+def enclose(cells: Cells, slot: int, hull: np.ndarray) -> None:
+    """Fill `hull` (2, inputs) with the middle and the half-widths of the cell's bounding box."""
+    rows = cells.rows[slot]
+    for i in range(hull.shape[1]):
+        least = most = rows[0, i]
+        for vertex in range(1, cells.sizes[slot]):
+            least, most = min(least, rows[vertex, i]), max(most, rows[vertex, i])
+        hull[0, i], hull[1, i] = (least + most) / 2, (most - least) / 2

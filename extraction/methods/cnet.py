@@ -8,7 +8,7 @@ region and its empty branches are dropped. The paper counts the rules on the hid
 
 import numpy as np
 
-from extraction.errors import InputError
+from extraction.errors import UnsuitedError
 from extraction.geometry.walk import TEST
 from extraction.methods.c5 import learn_graft
 from extraction.methods.request import Request
@@ -22,10 +22,12 @@ _BEYOND = 1e300  # for a threshold that an activation never reaches
 def cnet(request: Request) -> Rules:
     hidden = request.network.hidden
     if not hidden:
-        raise InputError("cnet needs a hidden layer, and this network has none. Use --method ecdt.")
+        raise UnsuitedError(
+            "cnet needs a hidden layer, and this network has none. Use --method ecdt."
+        )
     *earlier, last = hidden
     if smooth := smooth_activation(earlier):
-        raise InputError(f"cnet cannot project tests back through {smooth}. Use --method c5.")
+        raise UnsuitedError(f"cnet cannot project tests back through {smooth}. Use --method c5.")
     graft, source = learn_graft(request, lambda states: apply_layers(hidden, states), _GOAL)
     asks = graft.actions == TEST
     levels = [last.activation.last_at_most(level) for level in graft.thresholds[asks]]

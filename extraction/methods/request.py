@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from extraction.geometry.builder import Budget, Progress, grow
+from extraction.geometry.builder import Budget, Grown, Progress, grow
 from extraction.geometry.walk import Graft
 from extraction.network import Layer, Network
 from extraction.rules.arrays import from_preorder
@@ -32,8 +32,12 @@ class Request:
 
     def rules(self, layers: Sequence[Layer], graft: Graft | None, **origin: Any) -> Rules:
         """Grow the tree over the network's box, as `builder.grow` describes."""
+        return self.rules_from(
+            grow(layers, self.network.inputs, graft, self.budget, self.progress), **origin
+        )
+
+    def rules_from(self, grown: Grown, **origin: Any) -> Rules:
         network = self.network
-        grown = grow(layers, network.inputs, graft, self.budget, self.progress)
         tree = from_preorder(grown, len(network.actions))
         origin = {"method": self.method, "network": network.shape} | origin
         return Rules(tree, network.inputs, network.actions, network.decision, origin)

@@ -1,35 +1,117 @@
-"""Networks from files. A new reader is a function of a path, and a line in `READERS`."""
+"""Networks from files and live objects. A new reader is a function, and a line in `READERS`."""
 
-from collections.abc import Callable
+import dataclasses
+import io
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
-from extraction.files import PathLike, reading
-from extraction.inputs import Inputs
+from extraction.files import MAX_NETWORK_BYTES, PathLike, reading
+from extraction.model import Decision
 from extraction.network import Network
+from extraction.readers.chain import refuse_activation
+from extraction.readers.nnet import read_nnet
 from extraction.readers.npz import read_npz
+from extraction.readers.onnx_graph import read_onnx
+from extraction.readers.sb3 import StatisticsWarning, read_sb3
+from extraction.readers.sklearn_mlp import from_sklearn
+from extraction.readers.state_dict import from_tensors, read_state_dict, tensors_of
+from extraction.readers.torch_module import from_module
+from extraction.readers.vecnormalize import with_statistics
 
-READERS: dict[str, Callable[[Path], Network]] = {".npz": read_npz}
+READERS: dict[str, Callable[[Path, str | None], Network]] = {
+    ".zip": read_sb3,
+    ".npz": read_npz,
+    ".onnx": read_onnx,
+    ".nnet": read_nnet,
+    ".pt": read_state_dict,
+    ".pth": read_state_dict,
+}
+
+
+def _from_file(path: Path, activation: str | None) -> Network:
+    if path.suffix.lower() not in READERS:
+        raise InputError(
+            f"a network's file ends in {', '.join(READERS)}. Pickles are never opened: "
+            f"pass the live model to load_network in Python."
+        )
+    if path.stat().st_size > MAX_NETWORK_BYTES:
+        raise InputError(f"it is over the limit of {MAX_NETWORK_BYTES // 2**20} MB for a network.")
+    return READERS[path.suffix.lower()](path, activation)
+
+
+def _from_object(model: Any, activation: str | None) -> Network:
+    if isinstance(model, Mapping):
+        return from_tensors(tensors_of(model), activation)
+    if hasattr(model, "get_vec_normalize_env"):
+        model.save(buffer := io.BytesIO())
+        return read_sb3(buffer, activation)
+    refuse_activation(activation)
+    if isinstance(model, Network):
+        return model
+    if hasattr(model, "named_modules"):
+        return from_module(model)
+    if hasattr(model, "get_params"):
+        return from_sklearn(model)
+    raise InputError(
+        "this is no network. Give a file, or a torch, Stable-Baselines3 or scikit-learn model."
+    )
+
+
+def _bounds(given: ArrayLike | None, old: np.ndarray, name: str) -> np.ndarray:
+    if given is None:
+        return old
+    values = np.ravel(np.array(given, object))
+    if len(values) != len(old):
+        raise InputError(f"{name} has {len(values)} numbers. Give {len(old)}, one an input.")
+    return np.array(
+        [kept if new is None else new for new, kept in zip(values, old, strict=True)], float
+    )
 
 
 def load_network(
-    source: PathLike, *, low: ArrayLike | None = None, high: ArrayLike | None = None
+    source: PathLike | Any,
+    *,
+    low: ArrayLike | Sequence[float | None] | None = None,
+    high: ArrayLike | Sequence[float | None] | None = None,
+    names: Sequence[str] | None = None,
+    units: Sequence[str] | None = None,
+    actions: Sequence[str] | None = None,
+    activation: str | None = None,
+    decision: Decision | None = None,
+    vecnormalize: PathLike | Any = None,
 ) -> Network:
-    """Read a network. `low` and `high` replace the file's box."""
-    path = Path(source)
-    if path.suffix.lower() not in READERS:
-        raise InputError(f"{path}: a network is read from {', '.join(READERS)}. Convert it first.")
-    with reading(path, "a network"):
-        network = READERS[path.suffix.lower()](path)
+    """Read a network from a file, a torch module or state dict, or a live Stable-Baselines3 or
+    scikit-learn model.
+
+    The options replace what the source says; a None inside `low` or `high` keeps that bound.
+    `activation` is for sources that name none. `vecnormalize` is the file of a policy's
+    `VecNormalize` statistics, which a live model brings by itself.
+    """
+    is_file = isinstance(source, str | os.PathLike)
+    if vecnormalize is None and hasattr(source, "get_vec_normalize_env"):
+        vecnormalize = source.get_vec_normalize_env()
+    label = Path(source) if is_file else type(source).__name__
+    with reading(label, "a network"), warnings.catch_warnings():
+        if vecnormalize is not None:
+            warnings.simplefilter("ignore", StatisticsWarning)
+        network = (
+            _from_file(Path(source), activation) if is_file else _from_object(source, activation)
+        )
         old = network.inputs
-        box = {"low": old.low if low is None else low, "high": old.high if high is None else high}
-        for name, bounds in box.items():
-            if np.size(bounds) != len(old):
-                raise InputError(
-                    f"{name} has {np.size(bounds)} numbers. Give {len(old)}, one an input."
-                )
-        inputs = Inputs(box["low"], box["high"], old.names, old.units)
-        return Network(network.layers, inputs, network.actions, network.decision)
+        inputs = dataclasses.replace(
+            old,
+            low=_bounds(low, old.low, "low"),  # type: ignore[arg-type]
+            high=_bounds(high, old.high, "high"),  # type: ignore[arg-type]
+            names=old.names if names is None else names,  # type: ignore[arg-type]
+            units=old.units if units is None else units,  # type: ignore[arg-type]
+        )
+        actions = network.actions if actions is None else actions
+        network = Network(network.layers, inputs, actions, decision or network.decision)
+    return network if vecnormalize is None else with_statistics(network, vecnormalize)

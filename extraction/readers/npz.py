@@ -1,7 +1,7 @@
 """`.npz` networks: W0, b0, W1, ... (out by in), `low` and `high`, and optional metadata.
 
-With no metadata the hidden layers are ReLU, and the highest output wins; a single output is
-compared with 0.
+With no metadata the hidden layers are ReLU unless the caller says otherwise, and the highest
+output wins; a single output is compared with 0.
 """
 
 import re
@@ -10,15 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.files import check_format, read_arrays
+from extraction.files import MAX_NETWORK_BYTES, check_format, read_arrays
 from extraction.inputs import Inputs
 from extraction.model import Decision
 from extraction.network import FORMAT, VERSION, Layer, Network
+from extraction.readers.chain import refuse_activation
 
-MAX_NETWORK_BYTES = 2**29
 
-
-def read_npz(path: Path) -> Network:
+def read_npz(path: Path, activation: str | None) -> Network:
     arrays, header = read_arrays(path, MAX_NETWORK_BYTES)
     if "tests" in arrays:
         raise InputError("these are rules, not a network. Give the network that they came from.")
@@ -27,11 +26,12 @@ def read_npz(path: Path) -> Network:
         found = ", ".join(list(arrays)[:6]) or "nothing"
         raise InputError(f"it holds {found}. Name the arrays W0, b0, W1, ..., low and high.")
     if header:
+        refuse_activation(activation)
         check_format(header, FORMAT, VERSION)
-    activations = [*header.get("activations", ["relu"] * (depth - 1)), "identity"]
+    activations = [*header.get("activations", [activation or "relu"] * (depth - 1)), "identity"]
     layers = [
-        Layer(arrays[f"W{number}"], arrays[f"b{number}"], activation)
-        for number, activation in zip(range(depth), activations, strict=True)
+        Layer(arrays[f"W{number}"], arrays[f"b{number}"], name)
+        for number, name in zip(range(depth), activations, strict=True)
     ]
     unbounded = np.full(layers[0].weights.shape[-1], np.inf)
     low, high = arrays.get("low", -unbounded), arrays.get("high", unbounded)

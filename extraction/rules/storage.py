@@ -12,6 +12,7 @@ from extraction.errors import InputError
 from extraction.files import (
     PathLike,
     check_format,
+    open_archive,
     read_arrays,
     read_json,
     reading,
@@ -31,6 +32,14 @@ Loaded = TypeVar("Loaded")
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: rules are stored as {' or '.join(SUFFIXES)}. Change the suffix.")
+
+
+def holds_rules(path: Path) -> bool:
+    """Whether a file is meant as rules, and not as a network."""
+    if path.suffix.lower() != ".npz":
+        return path.suffix.lower() in SUFFIXES
+    with reading(path, "an .npz file"), open_archive(path) as archive:
+        return "tests.npy" in archive.namelist()
 
 
 def fits_json(tree: TreeArrays) -> bool:
@@ -113,8 +122,8 @@ def _checked_tree(arrays: dict[str, Any], width: int, actions: int) -> TreeArray
         raise ValueError("its numbers of tests and leaves do not match")
     if ((children >= 0) & (children <= np.arange(count)[:, None])).any():
         raise ValueError("a test leads back to an earlier one, which makes a cycle")
-    expected = np.delete(np.arange(-count - 1, count), count + 1) if count else []
-    if not np.array_equal(np.sort(children, axis=None), expected):
+    all_but_root = np.delete(np.arange(-count - 1, count), count + 1 if count else 0)
+    if not np.array_equal(np.sort(children, axis=None), all_but_root):
         raise ValueError("its tests do not form one tree")
     per_leaf = winners.sum(axis=1)
     if per_leaf.min() < 1 or (not len(scores) and per_leaf.max() > 1):

@@ -78,7 +78,7 @@ def _advance_threaded(
 ) -> None:
     rows = len(statuses)
     for thread in numba.prange(threads):
-        part = np.int64(thread)
+        part = numba.int64(thread)
         _advance_rows(
             rows * part // threads, rows * (part + 1) // threads, worlds, frame, behaviour, sheep,
             statuses, orders, headings, before, inputs, rewards, ends, work[part], index[part],
@@ -94,11 +94,13 @@ def advance(rows: int, arguments: tuple, work: np.ndarray, index: np.ndarray) ->
     """Run `_advance_rows` over the batch, with its `arguments` from `worlds` to `ends`."""
     if len(work) > 1 and _pool.acquire(blocking=False):
         try:
-            _advance_threaded(min(len(work), numba.get_num_threads()), *arguments, work, index)
+            arguments += (work, index)
+            _advance_threaded(min(len(work), numba.get_num_threads()), *arguments)
         finally:
             _pool.release()
     else:
-        _advance_rows(0, rows, *arguments, work[0], index[0])
+        arguments += (work[0], index[0])
+        _advance_rows(0, rows, *arguments)
 
 
 @kernel

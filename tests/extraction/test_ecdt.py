@@ -15,7 +15,7 @@ from extraction import (
     extract,
     load_network,
 )
-from extraction.geometry import cutting
+from extraction.geometry import builder, cutting
 from tests.references import regions
 from tests.references.regions import random_network
 
@@ -121,12 +121,14 @@ def test_a_million_states_agree(shape):
 
 @pytest.mark.parametrize("shape", ["4-24-24-3", "8-8-8-3"])
 def test_the_tree_is_the_same_on_any_number_of_threads(shape, monkeypatch):
+    monkeypatch.setattr(builder, "_SECONDS_BEFORE_ESTIMATE", 0)
     network, trees, reports = random_network(shape, 0), [], []
     for threads in (1, 5):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         trees.append(extract(network, progress=lambda *report: reports.append(report)))
     assert trees[0].same_as(trees[1])
     assert reports[-1][0] == trees[1].n_regions
+    assert 0.5 < reports[0][1] / trees[1].n_regions < 2
     assert_exact(trees[1], network)
 
 

@@ -1,0 +1,48 @@
+"""`shepherd compare NETWORK RULES... --env ID`"""
+
+from pathlib import Path
+from typing import Any
+
+from experiments.cli.output import Output, difference, figure, percent, progress_bar
+
+
+def compare_files(
+    output: Output, files: list[str], env: str, episodes: int, seed: int, reading: dict[str, Any]
+) -> None:
+    from agents import compare_in_env
+    from extraction import load_network, load_rules
+    from extraction.rules.storage import holds_rules
+
+    names = [Path(file).name for file in files]
+    models = {
+        name if names.count(name) == 1 else file: (
+            load_rules(file) if holds_rules(Path(file)) else load_network(file, **reading)
+        )
+        for name, file in zip(names, files, strict=True)
+    }
+    with progress_bar(f"Playing {env}") as update:
+        results = compare_in_env(models, env, episodes, seed=seed, progress=update)
+    output.say(f"{episodes:,} episodes of {env}, the same for each. Brackets hold 95% intervals.\n")
+    returns, sizes = [], []
+    for name, result in results.items():
+        interval = ", ".join(f"{end:.1f}" for end in result.return_interval or ())
+        mean = f"{result.mean_return:.1f}" + (f" [{interval}]" if interval else "")
+        returns.append(
+            [name, mean, difference(result.return_difference, 1, 1), percent(result.same_return)]
+        )
+        if result.rules is not None:
+            shares = result.fidelity, result.fidelity_visited, result.outside_box
+            sizes.append([name, figure(result.rules), *(percent(share, 2) for share in shares)])
+    output.table(["file", "mean return", "minus the first", "episodes with\nits return"], returns)
+    if sizes:
+        output.say()
+        header = [
+            "file",
+            "rules",
+            "fidelity,\nuniform",
+            "fidelity,\nvisited",
+            "steps outside\nthe box",
+        ]
+        output.table(header, sizes)
+    figures = {name: result.to_dict() for name, result in results.items()}
+    output.result({"env": env, "episodes": episodes, "controllers": figures})

@@ -1,0 +1,112 @@
+"""Assembling a network from the operations that a reader meets, in order."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.activations import IDENTITY, Activation, Smooth, parse_activation
+from extraction.errors import InputError
+from extraction.inputs import Inputs
+from extraction.model import Decision
+from extraction.network import Layer, Network
+
+MAX_INPUTS = 4_096
+_KINDS = {
+    "convolution": ("conv", "cnn", "pool"),
+    "recurrence": ("lstm", "gru", "rnn", "loop", "scan"),
+}
+
+
+def refuse(part: str) -> NoReturn:
+    """Stop at a part that no rule model can stand for, and name it."""
+    kinds = [kind for kind, words in _KINDS.items() if any(w in part.lower() for w in words)]
+    named = f"{kinds[0]} ({part})" if kinds else part
+    raise InputError(
+        f"it uses {named}. Rules need one chain of dense layers with ReLU, leaky ReLU, clipping, "
+        f"tanh or sigmoid, that picks among discrete actions."
+    )
+
+
+def refuse_activation(activation: str | None) -> None:
+    if activation is not None:
+        raise InputError("it names its own activations. Leave out --activation.")
+
+
+class Chain:
+    """Affine steps that follow each other are folded into one layer."""
+
+    def __init__(self, width: int) -> None:
+        if width > MAX_INPUTS:
+            raise InputError(f"it has {width:,} inputs, over the limit of {MAX_INPUTS:,}.")
+        self.inputs = self.width = width
+        self._layers: list[Layer] = []
+        self._open: Layer | None = None  # the affine steps since the last activation
+        self._ended = False
+
+    def affine(self, weights: ArrayLike, bias: ArrayLike | None = None) -> None:
+        """`weights @ x + bias`, with weights as (out, in)."""
+        weights = np.asarray(weights, np.float64)
+        if weights.ndim != 2 or weights.shape[1] != self.width:
+            raise InputError(
+                f"its layers do not chain: weights of shape {weights.shape} follow "
+                f"{self.width} values. Export the policy's own layers alone."
+            )
+        self._check_open()
+        self.width = len(weights)
+        bias = self._each(0.0 if bias is None else bias)
+        if self._open:
+            weights, bias = weights @ self._open.weights, weights @ self._open.bias + bias
+        self._open = Layer(weights, bias)
+
+    def scale(self, factors: ArrayLike = 1.0, shifts: ArrayLike = 0.0) -> None:
+        """`factors * x + shifts`, value by value."""
+        self.affine(np.diag(self._each(factors)), shifts)
+
+    def activate(self, activation: Activation | str) -> None:
+        self._check_open()
+        if (activation := parse_activation(activation)) != IDENTITY:
+            before = self._open or Layer(np.eye(self.width), np.zeros(self.width))
+            self._layers.append(Layer(before.weights, before.bias, activation))
+            self._open = None
+
+    def extend(self, layers: Sequence[Layer]) -> None:
+        for layer in layers:
+            self.affine(layer.weights, layer.bias)
+            self.activate(layer.activation)
+
+    def pick_highest(self) -> None:
+        """A softmax or an argmax, which changes no decision if nothing follows it."""
+        self._ended = True
+
+    def _check_open(self) -> None:
+        if self._ended:
+            refuse("a softmax before its last layer")
+
+    def _each(self, values: ArrayLike) -> np.ndarray:
+        values = np.asarray(values, np.float64).ravel()
+        if len(values) not in (1, self.width):
+            refuse(f"{len(values)} constants for {self.width} values")
+        return np.broadcast_to(values, self.width)
+
+    def layers(self) -> list[Layer]:
+        """A closing sigmoid is left off, since it keeps the order: outputs are then logits."""
+        if self._open:
+            return [*self._layers, self._open]
+        if not self._layers:
+            raise InputError("it holds no dense layer. Check that it is the policy's file.")
+        *earlier, last = self._layers
+        if last.activation == Smooth("tanh"):
+            refuse("a closing tanh, which is for continuous actions")
+        if last.activation == Smooth("sigmoid"):
+            return [*earlier, Layer(last.weights, last.bias)]
+        return [*self._layers, Layer(np.eye(self.width), np.zeros(self.width))]
+
+    def network(
+        self, inputs: Inputs | None = None, actions: Sequence[str] | None = None
+    ) -> Network:
+        """The highest output wins, and a single one is compared with 0."""
+        unbounded = np.full(self.inputs, np.inf)
+        decision = Decision("threshold" if self.width == 1 else "highest")
+        return Network(self.layers(), inputs or Inputs(-unbounded, unbounded), actions, decision)
