@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
+from agents.faithfulness import WATCHED_EPISODES
 from agents.rollout import episode_seeds
 from agents.statistics import Difference, mean_difference
 from extraction import InputError, Network, OutsideBoxWarning, Rules, fidelity
 from extraction.model import Model
 
 UNLIMITED_STEPS = 10_000  # where an environment registers no limit of its own
-WATCHED_EPISODES = 100
 _SIDE_BY_SIDE = 32
 _MOST_KEPT_VALUES = 10_000_000
 
@@ -114,21 +114,6 @@ def play_in_env(
         for env in envs:
             env.close()
     return Played(returns, steps, np.concatenate(visited), outside)
-
-
-def visited_box(network: Network, env_id: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The range of the states that the network visits, and a tenth more on each side, within its
-    own box. The episodes are none that a comparison plays.
-    """
-    seeds = episode_seeds(seed, WATCHED_EPISODES) + np.uint64(500_000)
-    states, inputs = play_in_env("The network", network, env_id, seeds).visited, network.inputs
-    if inputs.discrete:
-        return inputs.low, inputs.high
-    margin = np.ptp(states, axis=0) / 10
-    low, high = np.clip(
-        [states.min(axis=0) - margin, states.max(axis=0) + margin], inputs.low, inputs.high
-    )
-    return low, high
 
 
 def compare_in_env(

@@ -9,10 +9,13 @@ import numpy as np
 
 from agents import Controller, Run
 from agents.faithfulness import WATCHED_EPISODES, Judge
-from agents.gym_comparison import play_in_env, visited_box
+from agents.gym_comparison import play_in_env
 from agents.rollout import episode_seeds, play
 from extraction import Inputs, Layer, Network, Rules, extract, fidelity, load_network
+from extraction.methods.request import LEARNING_STREAM
 from extraction.tabular.states import read_states
+
+_ENV_SAMPLES = 50_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,11 +92,26 @@ def subject_from_table(
     return Subject(network, states[judged:], states[:judged] if judged else None)
 
 
-def subject_from_env(network: Network, env_id: str, given: dict[str, Any], seed: int) -> Subject:
-    """The box is around the states that the network visits. Other episodes judge the rules."""
-    network = _boxed(network, *visited_box(network, env_id, seed), given)
-    played = play_in_env("The network", network, env_id, episode_seeds(seed, 20))
-    return Subject(network, visited=played.visited)
+def subject_from_env(
+    network: Network, env_id: str, given: dict[str, Any], samples: int | None, seed: int
+) -> Subject:
+    """The box is around the states that the network visits, and other episodes judge the rules.
+
+    Half of what the rules learn from is visited states, since a good policy keeps to a small part
+    of any box. The uniform half teaches them to recover.
+    """
+    rng, count = np.random.default_rng([seed, LEARNING_STREAM]), samples or _ENV_SAMPLES
+    seeds = episode_seeds(seed, WATCHED_EPISODES)
+    # No comparison plays seeds this far past the first.
+    states = play_in_env("The network", network, env_id, seeds + np.uint64(500_000)).visited
+    if not (inputs := network.inputs).discrete:
+        margin = np.ptp(states, axis=0) / 10
+        ends = [states.min(axis=0) - margin, states.max(axis=0) + margin]
+        low, high = np.clip(ends, inputs.low, inputs.high)
+        network = _boxed(network, low, high, given)
+    states = rng.permutation(states)[: count // 2]
+    data = np.vstack([states, network.inputs.sample(count - len(states), rng)])
+    return Subject(network, data, play_in_env("The network", network, env_id, seeds[:20]).visited)
 
 
 def visited_inputs(run: Run, seed: int) -> dict[str, np.ndarray]:

@@ -88,11 +88,12 @@ class Inputs:
 
     def require_box(self) -> None:
         missing = [str(i) for i in np.flatnonzero(np.isinf(self.high - self.low))]
-        if len(missing) == 1:
-            raise InputError(f"input {missing[0]} has no bounds. Pass --low and --high.")
         if missing:
-            listed = f"{', '.join(missing[:-1])} and {missing[-1]}"
-            raise InputError(f"inputs {listed} have no bounds. Pass --low and --high.")
+            listed = f"inputs {', '.join(missing[:-1])} and {missing[-1]} have"
+            raise InputError(
+                f"{listed if missing[1:] else f'input {missing[0]} has'} no bounds. "
+                f"Pass --low and --high, or take the box from --env or --data."
+            )
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """States uniform in the box, with a real category in each one-hot group."""

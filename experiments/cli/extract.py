@@ -145,7 +145,7 @@ def _subject(
     if env is None:
         return Subject(network)
     with progress_bar(f"Playing {env}"):
-        return subject_from_env(network, env, reading, settings["seed"])
+        return subject_from_env(network, env, reading, settings["samples"], settings["seed"])
 
 
 def _measure(label: str, subject: "Subject", method: str, settings: dict[str, Any]) -> "Extraction":
@@ -175,7 +175,6 @@ def _extract_file(
 
     network = subject.network
     try:
-        network.inputs.require_box()
         result = _measure(f"Extracting {method}", subject, method, settings)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None

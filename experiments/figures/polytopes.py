@@ -29,10 +29,11 @@ def _draw_map(
     for patch, (middle, size) in zip(patches, rooms, strict=True):
         if (direction := maps.action_arrow(rules.actions[patch.action])) is not None:
             arrows.append(maps.arrow_outline(middle, direction, size))
+    boldest = 0.9 if len(patches) < 1_000 else 0.3  # so many edges would drown the colours
     polygons = PolyCollection(
         [patch.corners for patch in patches],
         facecolors=[maps.action_colour(patch.action) for patch in patches],
-        edgecolors=[(1, 1, 1, opacity) for opacity in np.clip(sizes / 0.01, 0.25, 0.9)],
+        edgecolors=[(1, 1, 1, opacity) for opacity in np.clip(sizes / 0.01, 0.25, boldest)],
         linewidths=np.clip(sizes * 60, 0.1, 0.6),  # a thin polygon's edge would hide its colour
         transform=panel.transAxes,
     )

@@ -120,7 +120,7 @@ def _estimates(walker: _Walker) -> Iterator[float]:
     A sample of paths goes down a few random levels at a time. Those that reach a leaf are counted
     as in Knuth's estimator, and the others are resampled, which tames that estimator's variance.
     """
-    rng, count = np.random.default_rng(0), 128 if walker.by_vertices else 48
+    rng, count = np.random.default_rng(0), 256 if walker.by_vertices else 48
     paths, tests, leaves = [b""], 1.0, 0.0
     while paths:
         top, weight = len(paths[0]), tests / count
@@ -164,13 +164,14 @@ def grow(
             if not likely and time.monotonic() > patience:
                 for likely in _estimates(walker):
                     tally.check(
-                        likely / _SURELY_OVER / tally.leaves, f"about {_round(likely):,} or more"
+                        likely / _SURELY_OVER / tally.leaves,
+                        f"an estimated {_round(likely):,} or more",
                     )
             running += len(rest) - 1
             prefix, done[prefix], rest = finished.get().result()
             tally.add(done[prefix])
             if progress and likely:
-                progress(tally.leaves, max(int(likely), tally.leaves + running + len(rest)))
+                progress(tally.leaves, int(max(likely, tally.leaves * 1.1)))
     finally:
         pool.shutdown(cancel_futures=True)
     runs = (done[prefix] for prefix in sorted(done))

@@ -37,7 +37,7 @@ def extract(
     """Turn a network into rules over its box.
 
     The approximate methods learn from the states in `data`, or else from `samples` uniform ones;
-    by default, from as many as the network turns out to need, up to 400,000.
+    by default 100,000, or 400,000 if the network turns out to need them.
     `progress(regions, likely_total)` is called while a large tree grows.
     """
     if not isinstance(network, Network):
@@ -46,7 +46,6 @@ def extract(
         )
     if seed < 0:
         raise InputError(f"seed must not be negative, but it is {seed}.")
-    network.inputs.require_box()
     states = None if data is None else network.inputs.batch(data)
     check_request(method, samples if states is None else len(states))
     return METHODS[method](Request(network, method, states, samples, seed, budget, progress))

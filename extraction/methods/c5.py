@@ -13,7 +13,8 @@ from extraction.methods.request import CHOOSING_STREAM, Request
 from extraction.network import Layer
 from extraction.rules.tree import Rules
 
-SAMPLE_SIZES = (25_000, 100_000, 400_000)
+SAMPLE_SIZES = (100_000, 400_000)
+_FEWEST_SAMPLES = 25_000  # for a layer so wide that neither size is affordable
 _MOST_VALUES = 8_000_000  # samples × features: about a minute of c50py
 _TRIAL_STATES = 50_000
 _GOAL = 0.91
@@ -59,8 +60,8 @@ def learn_graft(
         return fit_c5(features(states), network.predict(states)), {"data_rows": len(states)}
     trial = request.draw(_TRIAL_STATES, CHOOSING_STREAM)
     trial_features, expected = features(trial), network.predict(trial)
-    most = max(_MOST_VALUES // trial_features.shape[1], SAMPLE_SIZES[0])
-    for size in [request.samples] if request.samples else [n for n in SAMPLE_SIZES if n <= most]:
+    affordable = [n for n in SAMPLE_SIZES if n * trial_features.shape[1] <= _MOST_VALUES]
+    for size in [request.samples] if request.samples else affordable or [_FEWEST_SAMPLES]:
         states = request.draw(size)
         graft = fit_c5(features(states), network.predict(states))
         if np.mean(_graft_actions(graft, trial_features) == expected) >= goal:

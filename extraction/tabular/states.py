@@ -39,7 +39,8 @@ def _rows(text: str) -> list[Row]:
     lines = ["" if line.lstrip().startswith("#") else line for line in lines]
     filled = [line for line in lines if re.search(r"\d", line)] or [""]
     # Commas come last, since they may be decimal marks between the other separators.
-    separator = next((mark for mark in "\t;|," if mark in filled[len(filled) // 2]), None)
+    sample = filled[-200:]
+    separator = next((m for m in "\t;|," if 2 * sum(m in x for x in sample) >= len(sample)), None)
     cells = csv.reader(lines, delimiter=separator) if separator else (x.split() for x in lines)
     rows = [(number, [cell.strip() for cell in row]) for number, row in enumerate(cells, 1)]
     return [(number, row) for number, row in rows if any(row)]
@@ -82,7 +83,7 @@ def _values(rows: list[Row], columns: list[int], width: int) -> np.ndarray:
 def _split_header(rows: list[Row], inputs: int) -> tuple[list[str], list[Row], int]:
     """The header, if any, the rows of data below it, and their width. Titles are passed over."""
     numeric = (sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for _, row in rows)
-    first = next((place for place, count in enumerate(numeric) if 2 * count > inputs), None)
+    first = next((place for place, count in enumerate(numeric) if 2 * count >= inputs), None)
     if first is None:
         raise InputError(f"it has no row of {inputs} numbers. Give one column an input.")
     width = max(i for _, row in rows[first : first + 50] for i, cell in enumerate(row, 1) if cell)

@@ -140,7 +140,7 @@ def test_a_budget_is_kept(budget):
 
 def test_a_hopeless_tree_is_refused_from_its_estimate():
     reports = []
-    with pytest.raises(BudgetError, match="about"):
+    with pytest.raises(BudgetError, match="estimated"):
         extract(random_network("20-40-40-2", 0), progress=lambda *report: reports.append(report))
     assert not reports
 
