@@ -17,6 +17,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
 # Rebuilds the run that ships in the package, and the pictures in the docs.
 shipped: .venv/.base

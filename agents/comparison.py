@@ -42,6 +42,7 @@ class Comparison(Mapping[str, Result]):
     seeds: np.ndarray = dataclasses.field(repr=False)  # of the episodes
     reference: str | None
     controllers: dict[str, Result]
+    reference_outcomes: Outcomes | None = dataclasses.field(repr=False)
 
     def __getitem__(self, name: str) -> Result:
         return self.controllers[name]
@@ -102,7 +103,7 @@ def compare(
     for key, controller in controllers.items():
         rival = None if name in (None, key) else outcomes[str(name)]
         results[key] = _result(outcomes[key], rival, **_rule_figures(controller, judge))
-    return Comparison(scenario, seeds, name, results)
+    return Comparison(scenario, seeds, name, results, None if name is None else outcomes[name])
 
 
 def _play_all(

@@ -110,7 +110,7 @@ def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:
 def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
     if not callable(getattr(policy, "predict", None)):
         raise InputError(f"The {behaviour} policy has no predict method. Give a network or rules.")
-    names = [name for name, _ in frame.inputs[behaviour]]
+    names = [each.name for each in frame.inputs[behaviour]]
     if isinstance(policy, Model) and len(policy.inputs) != len(names):
         raise InputError(
             f"The {behaviour} policy takes {len(policy.inputs)} inputs. "
@@ -125,7 +125,7 @@ def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
 
 def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:
     """The box, names and units of a behaviour's inputs."""
-    names, units = zip(*frame.inputs[behaviour], strict=True)
+    names, units, _ = zip(*frame.inputs[behaviour], strict=True)
     return Inputs(*frame.box(behaviour, scenario), names, units)
 
 

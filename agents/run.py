@@ -47,6 +47,10 @@ class Run:
         return self.networks["drive"]
 
     @property
+    def network_controller(self) -> Controller:
+        return Controller.of(self.networks, self.frame)
+
+    @property
     def shipped(self) -> bool:
         return self.path.resolve().is_relative_to(SHIPPED.resolve())
 

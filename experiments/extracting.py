@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import Controller, Run
+from agents import Run
 from agents.faithfulness import WATCHED_EPISODES, Judge
 from agents.gym_comparison import play_in_env
 from agents.rollout import episode_seeds, play
@@ -116,7 +116,7 @@ def subject_from_env(
 
 def visited_inputs(run: Run, seed: int) -> dict[str, np.ndarray]:
     """Each behaviour's inputs, in the networks' episodes that `compare` also watches."""
-    controller = Controller.of(run.networks, run.frame)
+    controller = run.network_controller
     outcomes = play(
         controller, run.scenario, episode_seeds(seed, WATCHED_EPISODES), WATCHED_EPISODES
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from extraction import InputError, Inputs, Rules
 from extraction.rules.text import plain, with_unit
-from shepherd_env.frames import FRAMES
+from shepherd_env.frames import FRAMES, Frame
 
 # Okabe and Ito's colours for colour-blind readers, lightened so that arrows show on them.
 COLOURS = ("#7fc4ee", "#f2b84d", "#5cc4a8", "#dca3c3", "#f5ee8d", "#5b93c4", "#e58f5c", "#b8b8b8")
@@ -64,6 +64,21 @@ def slice_patches(rules: Rules, axes: tuple[int, int], held: Mapping[int, float]
     ]
 
 
+def _frame_of(inputs: Inputs) -> tuple[Frame, str] | None:
+    """The frame and the behaviour whose inputs these are, judged by their names."""
+    for frame in FRAMES.values():
+        for behaviour, known in frame.inputs.items():
+            if inputs.names == tuple(each.name for each in known):
+                return frame, behaviour
+    return None
+
+
+def input_phrases(inputs: Inputs) -> tuple[str, ...]:
+    """What to call each input in a sentence."""
+    known = _frame_of(inputs)
+    return tuple(each.phrase for each in known[0].inputs[known[1]]) if known else inputs.names
+
+
 def choose_slice(
     inputs: Inputs, axes: tuple[str | int, str | int] | None, hold: Mapping[str, float]
 ) -> tuple[tuple[int, int], dict[int, float]]:
@@ -73,12 +88,11 @@ def choose_slice(
     asked = {inputs.index(name): float(value) for name, value in hold.items()}
     free = [i for i in range(len(inputs)) if inputs.low[i] < inputs.high[i] and i not in asked]
     values = dict(enumerate(((inputs.low + inputs.high) / 2).tolist()))
-    for frame in FRAMES.values():
-        for behaviour, known in frame.inputs.items():
-            if inputs.names == tuple(name for name, _ in known):
-                free.sort(key=lambda i, first=frame.map_axes: i not in first)  # type: ignore[misc]
-                for i, value in frame.map_held[behaviour].items():
-                    values[i] = float(np.clip(value, inputs.low[i], inputs.high[i]))
+    if known := _frame_of(inputs):
+        frame, behaviour = known
+        free.sort(key=lambda i: i not in frame.map_axes)
+        for i, value in frame.map_held[behaviour].items():
+            values[i] = float(np.clip(value, inputs.low[i], inputs.high[i]))
     chosen = free[:2] if axes is None else [inputs.index(name) for name in axes]
     if len(set(chosen) & set(free)) < 2:
         raise InputError("A map needs two different inputs that vary and are not held. See --axes.")
@@ -96,9 +110,9 @@ def axis_label(inputs: Inputs, position: int) -> str:
     return plain(inputs.names[position]) + (f" ({plain(unit)})" if unit else "")
 
 
-def held_text(inputs: Inputs, held: Mapping[int, float]) -> str:
+def held_text(inputs: Inputs, held: Mapping[int, float], most: int = 4) -> str:
     parts = [
         f"{plain(inputs.names[i])} {with_unit(f'{value:.4g}', inputs.units[i])}"
         for i, value in held.items()
     ]
-    return ", ".join(parts[:4]) + (f" and {len(parts) - 4} more" if len(parts) > 4 else "")
+    return ", ".join(parts[:most]) + (f" and {len(parts) - most} more" if parts[most:] else "")

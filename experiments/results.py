@@ -1,4 +1,4 @@
-"""A comparison as files: a table, each episode, JSON and a chart."""
+"""A comparison as files: a table, each episode, JSON, a chart, and a report page."""
 
 import csv
 import io
@@ -9,9 +9,10 @@ from typing import Any
 
 from agents import Comparison, Result
 from experiments.figures import comparison_figure, save_figure
+from experiments.pages.report import save_report
 from extraction.files import PathLike, write_text
 
-__all__ = ["save_comparison"]
+__all__ = ["save_comparison", "save_report"]
 
 FORMAT, VERSION = "shepherd-comparison", 1
 FILES = ("comparison.csv", "episodes.csv", "comparison.json", "comparison.png")

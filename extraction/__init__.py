@@ -1,6 +1,7 @@
 """Networks in, rules out."""
 
 from extraction.errors import BudgetError, InputError, OutsideBoxWarning
+from extraction.explaining.explainer import Explainer, Explanation, explain
 from extraction.geometry.builder import Budget
 from extraction.inputs import Inputs
 from extraction.methods import extract
@@ -14,12 +15,15 @@ __all__ = [
     "Budget",
     "BudgetError",
     "Decision",
+    "Explainer",
+    "Explanation",
     "InputError",
     "Inputs",
     "Layer",
     "Network",
     "OutsideBoxWarning",
     "Rules",
+    "explain",
     "extract",
     "fidelity",
     "load_network",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -73,7 +74,7 @@ class Inputs:
         """Whether the names are more than x0, x1 and so on."""
         return self.names != tuple(f"x{i}" for i in range(len(self)))
 
-    @property
+    @functools.cached_property
     def discrete(self) -> bool:
         """Whether every input belongs to a one-hot group."""
         return sum(map(len, self.categories)) == len(self)
@@ -143,10 +144,14 @@ class Inputs:
             raise InputError("A state holds NaN or infinity. Give finite numbers.")
         return array.reshape(-1, width)
 
+    @functools.cached_property
+    def limits(self) -> np.ndarray:
+        """`low` and `high`, widened by float32's rounding."""
+        return np.array([self.low - 2e-7 * abs(self.low), self.high + 2e-7 * abs(self.high)])
+
     def outside(self, states: np.ndarray) -> np.ndarray:
-        """Which of a batch lie outside the box, by more than float32 rounding."""
-        slack = 2e-7 * np.maximum(np.abs(self.low), np.abs(self.high))
-        beyond = (states < self.low - slack) | (states > self.high + slack)
+        """Which of a batch lie outside the box."""
+        beyond = (states < self.limits[0]) | (states > self.limits[1])
         return beyond.any(axis=1) if beyond.any() else np.zeros(len(states), bool)
 
     def labels(self) -> dict[str, Any]:

@@ -55,7 +55,12 @@ class Model(abc.ABC):
     def _decide(self, states: np.ndarray) -> np.ndarray: ...
 
     @abc.abstractmethod
-    def _score(self, states: np.ndarray) -> np.ndarray: ...
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        """One score an action for a checked batch. The highest wins."""
+
+    @property
+    def has_scores(self) -> bool:
+        return True
 
     def _checked(self, states: ArrayLike) -> np.ndarray:
         return self.inputs.batch(states)
@@ -82,5 +87,5 @@ class Model(abc.ABC):
 
     def outputs(self, states: ArrayLike) -> np.ndarray:
         """The outputs (a DQN's Q-values) for a batch of states, or for one."""
-        outputs = self.decision.outputs(self._score(self._checked(states)))
+        outputs = self.decision.outputs(self.scores(self._checked(states)))
         return outputs[0] if self.inputs.is_single(states) else outputs

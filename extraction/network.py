@@ -78,11 +78,11 @@ class Network(Model):
     def hidden(self) -> tuple[Layer, ...]:
         return self.layers[:-1]
 
-    def _score(self, states: np.ndarray) -> np.ndarray:
+    def scores(self, states: np.ndarray) -> np.ndarray:
         return apply_layers([*self.hidden, self.scoring], states)
 
     def _decide(self, states: np.ndarray) -> np.ndarray:
-        return self._score(states).argmax(axis=1)
+        return self.scores(states).argmax(axis=1)
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file that `load_network` reads."""

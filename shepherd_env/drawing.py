@@ -106,9 +106,14 @@ def _draw_flock(
     pygame.draw.line(surface, INK, (x, y - 4), (x, y + 4))
 
 
-def _draw_scale_bar(surface: pygame.Surface, side: float, scale: float) -> None:
+def scale_bar_metres(side: float) -> float:
+    """A round length, of at most a fifth of the view."""
     power = 10 ** math.floor(math.log10(side / 5))
-    metres = max(step * power for step in (1, 2, 5) if step * power <= side / 5 or step == 1)
+    return float(max(step * power for step in (1, 2, 5) if step * power <= side / 5 or step == 1))
+
+
+def _draw_scale_bar(surface: pygame.Surface, side: float, scale: float) -> None:
+    metres = scale_bar_metres(side)
     right, y = surface.get_width() - 20, surface.get_height() - 14
     pygame.draw.line(surface, INK, (right - metres * scale, y), (right, y), 2)
     _label(surface, f"{metres:g} m", midbottom=(right - metres * scale / 2, y - 2))

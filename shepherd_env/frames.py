@@ -19,6 +19,7 @@ BEHAVIOUR_CODES = {"collect": COLLECT, "drive": DRIVE, "whole": WHOLE}
 class Input(NamedTuple):
     name: str
     unit: str  # "m", from 0 to the field's diagonal, or "°", from -180 to 180
+    phrase: str  # what to call it in a sentence
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Frame:
     def box(self, behaviour: str, scenario: Scenario) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest value of each input, as float32."""
         ranges = {"m": (0.0, scenario.diagonal), "°": (-180.0, 180.0)}
-        low, high = np.array([ranges[unit] for _, unit in self.inputs[behaviour]], np.float32).T
+        low, high = np.array([ranges[each.unit] for each in self.inputs[behaviour]], np.float32).T
         return low, high
 
     def observe(self, state: State, behaviour: str) -> np.ndarray:
@@ -58,19 +59,27 @@ class Frame:
         return headings
 
 
-def _polar(thing: str) -> tuple[Input, Input]:
-    return Input(f"{thing}_distance", "m"), Input(f"{thing}_direction", "°")
-
-
+_CENTRE = (
+    Input("centre_distance", "m", "the dog's distance to the flock"),
+    Input("centre_direction", "°", "the flock's bearing from the dog"),
+)
+_TARGET = (
+    Input("target_distance", "m", "the flock's distance to the target"),
+    Input("target_direction", "°", "the target's bearing from the flock"),
+)
+_FURTHEST = (
+    Input("furthest_distance", "m", "the furthest sheep's distance from the flock"),
+    Input("furthest_direction", "°", "the furthest sheep's bearing from the flock"),
+)
 FRAMES = {
     # Nguyen, Kasmarik and Abbass: dog to centre, then centre to the furthest sheep or the target.
     "world": Frame(
         name="world",
         code=WORLD_FRAME,
         inputs={
-            "collect": _polar("centre") + _polar("furthest"),
-            "drive": _polar("centre") + _polar("target"),
-            "whole": _polar("centre") + _polar("target") + _polar("furthest"),
+            "collect": _CENTRE + _FURTHEST,
+            "drive": _CENTRE + _TARGET,
+            "whole": _CENTRE + _TARGET + _FURTHEST,
         },
         moves=(
             "north",

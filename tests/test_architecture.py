@@ -23,7 +23,7 @@ def test_imports_run_one_way():
         ),
         (
             "extraction",
-            "Budget BudgetError Decision InputError Inputs Layer Network OutsideBoxWarning Rules extract fidelity load_network load_rules",
+            "Budget BudgetError Decision Explainer Explanation InputError Inputs Layer Network OutsideBoxWarning Rules explain extract fidelity load_network load_rules",
         ),
         (
             "agents",
@@ -34,7 +34,7 @@ def test_imports_run_one_way():
             "comparison_figure learning_figure rules_figure run_figure save_figure",
         ),
         ("experiments.replay", "save_replay watch"),
-        ("experiments.results", "save_comparison"),
+        ("experiments.results", "save_comparison save_report"),
     ],
 )
 def test_the_public_names_are_the_promised_ones(module, promised):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from experiments.bench.comparing import compare_overhead
 from experiments.bench.exact import ecdt_large, ecdt_speed
+from experiments.bench.explaining import local_rule_speed
 from experiments.bench.flock import flock_speed, grid_scaling
 from experiments.bench.timing import Row, Settings, machine
 
@@ -14,5 +15,6 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "grid": grid_scaling,
     "compare": compare_overhead,
     "ecdt": ecdt_speed,
+    "explain": local_rule_speed,
     "ecdt-large": ecdt_large,
 }

@@ -1,30 +1,47 @@
 """EC-DT against affinitree. Ours builds the whole tree with its rules; the peer, regions only."""
 
+import contextlib
 import importlib.util
 import itertools
+import os
 from collections.abc import Iterator
 
 import numpy as np
 
 from experiments.bench.timing import Row, Settings, best_of, timed
 from experiments.extracting import warm_up
-from extraction import InputError, Inputs, Layer, Network, extract, load_network
+from extraction import Budget, InputError, Inputs, Layer, Network, extract, load_network
 from extraction.activations import RELU
 from extraction.extras import missing_extra
 
 _GOALS = {"4-16-16-4": 50, "4-32-32-4": 150, "8-16-16-4": 5, "12-8-8-3": 5, "28-10-10-2": 5}
+_ROOMY = Budget(rules=20_000_000, megabytes=4_000)
+_PEER_REGIONS = 70_000  # the box shrinks until the peer needs minutes, and not hours
 _PEER_SECONDS = 5  # the peer is repeated only while it has used less
 
 
 def random_network(shape: str, seed: int) -> Network:
-    """He-initialised ReLU layers with small biases, on the box from -1 to 1."""
+    """ReLU layers as torch initialises them, on the box from -1 to 1."""
     rng, widths = np.random.default_rng(seed), [int(width) for width in shape.split("-")]
     parts = [
-        (rng.normal(0, np.sqrt(2 / before), (after, before)), rng.normal(0, 0.3, after))
+        (rng.uniform(-1, 1, (after, before)) / before**0.5, rng.uniform(-1, 1, after) / before**0.5)
         for before, after in itertools.pairwise(widths)
     ]
     layers = [*(Layer(*part, "relu") for part in parts[:-1]), Layer(*parts[-1])]
     return Network(layers, Inputs([-1] * widths[0], [1] * widths[0]))
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """The peer's Rust code writes straight to the process's standard output."""
+    kept, sink = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(sink, 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        os.close(sink)
 
 
 def _affinitree_regions(network: Network) -> int:
@@ -38,7 +55,8 @@ def _affinitree_regions(network: Network) -> int:
             layers.relu()
     box = Polytope.hyperrectangle(len(inputs), list(zip(inputs.low, inputs.high, strict=True)))
     start = AffTree.from_poly(box, AffFunc.identity(len(inputs)), None)
-    return int(builder.from_layers(layers, start, None).num_terminals())
+    with _silenced():
+        return int(builder.from_layers(layers, start, None).num_terminals())
 
 
 def _against_affinitree(name: str, network: Network) -> Row:
@@ -70,11 +88,16 @@ def ecdt_speed(settings: Settings) -> Iterator[Row]:
 def ecdt_large(settings: Settings) -> Iterator[Row]:
     """Shapes that take the peer minutes, and one that is beyond it."""
     for shape in list(_GOALS)[1:]:
-        yield _against_affinitree(f"EC-DT on {shape}", random_network(shape, settings.seed))
+        network = random_network(shape, settings.seed)
+        while extract(network).n_regions > _PEER_REGIONS:
+            network = load_network(
+                network, low=0.9 * network.inputs.low, high=0.9 * network.inputs.high
+            )
+        yield _against_affinitree(f"EC-DT on {shape}, in ±{network.inputs.high[0]:.2g}", network)
 
     def per_region(shape: str) -> float:
         network, counts = random_network(shape, settings.seed), []
-        return timed(lambda: counts.append(extract(network).n_regions)) / counts[0]
+        return timed(lambda: counts.append(extract(network, budget=_ROOMY).n_regions)) / counts[0]
 
     large, small = best_of(2, lambda: per_region("4-64-64-4"), lambda: per_region("4-32-32-4"))
     yield Row("A region of 4-64-64-4", large, "a region of 4-32-32-4", small, at_most=3)

@@ -15,7 +15,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from experiments.cli import bench, compare, demo, extract, importing, plot, replay, show, train
+from experiments.cli import (
+    bench,
+    compare,
+    demo,
+    explain,
+    extract,
+    importing,
+    plot,
+    replay,
+    show,
+    train,
+)
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
@@ -23,6 +34,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "import": importing.import_networks,
     "extract": extract.extract,
     "show": show.show,
+    "explain": explain.explain,
     "compare": compare.compare,
     "plot": plot.plot,
     "replay": replay.replay,

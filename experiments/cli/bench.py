@@ -12,7 +12,8 @@ from experiments.cli.output import Output, progress_bar
 
 def bench(
     only: Annotated[
-        str | None, typer.Option(help="Some of `flock`, `grid`, `compare`, `ecdt`, `ecdt-large`.")
+        str | None,
+        typer.Option(help="Some of `flock`, `grid`, `compare`, `ecdt`, `explain`, `ecdt-large`."),
     ] = None,
     networks: Annotated[
         Path | None,

@@ -1,13 +1,14 @@
 """`shepherd compare`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from experiments.cli import network_options, options
 from experiments.cli.compare_files import compare_files
-from experiments.cli.output import Output, difference, figure, percent, progress_bar
+from experiments.cli.output import Output, progress_bar
+from experiments.tables import herding_table, size_table
 
 if TYPE_CHECKING:
     from agents import Comparison, Run
@@ -39,7 +40,9 @@ def compare(
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for CSV, JSON and a chart.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the report page, CSV, JSON and a chart.")
+    ] = None,
     env: Annotated[
         str | None,
         typer.Option(
@@ -75,15 +78,15 @@ def compare(
         world = options.scenario_from(run.scenario, scenario, sheep, neighbours)
         names = None if controllers is None else options.names(controllers, "--controllers")
         if out is not None:
-            from experiments.results import FILES, save_comparison
+            from experiments.pages.report import PAGES
+            from experiments.results import FILES
 
-            options.check_outputs((out / name for name in FILES), force)
-        comparison = compare_and_report(
-            output, run, names, world, 500 if episodes is None else episodes, seed
-        )
+            options.check_outputs((out / name for name in FILES + PAGES), force)
+        count = 500 if episodes is None else episodes
+        comparison, players = compare_and_report(output, run, names, world, count, seed)
         if out is not None:
-            saved = ", ".join(path.name for path in save_comparison(comparison, out))
-            output.say(f"Saved {saved} in {out}.")
+            report = save_results(comparison, players, run, out)
+            output.say(f"\nSaved CSV, JSON and a chart in {out}. Open {report}")
         output.result(comparison.to_dict())
 
 
@@ -94,7 +97,7 @@ def compare_and_report(
     scenario: "Scenario",
     episodes: int,
     seed: int,
-) -> "Comparison":
+) -> tuple["Comparison", dict[str, Any]]:
     import agents
     from experiments.cli.controllers import find_controller
 
@@ -106,7 +109,17 @@ def compare_and_report(
             players, scenario, episodes, seed=seed, reference=reference, progress=update
         )
     _print_tables(output, comparison)
-    return comparison
+    return comparison, players
+
+
+def save_results(comparison: "Comparison", players: dict[str, Any], run: "Run", out: Path) -> Path:
+    from experiments.results import save_comparison, save_report
+
+    save_comparison(comparison, out)
+    with progress_bar("Writing the report") as update:
+        return save_report(
+            comparison, players, out, reference=run.network_controller, progress=update
+        )
 
 
 def _print_tables(output: Output, comparison: "Comparison") -> None:
@@ -115,31 +128,7 @@ def _print_tables(output: Output, comparison: "Comparison") -> None:
         f"{len(seeds):,} episodes of {comparison.scenario.sheep:,} sheep, seeds {seeds[0]} to "
         f"{seeds[-1]}. Brackets hold 95% intervals.\n"
     )
-    herding, sizes = [], []
-    for name, result in comparison.items():
-        low, high = (percent(end).rstrip("%") for end in result.success_interval)
-        steps = figure(result.mean_steps), figure(result.median_steps)
-        paired = (
-            difference(result.success_difference, 100, 1),
-            difference(result.steps_difference, 1, 0),
-        )
-        herding.append([name, f"{percent(result.success_rate)} [{low}, {high}]", *steps, *paired])
-        if result.rules is not None:
-            shares = percent(result.fidelity, 2), percent(result.fidelity_visited, 2)
-            sizes.append(
-                [name, figure(result.rules), figure(result.conditions_per_rule, 1), *shares]
-            )
-    against = ["minus network:\nsuccess, points", "minus network:\nsteps"]
-    output.table(["controller", "success", "mean\nsteps", "median\nsteps", *against], herding)
-    if sizes:
+    output.table(*herding_table(comparison))
+    if (sizes := size_table(comparison)).rows:
         output.say()
-        output.table(
-            [
-                "controller",
-                "rules",
-                "conditions\na rule",
-                "fidelity,\nuniform",
-                "fidelity,\nvisited",
-            ],
-            sizes,
-        )
+        output.table(*sizes)

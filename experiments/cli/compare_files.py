@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from experiments.cli.output import Output, difference, figure, percent, progress_bar
+from experiments.cli.output import Output, progress_bar
+from experiments.tables import difference, figure, percent
 
 
 def compare_files(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from experiments.cli import options
-from experiments.cli.compare import compare_and_report
+from experiments.cli.compare import compare_and_report, save_results
 from experiments.cli.extract import Samples, extract_and_report
 from experiments.cli.output import Output, progress_bar
 from experiments.cli.train import CURVE_PICTURE, Steps, train_and_report
@@ -35,7 +35,6 @@ def demo(
     from agents.run import check_free
     from experiments.figures import run_figure, save_figure
     from experiments.replay import save_replay
-    from experiments.results import save_comparison
     from extraction.methods import check_request
 
     out, first_episode = out or _unused_folder(), int(episode_seeds(seed, episodes)[0])
@@ -49,19 +48,20 @@ def demo(
         settings = {"seed": seed, "samples": samples}
         extract_and_report(output, run, None, False, settings)
         output.say("\n3/4  Herding with every controller")
-        comparison = compare_and_report(output, run, None, run.scenario, episodes, seed)
+        comparison, players = compare_and_report(output, run, None, run.scenario, episodes, seed)
         output.say("\n4/4  Drawing")
         film, polytopes = out / "episode.gif", out / "polytopes.png"
         with progress_bar("Drawing") as update:
-            chart = save_comparison(comparison, out)[-1]
             save_figure(run_figure(run), polytopes)
             episode = record(run.controller("ecdt"), run.scenario, first_episode)
-            save_replay(episode, film, "ecdt", progress=update)
+            save_replay({"ecdt": episode}, film, progress=update)
         files = {
-            film: "the exact rules at work",
-            polytopes: "each method's direction polytopes",
-            chart: "success and steps",
             out / CURVE_PICTURE: "the training",
+            polytopes: "each method's direction polytopes",
+            film: "the exact rules at work",
+            save_results(
+                comparison, players, run, out
+            ): "start here: the results, and episodes to explore",
         }
         output.say("\nOpen these:")
         for path, content in files.items():

@@ -8,7 +8,8 @@ import typer
 
 from experiments.cli import network_options, options
 from experiments.cli.network_options import PANEL
-from experiments.cli.output import Output, figure, percent, progress_bar
+from experiments.cli.output import Output, progress_bar
+from experiments.tables import figure, percent
 
 if TYPE_CHECKING:
     from agents import Run

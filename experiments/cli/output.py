@@ -5,15 +5,12 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
-
-if TYPE_CHECKING:
-    from agents.statistics import Difference
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -72,21 +69,3 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
 
     with bar if live else contextlib.nullcontext():
         yield update
-
-
-def percent(share: float | None, digits: int = 1) -> str:
-    """Never rounded up to 100%, which here means exact."""
-    if share is None:
-        return "-"
-    return "100%" if share == 1 else f"{min(share, 1 - 10 ** -(digits + 2)):.{digits}%}"
-
-
-def figure(value: float | None, digits: int = 0) -> str:
-    return "-" if value is None else f"{value:,.{digits}f}"
-
-
-def difference(paired: "Difference | None", scale: float, digits: int) -> str:
-    if paired is None:
-        return "-"
-    ends = [f"{scale * end:+.{digits}f}" for end in paired.interval or ()]
-    return f"{scale * paired.mean:+.{digits}f}" + (f" [{', '.join(ends)}]" if ends else "")

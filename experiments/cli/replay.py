@@ -12,8 +12,10 @@ from experiments.cli.output import Output, progress_bar
 def replay(
     source: options.RunArgument,
     controller: Annotated[str, typer.Option(help="Any one that `compare` takes.")] = "network",
+    against: Annotated[str | None, typer.Option(help="Another, to show beside it.")] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A .gif or .mp4 to write.", show_default="open a window")
+        Path | None,
+        typer.Option(help="A .html, .gif or .mp4 to write.", show_default="open a window"),
     ] = None,
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
@@ -25,28 +27,35 @@ def replay(
     """Watch an episode beside its polytopes and the rule that fires."""
     from agents import load_run, record
     from experiments.cli.controllers import find_controller
-    from experiments.replay import save_replay, watch
-    from experiments.replay.video import check_suffix
+    from experiments.replay.showing import check_suffix, save_replay, watch
     from experiments.replay.window import require_display
 
     with Output(as_json) as output:
         run = load_run(source)
         world = options.scenario_from(run.scenario, scenario, sheep, neighbours)
-        player = find_controller(run, controller)
+        if against == controller:
+            raise typer.BadParameter("give a second controller", param_hint="--against")
+        players = {
+            name: find_controller(run, name) for name in (controller, against) if name is not None
+        }
         if out is None:
             require_display()
         else:
             check_suffix(out)
             options.check_outputs([out], force)
-        with progress_bar("Drawing the episode") as update:
-            episode = record(player, world, seed)
+        with progress_bar("Explaining the episode") as update:
+            episodes = {name: record(player, world, seed) for name, player in players.items()}
             if out is not None:
-                save_replay(episode, out, controller, progress=update)
+                save_replay(episodes, out, reference=run.network_controller, progress=update)
         if out is None:
-            watch(episode, controller)
-        ending = "succeeds" if episode.success else "runs out of time"
-        output.say(
-            f"{controller} {ending} after {episode.steps:,} steps.{f' Saved {out}.' if out else ''}"
-        )
-        facts = {"controller": controller, "seed": seed, "success": episode.success}
-        output.result(facts | {"steps": episode.steps, "out": out and str(out)})
+            watch(episodes)
+        for name, episode in episodes.items():
+            ending = "succeeds" if episode.success else "runs out of time"
+            output.say(f"{name} {ending} after {episode.steps:,} steps.")
+        if out is not None:
+            output.say(f"Saved {out}.")
+        facts = [
+            {"controller": n, "success": e.success, "steps": e.steps} for n, e in episodes.items()
+        ]
+        others = {"against": facts[1] if facts[1:] else None, "seed": seed, "out": out and str(out)}
+        output.result(facts[0] | others)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from experiments.cli import options
-from experiments.cli.output import Output, percent, progress_bar
+from experiments.cli.output import Output, progress_bar
+from experiments.tables import percent
 
 if TYPE_CHECKING:
     from agents import Run

@@ -11,16 +11,26 @@ from matplotlib.patches import Patch as Swatch
 from agents import Run
 from experiments import maps
 from experiments.figures.saving import literal
-from extraction import InputError, Rules
+from extraction import InputError, Inputs, Rules
 from extraction.rules.text import plain
 from shepherd_env.errors import unknown
 
-_METHODS = {"c5": "C5", "cnet": "Extended C-Net", "ecdt": "EC-DT"}
-_BEHAVIOURS = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
+METHOD_TITLES = {"c5": "C5", "cnet": "Extended C-Net", "ecdt": "EC-DT"}
+BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
 _GLYPHS = "→↗↑↖←↙↓↘"
 
 
-def _draw_map(
+def label_axes(panel: Axes, inputs: Inputs, axes: tuple[int, int]) -> None:
+    panel.set_box_aspect(1)
+    for letter, position in zip("xy", axes, strict=True):
+        limits = inputs.low[position], inputs.high[position]
+        label = literal(maps.axis_label(inputs, position))
+        panel.set(**{f"{letter}lim": limits, f"{letter}label": label})
+        if limits == (-180, 180):
+            panel.set(**{f"{letter}ticks": range(-180, 181, 90)})
+
+
+def draw_map(
     panel: Axes, rules: Rules, title: str, axes: tuple[int, int], held: Mapping[int, float]
 ) -> None:
     patches = maps.slice_patches(rules, axes, held)
@@ -40,19 +50,12 @@ def _draw_map(
     panel.add_collection(polygons, autolim=False)
     drawn = PolyCollection(arrows, facecolors=maps.INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(drawn, autolim=False)
-    inputs = rules.inputs
-    panel.set_box_aspect(1)
-    for letter, position in zip("xy", axes, strict=True):
-        limits = inputs.low[position], inputs.high[position]
-        label = literal(maps.axis_label(inputs, position))
-        panel.set(**{f"{letter}lim": limits, f"{letter}label": label})
-        if limits == (-180, 180):
-            panel.set(**{f"{letter}ticks": range(-180, 181, 90)})
+    label_axes(panel, rules.inputs, axes)
     share = f"{len(patches):,} of " if len(patches) < len(rules) else ""
     panel.set_title(f"{literal(plain(title))}: {share}{len(rules):,} rules", fontsize=11)
 
 
-def _add_legend(figure: Figure, actions: Sequence[str]) -> None:
+def add_legend(figure: Figure, actions: Sequence[str]) -> None:
     swatches, moves = [], False
     for action, name in enumerate(actions):
         label = literal(plain(name))
@@ -76,12 +79,12 @@ def rules_figure(
     """One map over two inputs, with the others at `hold` or their defaults."""
     chosen, held = maps.choose_slice(rules.inputs, axes, hold or {})
     figure = Figure(figsize=(7, 7.4), layout="constrained")
-    _draw_map(figure.subplots(), rules, _METHODS.get(rules.method, rules.method), chosen, held)
+    draw_map(figure.subplots(), rules, METHOD_TITLES.get(rules.method, rules.method), chosen, held)
     if held:
         figure.suptitle(
             literal(f"Holding {maps.held_text(rules.inputs, held)}"), fontsize=10, wrap=True
         )
-    _add_legend(figure, rules.actions)
+    add_legend(figure, rules.actions)
     return figure
 
 
@@ -103,7 +106,7 @@ def run_figure(
     if behaviour is not None and behaviour not in run.networks:
         raise unknown("behaviour", behaviour, run.networks)
     behaviours = (
-        [behaviour] if behaviour else [name for name in _BEHAVIOURS if name in run.networks]
+        [behaviour] if behaviour else [name for name in BEHAVIOUR_TITLES if name in run.networks]
     )
     known = dict.fromkeys(name for b in behaviours for name in run.networks[b].inputs.names)
     for name in hold.keys() - known.keys():
@@ -115,8 +118,8 @@ def run_figure(
         inputs = run.networks[kind].inputs
         mine = {name: value for name, value in hold.items() if name in inputs.names}
         chosen, held = maps.choose_slice(inputs, axes, mine)
-        row.suptitle(f"{_BEHAVIOURS[kind]}, holding {maps.held_text(inputs, held)}", wrap=True)
+        row.suptitle(f"{BEHAVIOUR_TITLES[kind]}, holding {maps.held_text(inputs, held)}", wrap=True)
         for panel, name in zip(row.subplots(1, len(names), squeeze=False)[0], names, strict=True):
-            _draw_map(panel, run.rules(name, kind), _METHODS.get(name, name), chosen, held)
-    _add_legend(figure, run.networks[behaviours[0]].actions)
+            draw_map(panel, run.rules(name, kind), METHOD_TITLES.get(name, name), chosen, held)
+    add_legend(figure, run.networks[behaviours[0]].actions)
     return figure

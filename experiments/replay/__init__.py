@@ -1,6 +1,5 @@
-"""An episode beside its polytopes and its rule: in a window, or as a GIF or MP4."""
+"""An episode beside its polytopes and its rule: as a page, a GIF or an MP4, or in a window."""
 
-from experiments.replay.video import save_replay
-from experiments.replay.window import watch
+from experiments.replay.showing import save_replay, watch
 
 __all__ = ["save_replay", "watch"]

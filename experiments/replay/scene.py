@@ -1,68 +1,59 @@
 """One step of an episode as a picture: the field, the live slice, and the rule that fires."""
 
-import functools
-import warnings
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 
-from agents import Controller, Episode, Heuristic
 from experiments import maps
-from extraction import Budget, InputError, Network, OutsideBoxWarning, Rules, extract
-from extraction.rules.rule import without_redundant
-from extraction.rules.text import plain, rule_lines
-from shepherd_env.drawing import draw_field, pygame, view_of
+from experiments.replay.commentary import DOING, Commentary, shared_view
+from extraction import Explanation, Rules
+from extraction.explaining.wording import Wording
+from extraction.rules.rule import Rule
+from extraction.rules.text import rule_lines
+from shepherd_env.drawing import View, draw_field, pygame
 
-SIZE = (960, 688)
+SIZE = (960, 720)
 _FIELD = pygame.Rect(16, 48, 448, 448)
 _MAP = pygame.Rect(548, 68, 384, 384)
-_TEXT_TOP, _LINE, _MOST_LINES = 506, 18, 8
+_TEXT_TOP, _LINE, _MOST_LINES = 508, 18, 7
 _GREY = "#6b7280"
-_DOING = {"collect": "collecting", "drive": "driving", "whole": "herding"}
-_NETWORK_BUDGET = Budget(rules=200_000)
-
-
-def _rules_to_show(policy: object) -> Rules | None:
-    """A network is shown through its exact rules, where it has few enough."""
-    if isinstance(policy, Network):
-        try:
-            return extract(policy, "ecdt", budget=_NETWORK_BUDGET)
-        except InputError:
-            return None
-    return policy if isinstance(policy, Rules) else None
 
 
 class Scene:
-    def __init__(self, episode: Episode, title: str) -> None:
-        self.episode, self.title, self._view = episode, plain(title), view_of(episode.states)
-        controller = episode.controller
-        policies = controller.policies if isinstance(controller, Controller) else {}
-        self._rules = {name: _rules_to_show(policy) for name, policy in policies.items()}
-        self._trail = episode.states.dog
+    def __init__(self, commentary: Commentary, view: View) -> None:
+        self.commentary, self.episode, self._view = commentary, commentary.episode, view
+        self._trail = self.episode.states.dog
         pygame.font.init()
         file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
         self._fonts = {size: pygame.font.Font(file, size) for size in (12, 14, 18)}
-        self._lines = functools.cache(self._rule_lines)
 
     def draw(self, step: int, footer: str = "") -> pygame.Surface:
         """The state before `step`, and the decision taken in it. The last shows the outcome."""
         episode, surface = self.episode, pygame.Surface(SIZE)
+        step = min(step, episode.steps)
         surface.fill("white")
         state, trail = episode.states[step : step + 1], self._trail[: step + 1]
         surface.blit(draw_field(state, _FIELD.width, self._view, trail), _FIELD)
         decision = min(step, episode.steps - 1)
         behaviour = str(episode.behaviours[decision])
         ending = "success" if episode.success else "out of time"
-        status = _DOING[behaviour] if step < episode.steps else ending
-        self._write(surface, f"{self.title}: {status}", 18, topleft=(16, 12))
+        status = DOING[behaviour] if step < episode.steps else ending
+        self._write(surface, f"{self.commentary.title}: {status}", 18, topleft=(16, 12))
         count = f"seed {episode.seed}, step {step:,} of {episode.steps:,}"
         self._write(surface, count, 14, _GREY, topright=(SIZE[0] - 16, 15))
         surface.fill(maps.INK, (0, 0, SIZE[0] * step / episode.steps, 3))
-        if (rules := self._rules.get(behaviour)) is not None:
-            self._draw_decision(surface, rules, decision)
+        explanation, rules = self.commentary.explain(decision), self.commentary.mapped(behaviour)
+        if explanation and rules is not None:
+            self._draw_slice(surface, rules, explanation)
         else:
-            self._draw_without_rules(surface, decision)
+            self._draw_heading(surface, decision)
+        if explanation:
+            self._draw_reasons(surface, self.commentary.wordings[behaviour], explanation)
+        else:
+            self._write(
+                surface, self.commentary.without_rule(decision), 14, topleft=(16, _TEXT_TOP)
+            )
         self._write(surface, footer, 12, _GREY, bottomright=(SIZE[0] - 16, SIZE[1] - 4))
         return surface
 
@@ -72,44 +63,40 @@ class Scene:
         image = self._fonts[size].render(text, True, colour)
         surface.blit(image, image.get_rect(**anchor))
 
-    def _rule_lines(self, rules: Rules, number: int) -> list[str]:
-        lines = rule_lines(without_redundant(rules.rule(number), rules.inputs), rules, digits=3)
-        if len(lines) > _MOST_LINES:
-            more = f"and {len(lines) - _MOST_LINES + 1} more conditions"
-            lines = [*lines[: _MOST_LINES - 2], more, lines[-1]]
-        return lines
-
-    def _draw_decision(self, surface: pygame.Surface, rules: Rules, step: int) -> None:
-        episode = self.episode
-        assert isinstance(episode.controller, Controller) and episode.inputs is not None
-        inputs, axes = episode.inputs[step].astype(float), episode.controller.frame.map_axes
-        with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):
-            number, action = int(rules.fired([inputs])[0]), int(rules.predict(inputs))
+    def _draw_slice(self, surface: pygame.Surface, rules: Rules, explanation: Explanation) -> None:
+        inputs, axes = np.array(explanation.state), self.commentary.axes
         held = {i: value for i, value in enumerate(inputs) if i not in axes}
-        self._draw_map(surface, rules, maps.slice_patches(rules, axes, held), number)
+        self._draw_map(surface, rules, maps.slice_patches(rules, axes, held), explanation.rule or 0)
         self._draw_axes(surface, rules, axes)
         low, high = rules.inputs.low[list(axes)], rules.inputs.high[list(axes)]
         here = _on_map((inputs[list(axes)] - low) / (high - low))
         for colour, radius in ((maps.INK, 7), ("white", 5), (maps.INK, 2)):
             pygame.draw.aacircle(surface, colour, here, radius)
-        caption = maps.held_text(rules.inputs, {i: round(v, 1) for i, v in held.items()})
+        caption = maps.held_text(rules.inputs, {i: round(v, 1) for i, v in held.items()}, most=2)
         self._write(surface, f"at {caption}", 12, _GREY, bottomright=(_MAP.right, _MAP.top - 6))
 
-        heading = f"Rule {number:,} of {len(rules):,}" if number else "A tie, or outside the box"
-        if rules.inputs.outside(inputs[None])[0]:
-            heading += " (outside the rules' box)"
-        badge = pygame.Rect(16, _TEXT_TOP, 20, 20)
+    def _draw_reasons(
+        self, surface: pygame.Surface, wording: Wording, explanation: Explanation
+    ) -> None:
+        model, action, badge = wording.model, explanation.action, pygame.Rect(16, _TEXT_TOP, 24, 24)
         surface.fill(maps.action_colour(action), badge)
-        if (arrow := maps.action_arrow(rules.actions[action])) is not None:
-            outline = maps.arrow_outline(np.array(badge.center), arrow * (1, -1), 8)
+        if (arrow := maps.action_arrow(model.actions[action])) is not None:
+            outline = maps.arrow_outline(np.array(badge.center), arrow * (1, -1), 9)
             pygame.draw.polygon(surface, maps.INK, outline.tolist())
-        self._write(surface, f"{heading}, rounded", 14, _GREY, midleft=(44, badge.centery))
-        lines = self._lines(rules, number) if number else [f"then {rules.actions[action]}"]
+        self._write(surface, wording.headline(explanation), 18, midleft=(50, badge.centery))
+        about = f"Rule {explanation.rule:,}" if explanation.rule else "The rule here"
+        about += (
+            f", rounded, with its tightest condition first. {wording.margin(explanation) or ''}"
+        )
+        self._write(surface, about, 14, _GREY, topleft=(16, _TEXT_TOP + 34))
+        lines = rule_lines(Rule(0, explanation.conditions, action), model, digits=3)
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 2 : -1] = [f"and {len(lines) - _MOST_LINES + 1} looser conditions"]
         for row, line in enumerate(lines):
             word, rest = line.split(maxsplit=1)
-            top = _TEXT_TOP + 23 + row * _LINE
-            self._write(surface, word, 14, _GREY, topleft=(16, top))
-            self._write(surface, rest, 14, topleft=(70 if word == "always" else 56, top))
+            top, size = _TEXT_TOP + 56 + row * _LINE, 14 if len(model.inputs) <= 4 else 12
+            self._write(surface, word, size, _GREY, topleft=(16, top))
+            self._write(surface, rest, size, topleft=(70 if word == "always" else 56, top))
 
     def _draw_map(
         self, surface: pygame.Surface, rules: Rules, patches: list[maps.Patch], number: int
@@ -142,7 +129,7 @@ class Scene:
         label = pygame.transform.rotate(self._fonts[14].render(up, True, maps.INK), 90)
         surface.blit(label, label.get_rect(midright=(_MAP.left - 40, _MAP.centery)))
 
-    def _draw_without_rules(self, surface: pygame.Surface, step: int) -> None:
+    def _draw_heading(self, surface: pygame.Surface, step: int) -> None:
         east, north = self.episode.headings[step]
         pygame.draw.aacircle(surface, _GREY, _MAP.center, 110, 1)
         if size := np.hypot(east, north):
@@ -150,14 +137,23 @@ class Scene:
             pygame.draw.polygon(surface, maps.INK, outline.tolist())
         bearing = f"heading {np.degrees(np.arctan2(north, east)):.0f}°" if size else "standing"
         self._write(surface, bearing, 14, midtop=(_MAP.centerx, _MAP.centery + 124))
-        reason = "This controller has no rules to map."
-        if isinstance(self.episode.controller, Heuristic):
-            reason = {
-                "collect": "Head for the point behind the furthest sheep, as seen from the centre.",
-                "drive": "Head for the point behind the centre, as seen from the target.",
-            }[self.episode.behaviours[step]]
-        self._write(surface, reason, 14, topleft=(16, _TEXT_TOP + 4))
 
 
 def _on_map(points: np.ndarray) -> list:
     return (points * (_MAP.width, -_MAP.height) + _MAP.bottomleft).tolist()
+
+
+class Stage:
+    """One scene, or two side by side with the same view of the field."""
+
+    def __init__(self, commentaries: list[Commentary]) -> None:
+        view = shared_view(commentaries)
+        self._scenes = [Scene(commentary, view) for commentary in commentaries]
+        self.size = SIZE[0] * len(commentaries), SIZE[1]
+        self.steps = max(commentary.episode.steps for commentary in commentaries)
+
+    def draw(self, step: int, footer: str = "") -> pygame.Surface:
+        surface = pygame.Surface(self.size)
+        for place, scene in enumerate(self._scenes):
+            surface.blit(scene.draw(step, footer), (place * SIZE[0], 0))
+        return surface

@@ -9,12 +9,11 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageColor
 
-from agents import Episode
 from experiments import maps
-from experiments.replay.scene import Scene
+from experiments.replay.scene import Stage
 from extraction import InputError
 from extraction.extras import missing_extra
-from extraction.files import PathLike, replacing
+from extraction.files import replacing
 from shepherd_env.drawing import DOG, GRASS, OUTSIDE, to_pixels
 
 # For each suffix: frames a second, and the most frames. Longer episodes skip steps.
@@ -22,35 +21,24 @@ FORMATS = {".gif": (12.5, 200), ".mp4": (30.0, 2_000)}
 _HOLD_SECONDS = 1.5  # on the outcome
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path}: a replay is saved as {' or '.join(FORMATS)}. Change the suffix.")
+def check_extra(path: Path) -> None:
     if path.suffix.lower() == ".mp4" and not importlib.util.find_spec("imageio_ffmpeg"):
         raise InputError(missing_extra("An MP4", "video"))
 
 
-def save_replay(
-    episode: Episode,
-    path: PathLike,
-    title: str = "controller",
-    *,
-    progress: Callable[[int, int], None] | None = None,
-) -> None:
-    """Write `.gif` or `.mp4`. `progress(done, total)` counts frames."""
-    path = Path(path)
-    check_suffix(path)
-    (fps, most), scene = FORMATS[path.suffix.lower()], Scene(episode, title)
-    steps = [*range(0, episode.steps, math.ceil(episode.steps / most)), episode.steps]
+def save_film(stage: Stage, path: Path, progress: Callable[[int, int], None] | None) -> None:
+    fps, most = FORMATS[path.suffix.lower()]
+    steps = [*range(0, stage.steps, math.ceil(stage.steps / most)), stage.steps]
 
     def frames() -> Iterator[np.ndarray]:
         for done, step in enumerate(steps, 1):
-            yield to_pixels(scene.draw(step))
+            yield to_pixels(stage.draw(step))
             if progress:
                 progress(done, len(steps))
 
     with replacing(path) as temporary:
         if path.suffix.lower() == ".gif":
-            palette = _palette(to_pixels(scene.draw(episode.steps // 2)))
+            palette = _palette(to_pixels(stage.draw(stage.steps // 2)))
             first, *rest = (
                 Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
                 for frame in frames()

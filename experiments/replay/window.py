@@ -5,8 +5,7 @@ import dataclasses
 import os
 import sys
 
-from agents import Episode
-from experiments.replay.scene import SIZE, Scene
+from experiments.replay.scene import Stage
 from extraction import InputError
 from shepherd_env.drawing import pygame
 
@@ -54,13 +53,12 @@ def require_display() -> None:
     raise InputError("There is no display for a window. Add --out episode.gif to save a film.")
 
 
-def watch(episode: Episode, title: str = "controller") -> None:
-    """Play the episode until the window is closed."""
-    require_display()
-    scene, playback = Scene(episode, title), Playback(episode.steps)
+def show_window(stage: Stage, title: str) -> None:
+    playback = Playback(stage.steps)
     try:
-        window, clock = pygame.display.set_mode(SIZE), pygame.time.Clock()
-        pygame.display.set_caption(f"shepherd: {scene.title}")
+        window = pygame.display.set_mode(stage.size, pygame.RESIZABLE)
+        clock = pygame.time.Clock()
+        pygame.display.set_caption(f"shepherd: {title}")
         pygame.key.set_repeat(300, 40)
         shown = None
         while True:
@@ -70,8 +68,11 @@ def watch(episode: Episode, title: str = "controller") -> None:
                     return
                 playback.press(key)
             pace = f"{playback.speed:g} steps a second{', paused' if playback.paused else ''}"
-            if shown != (now := (int(playback.position), f"{pace}    |    {_KEYS}")):
-                window.blit(scene.draw(*now), (0, 0))
+            if shown != (now := (int(playback.position), f"{pace}    |    {_KEYS}", window.size)):
+                picture = stage.draw(*now[:2])
+                fitted = picture.get_rect().fit(window.get_rect())
+                window.fill("white")
+                window.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
                 shown = now
             pygame.display.flip()
             playback.tick(clock.tick(60) / 1000)

@@ -7,7 +7,7 @@ rounding error.
 
 import numpy as np
 
-from extraction.compiling import kernel
+from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.simplex import box_tableau, cut_tableau
 from extraction.geometry.store import ABOVE, BELOW, Cells
 from extraction.geometry.vertices import box_vertices, cut_vertices
@@ -47,6 +47,15 @@ def put_cell(cells: Cells, slot: int, rows: np.ndarray, marks: np.ndarray) -> No
     cells.marks[slot, :size, : marks.shape[1]] = marks
 
 
+@inline_kernel
+def measure(cells: Cells, plane: np.ndarray) -> tuple[float, float]:
+    """The plane's size over the box, and the value below which a point counts as on it."""
+    largest = 0.0
+    for i in range(cells.box.shape[1]):
+        largest = max(largest, abs(plane[i]) * cells.box[0, i])
+    return largest, TOLERANCE * largest + ROUNDING * plane[cells.box.shape[1] + 1]
+
+
 @kernel
 def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) -> int:
     """Where the cell in slot `source` lies: BELOW the plane (or on it), ABOVE, or ACROSS.
@@ -54,11 +63,7 @@ def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) ->
     If ACROSS, its parts go to slots `below` and `above`, unless those are NO_SLOT. NO_ROOM asks
     for larger arrays.
     """
-    inputs = cells.box.shape[1]
-    largest = 0.0
-    for i in range(inputs):
-        largest = max(largest, abs(plane[i]) * cells.box[0, i])
-    tolerance = TOLERANCE * largest + ROUNDING * plane[inputs + 1]
+    inputs, (largest, tolerance) = cells.box.shape[1], measure(cells, plane)
     if cells.by_vertices:
         return cut_vertices(cells, source, below, above, plane, tolerance)
     if largest == 0.0:

@@ -143,3 +143,14 @@ def enclose(cells: Cells, slot: int, hull: np.ndarray) -> None:
         for vertex in range(1, cells.sizes[slot]):
             least, most = min(least, rows[vertex, i]), max(most, rows[vertex, i])
         hull[0, i], hull[1, i] = (least + most) / 2, (most - least) / 2
+
+
+@inline_kernel
+def contact(cells: Cells, slot: int, tolerance: float) -> tuple[bool, bool]:
+    """After a cut that left it whole: whether the plane reaches the cell, and a simple vertex."""
+    reaches = simple = False
+    for vertex in range(cells.sizes[slot]):
+        if cells.values[vertex] >= -tolerance:
+            reaches = True
+            simple |= _shared(cells.marks[slot], vertex, vertex) == cells.dimension
+    return reaches, simple

@@ -89,18 +89,23 @@ class Rules(Model):
             warnings.warn(message, OutsideBoxWarning, stacklevel=3)
         return batch
 
-    def _locate(self, states: np.ndarray) -> np.ndarray:
+    def locate(self, states: np.ndarray) -> np.ndarray:
+        """The leaves and the actions of a checked batch, as two rows."""
         leaves_and_actions = np.empty((2, len(states)), np.int64)
         decide_batch(self.tree, states, leaves_and_actions)
         return leaves_and_actions
 
     def _decide(self, states: np.ndarray) -> np.ndarray:
-        return self._locate(states)[1]
+        return self.locate(states)[1]
 
-    def _score(self, states: np.ndarray) -> np.ndarray:
-        if not len(self.tree.scores):
+    @property
+    def has_scores(self) -> bool:
+        return len(self.tree.scores) > 0
+
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        if not self.has_scores:
             raise InputError(f"{self.method} rules hold actions, not outputs. Use ecdt rules.")
-        maps = self.tree.scores[self._locate(states)[0]]
+        maps = self.tree.scores[self.locate(states)[0]]
         return np.einsum("sai,si->sa", maps[:, :, :-1], states) + maps[:, :, -1]
 
     @functools.cached_property
@@ -119,7 +124,7 @@ class Rules(Model):
 
         It is 0 where the action wins no volume of its leaf: on an exact tie, or outside the box.
         """
-        leaves, actions = self._locate(self._checked(states))
+        leaves, actions = self.locate(self._checked(states))
         winners, rows = self.tree.winners[leaves], np.arange(len(leaves))
         numbers = self._rules_before[leaves] + winners.cumsum(axis=1)[rows, actions]
         return np.where(winners[rows, actions], numbers, 0)
@@ -130,6 +135,12 @@ class Rules(Model):
             raise InputError(f"There is no rule {number}. They run from 1 to {len(self):,}.")
         leaf = int(np.searchsorted(self._rules_before, number)) - 1
         action = np.flatnonzero(self.tree.winners[leaf])[number - self._rules_before[leaf] - 1]
+        return self.leaf_rule(leaf, int(action))
+
+    def leaf_rule(self, leaf: int, action: int) -> Rule:
+        """The rule for an action in a leaf. Its number is 0 if the action wins no volume there."""
+        winners = self.tree.winners[leaf]
+        number = (self._rules_before[leaf] + winners[: action + 1].sum()) * winners[action]
         tightest: dict[tuple, Condition] = {}
         link = self._parents[-1 - leaf]
         while link >= 0:

@@ -24,11 +24,10 @@ def contents(folder):
 
 def test_the_demo_ends_with_what_to_open(shepherd):
     Path("runs/demo").mkdir(parents=True)
-    ran = shepherd("demo --steps 24000 --seed 5 --samples 500 --episodes 10")
+    ran = shepherd("demo --steps 24000 --seed 5 --samples 2000 --episodes 2")
     files = [line.split()[0] for line in ran.out.split("Open these:\n")[1].splitlines()]
-    assert (
-        ran.status == 0 and len(files) == 4 and all(Image.open(file).width > 900 for file in files)
-    )
+    assert ran.status == 0 and all(Image.open(file).width > 900 for file in files[:3])
+    assert files[3:] == ["runs/demo-2/report.html"] and "typical.html" in Path(files[3]).read_text()
     summary = json.loads(Path("runs/demo-2/comparison.json").read_text())
     assert list(summary["controllers"]) == [
         "heuristic",
@@ -99,6 +98,21 @@ def test_rules_print_in_metres_and_degrees(shepherd):
     )
     shown = shepherd("show paddock --rule 3 --json").json["drive"]["rules"]
     assert shown[0]["action"] == load_run("paddock").rules("ecdt", "drive").rule(3).action
+
+
+def test_explain(shepherd, paddock):
+    state, path = [50, 45, 100, -135], paddock.path / "drive"
+    for file in ("network.npz", "dqn.zip", "ecdt.json"):
+        found = shepherd("explain --at=50,45,100,-135 --json", path / file).json
+        assert found["action"] == paddock.drive.predict(state)
+        assert found["conditions"][0].keys() == {"weights", "op", "bound"}
+        assert (
+            paddock.drive.predict(found["counterfactual"]["at"])
+            == found["counterfactual"]["action"]
+            != found["action"]
+        )
+    printed = shepherd("explain paddock --behaviour drive --controller c5 --at=50,45,100,-135").out
+    assert " while the " in printed.splitlines()[0] and "The smallest change gives" in printed
 
 
 def test_comparison_files_agree_and_names_stay_text(shepherd):
@@ -175,6 +189,11 @@ def test_comparison_files_agree_and_names_stay_text(shepherd):
         ("plot paddock --out a.png --hold distance=3", "Unknown input"),
         ("plot paddock --out a.png --hold centre_distance=999", "outside the rules' box"),
         ("replay paddock --out a.avi", ".gif or .mp4"),
+        ("explain paddock --at=1,2,3,4", "--behaviour collect or drive"),
+        ("explain run/drive/network.npz --at=1,2,3", "has 4 inputs"),
+        ("explain run/drive/network.npz --at=1,2,3,nan", "NaN"),
+        ("explain run/drive/network.npz --at=1,2,3,999", "outside the box"),
+        ("explain run/drive/network.npz --at=1,2,3,x", "--at"),
         ("show paddock --rule 0", "no rule 0"),
         ("bench --only flok", "Did you mean 'flock'"),
         ("herd", "No such command"),

@@ -8,6 +8,7 @@ from agents import Controller, record
 from experiments import maps
 from experiments.figures import rules_figure, run_figure
 from experiments.replay import save_replay, scene, watch, window
+from experiments.replay.commentary import commentaries_of
 from extraction import Inputs, Network, extract
 from shepherd_env import load_scenario
 from shepherd_env.drawing import pygame, to_pixels
@@ -56,7 +57,7 @@ def test_names_are_never_read_as_mathematics():
 
 
 def test_the_replays_map_is_the_slice_at_that_step(episode):
-    pixels, rng = to_pixels(scene.Scene(episode, "ecdt").draw(7)), np.random.default_rng(0)
+    pixels, rng = to_pixels(scene.Stage(commentaries_of(episode)).draw(7)), np.random.default_rng(0)
     x, y = rng.integers(3, scene._MAP.width - 3, (2, 3_000))
     states = np.tile(episode.inputs[7], (3_000, 1))
     states[:, 1], states[:, 3] = 360 * x / scene._MAP.width - 180, 180 - 360 * y / scene._MAP.height
@@ -70,6 +71,12 @@ def test_any_controller_makes_a_gif_that_moves(paddock, tmp_path, name):
     controller = smooth if name == "smooth" else paddock.controller(name)
     save_replay(record(controller, load_scenario("open", max_steps=5)), tmp_path / "a.gif")
     assert Image.open(tmp_path / "a.gif").n_frames == 6
+
+
+def test_two_controllers_share_a_film(paddock, episode, tmp_path):
+    other = record(paddock.controller("heuristic"), episode.scenario, episode.seed)
+    save_replay({"ecdt": episode, "heuristic": other}, tmp_path / "a.gif")
+    assert Image.open(tmp_path / "a.gif").width == 2 * scene.SIZE[0]
 
 
 def test_an_mp4(episode, tmp_path):

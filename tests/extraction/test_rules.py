@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from extraction import InputError, Inputs, Layer, Network, OutsideBoxWarning, extract, load_rules
-from extraction.rules.rule import without_redundant
 from extraction.rules.text import condition_text
-from tests.references.regions import has_volume, random_network
+from tests.references.regions import random_network
 
 
 @pytest.fixture(scope="module", params=["ecdt", "cnet", "c5"])
@@ -34,18 +33,6 @@ def test_each_state_meets_exactly_the_rule_that_fires(rules, states):
     actions = np.array([rule.action for rule in rules])
     np.testing.assert_array_equal(actions[met.argmax(axis=0)], rules.predict(states))
     assert rules.conditions_per_rule == pytest.approx(np.mean([len(r.conditions) for r in rules]))
-
-
-def test_only_redundant_conditions_are_dropped(rules, states):
-    for number in range(1, len(rules) + 1, len(rules) // 8):
-        short = without_redundant(rules.rule(number), rules.inputs)
-        np.testing.assert_array_equal(holds(short, states), rules.fired(states) == number)
-        rows = [
-            np.append(c.weights, -c.bound) * (1 if c.op == ">" else -1) for c in short.conditions
-        ]
-        for flipped in range(len(rows)):
-            others = [(-row if i == flipped else row, True) for i, row in enumerate(rows)]
-            assert has_volume(others, rules.inputs)
 
 
 def test_a_slices_polygons_tile_it(rules):

@@ -42,7 +42,9 @@ def made(algorithm, observations=BOX, actions=None, policy="MlpPolicy", **policy
             parameter.normal_(0, 1 if parameter.ndim > 1 else 0.1)
         if policy == "MlpPolicy" and actions is None:  # so that every action is taken somewhere
             last = model.q_net.q_net[-1] if algorithm is DQN else model.policy.action_net
-            hook = last.register_forward_hook(lambda _, __, out: last.bias.sub_(out.mean(dim=0)))
+            hook = last.register_forward_hook(
+                lambda _, __, out: out + 0 * last.bias.sub_(out.mean(dim=0))
+            )
             observations.seed(1)
             model.policy.predict(np.array([observations.sample() for _ in range(200)]))
             hook.remove()

@@ -1,0 +1,39 @@
+"""A network's exact local rule against an explanation from the `lime` package, at its defaults."""
+
+import importlib.util
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import softmax
+
+from agents import load_run
+from experiments.bench.timing import Row, Settings, best_of, timed
+from extraction import Explainer
+from extraction.extras import missing_extra
+
+_GOAL = 100
+
+
+def local_rule_speed(settings: Settings) -> Iterator[Row]:
+    network, name = load_run("paddock").drive, "The local rule of a 4-5-5-4 network"
+    states = network.inputs.sample(1_000, np.random.default_rng(settings.seed))
+    explainer = Explainer(network)  # each side is set up once, outside the timing
+    explainer.rule(states[0])
+
+    def ours() -> float:
+        return timed(lambda: [explainer.rule(state) for state in states]) / len(states)
+
+    if not importlib.util.find_spec("lime"):
+        yield Row(name, ours(), "lime", None, _GOAL, note=missing_extra("The peer", "bench"))
+        return
+    from lime.lime_tabular import LimeTabularExplainer
+
+    lime = LimeTabularExplainer(states, random_state=settings.seed)
+
+    def explain_with_lime(state: np.ndarray) -> None:
+        lime.explain_instance(state, lambda x: softmax(network.outputs(x), axis=1), top_labels=1)
+
+    mine, theirs = best_of(
+        7, ours, lambda: timed(lambda: list(map(explain_with_lime, states[:20]))) / 20
+    )
+    yield Row(name, mine, "an explanation from lime", theirs, at_least=_GOAL)

@@ -1,0 +1,95 @@
+"""How rule controllers stand to the network: fidelity against size, maps, and departures."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from agents import Comparison
+from experiments import maps
+from experiments.figures.polytopes import METHOD_TITLES, add_legend, draw_map, label_axes
+from experiments.figures.saving import literal
+from experiments.tables import percent
+from extraction import Rules
+from extraction.model import Model
+from extraction.rules.text import plain
+
+_CELLS = 500  # a side of a departure map
+_DEPARTS = "#b3261e"
+
+
+def fidelity_figure(comparison: Comparison) -> Figure:
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    panel = figure.subplots()
+    judged = {name: x for name, x in comparison.items() if x.fidelity is not None}
+    for place, (name, result) in enumerate(judged.items()):
+        size, shares = result.rules or 1, 100 * np.array([result.fidelity, result.fidelity_visited])
+        uniform, visited = ("_", "_") if place else ("uniform states", "states the network visits")
+        panel.plot([size, size], shares, color="#c3c9d0", zorder=1)
+        panel.plot(
+            size,
+            shares[1],
+            "s",
+            color=maps.INK,
+            markerfacecolor="white",
+            markersize=9,
+            label=visited,
+        )
+        panel.plot(size, shares[0], "o", color=maps.INK, markersize=5, label=uniform)
+        panel.annotate(
+            literal(plain(name)),
+            (size, shares.max()),
+            (0, 9),
+            textcoords="offset points",
+            ha="center",
+        )
+    panel.set(xscale="log", xlabel="rules", ylabel="agrees with the network (%)")
+    panel.margins(0.2)
+    panel.set_yticks([tick for tick in panel.get_yticks() if tick <= 100])
+    panel.xaxis.set_major_formatter("{x:,.0f}")
+    panel.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _draw_departures(
+    panel: Axes, rules: Rules, network: Model, axes: tuple[int, int], held: Mapping[int, float]
+) -> None:
+    inputs, middles = rules.inputs, (np.arange(_CELLS) + 0.5) / _CELLS
+    states = np.tile([held.get(i, 0.0) for i in range(len(inputs))], (_CELLS**2, 1))
+    for position, shares in zip(axes, np.meshgrid(middles, middles), strict=True):
+        states[:, position] = (
+            inputs.low[position] + shares.ravel() * (inputs.high - inputs.low)[position]
+        )
+    departs = (rules.predict(states) != network.predict(states)).reshape(_CELLS, _CELLS)
+    (left, bottom), (right, top) = inputs.low[list(axes)], inputs.high[list(axes)]
+    colours = ListedColormap(["#f1f3f5", _DEPARTS])
+    panel.imshow(
+        departs,
+        colours,
+        vmin=0,
+        vmax=1,
+        origin="lower",
+        extent=(left, right, bottom, top),
+        aspect="auto",
+    )
+    label_axes(panel, inputs, axes)
+    where = f"on {percent(departs.mean())} (red)" if departs.any() else "nowhere"
+    panel.set_title(f"Departs from the network {where}", fontsize=11)
+
+
+def departure_figure(name: str, rules: Rules, network: Model | None) -> Figure:
+    """The rules' map at the default slice and, beside it, where their move is not the network's."""
+    axes, held = maps.choose_slice(rules.inputs, None, {})
+    figure = Figure(figsize=(5.6 if network is None else 9, 5.3), layout="constrained")
+    panels = figure.subplots(1, 1 if network is None else 2, squeeze=False)[0]
+    draw_map(panels[0], rules, METHOD_TITLES.get(name, name), axes, held)
+    if network is not None:
+        _draw_departures(panels[1], rules, network, axes, held)
+    figure.suptitle(
+        literal(f"Holding {maps.held_text(rules.inputs, held)}"), fontsize=10, wrap=True
+    )
+    add_legend(figure, rules.actions)
+    return figure

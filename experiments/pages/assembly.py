@@ -1,0 +1,50 @@
+"""Filling a template, with its styles, scripts, data and pictures inside it."""
+
+import base64
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from extraction.files import write_text
+
+ASSETS = Path(__file__).parent / "assets"
+_IMPORT = re.compile(r'^import [^;]*"\./([\w.]+)";\n', re.MULTILINE)
+
+
+def _script(name: str, seen: set[str]) -> str:
+    """A module, after those that it imports. A page from a file cannot load them one by one."""
+    if name in seen:
+        return ""
+    seen.add(name)
+    text = (ASSETS / name).read_text("utf-8")
+    earlier = "".join(_script(other, seen) for other in _IMPORT.findall(text))
+    return earlier + re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
+
+
+def picture_address(figure: Figure) -> str:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=120)
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def write_page(path: Path, name: str, data: dict[str, Any] | None, **values: Any) -> None:
+    """`values` are escaped. `data` goes to the script as gzipped JSON, which holds no markup."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    styles = "".join((ASSETS / f"{each}.css").read_text("utf-8") for each in ("base", name))
+    if data is not None:
+        packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
+        values |= {
+            "data": base64.b64encode(packed).decode(),
+            "script": Markup(_script(f"{name}.js", set())),
+        }
+    write_text(
+        path, templates.get_template(f"{name}.jinja").render(styles=Markup(styles), **values)
+    )

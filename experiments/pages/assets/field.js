@@ -1,0 +1,94 @@
+// The field from above, north up.
+
+import { arrowPath, disc, freshContext, label, paint, pathOf, themeColour } from "./dom.js";
+
+const AHEAD_STEPS = 80;
+
+/** Positions, from the changes that the page stores. Each step has `width` numbers. */
+function positionsOf(changes, width) {
+  const values = Int32Array.from(changes);
+  for (let i = width; i < values.length; i++) values[i] += values[i - width];
+  return values;
+}
+
+export class FieldView {
+  constructor(canvas, side, field) {
+    Object.assign(this, { canvas, side, field, tracks: {} });
+    for (const [name, changes] of Object.entries(side.tracks)) {
+      this.tracks[name] = positionsOf(changes, name === "sheep" ? 2 * field.sheep : 2);
+    }
+  }
+
+  at(name, index) {
+    const track = this.tracks[name];
+    return this.toPixels(track[2 * index], track[2 * index + 1]);
+  }
+
+  toPixels(x, y) {
+    return [x * this.scale, (this.field.grid - y) * this.scale];
+  }
+
+  trail(name, first, last) {
+    return pathOf(Array.from({ length: last - first + 1 }, (_, i) => this.at(name, first + i)));
+  }
+
+  /** With `ahead`, the steps that follow are dashed in. */
+  draw(step, ahead) {
+    const { context, width } = freshContext(this.canvas);
+    const [dog, faint] = [themeColour("dog"), themeColour("faint")];
+    this.scale = width / this.field.grid;
+    this.drawGround(context, width);
+    context.globalAlpha = 0.5;
+    paint(context, this.trail("centre", 0, step), null, faint);
+    paint(context, this.trail("dog", 0, step), null, dog);
+    context.globalAlpha = 1;
+    if (ahead) {
+      context.setLineDash([4, 3]);
+      paint(
+        context,
+        this.trail("dog", step, Math.min(step + AHEAD_STEPS, this.side.steps)),
+        null,
+        dog,
+        2,
+      );
+      context.setLineDash([]);
+    }
+    this.drawFlock(context, step);
+    const [x, y] = this.at("dog", step);
+    if (step < this.side.steps) {
+      const angle = (this.side.headings[step] * Math.PI) / 180;
+      const [east, north] = [Math.cos(angle), Math.sin(angle)];
+      paint(context, arrowPath([x + 15 * east, y - 15 * north], [east, north], 8), dog);
+    }
+    paint(context, disc([x, y], 5), dog);
+    const below = this.side.headings[step] > 20 && this.side.headings[step] < 160;
+    label(context, "dog", [x, y + (below ? 13 : -13)]);
+  }
+
+  drawGround(context, width) {
+    const { fence, target, bar, grid } = this.field;
+    const [left, bottom, side] = fence ?? [0, 0, grid];
+    const ground = new Path2D();
+    ground.rect(...this.toPixels(left, bottom + side), side * this.scale, side * this.scale);
+    paint(context, ground, themeColour("grass"));
+    const [x, y] = this.toPixels(target[0], target[1]);
+    paint(context, disc([x, y], Math.max(3, target[2] * this.scale)), themeColour("target"));
+    if (fence) paint(context, ground, null, themeColour("faint"), 1.5);
+    label(context, "target", [x, y + 10]);
+    const ends = [width - 10 - bar[0] * this.scale, width - 10].map((end) => [end, width - 6]);
+    paint(context, pathOf(ends), null, themeColour("ink"), 2);
+    label(context, bar[1], [(ends[0][0] + ends[1][0]) / 2, width - 15]);
+  }
+
+  drawFlock(context, step) {
+    const { sheep, gathering } = this.field;
+    const [x, y] = this.at("centre", step);
+    paint(context, disc([x, y], gathering * this.scale), null, themeColour("faint"));
+    for (let one = 0; one < sheep; one++) {
+      const body = disc(this.at("sheep", step * sheep + one), sheep > 60 ? 2 : 3);
+      paint(context, body, "#fff", "#20242b", 0.8);
+    }
+    paint(context, disc(this.at("furthest", step), 6.5), null, themeColour("dog"), 1.2);
+    paint(context, new Path2D(`M${x - 5} ${y}h10M${x} ${y - 5}v10`), null, themeColour("dog"), 1.5);
+  }
+}

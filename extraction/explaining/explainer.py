@@ -1,0 +1,161 @@
+"""One decision, explained."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.errors import InputError
+from extraction.explaining import nearest
+from extraction.explaining.nearest import Counterfactual
+from extraction.explaining.ranges import Range, input_range
+from extraction.explaining.regions import NetworkRegions, Region, Regions, TreeRegions
+from extraction.geometry.facets import Facets
+from extraction.methods import extract
+from extraction.network import Network
+from extraction.readers import load_network
+from extraction.rules.rule import Condition, Rule
+from extraction.rules.tree import Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Explanation:
+    state: tuple[float, ...]
+    action: int
+    rule: int | None  # its number; None for a network's local rule
+    conditions: tuple[Condition, ...]  # none redundant in the box, the tightest first
+    ranges: tuple[Range, ...]  # one an input, the tightest first
+    runner_up: int | None  # where there are scores
+    margin: float | None
+    counterfactual: Counterfactual | None  # None if no other action was found in the box
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+class Explainer:
+    """Explains many states of one model. Not for two threads at once.
+
+    A network is explained by the paper's local EC-DT, which builds no tree and works at any size.
+    """
+
+    def __init__(self, model: Network | Rules) -> None:
+        if not isinstance(model, Network | Rules):
+            raise InputError(
+                "Explanations need a Network or Rules. Use load_network or load_rules."
+            )
+        self.model = (
+            extract(model) if isinstance(model, Network) and model.inputs.discrete else model
+        )
+        self.inputs = model.inputs
+        self._regions: Regions = (
+            TreeRegions(self.model) if isinstance(self.model, Rules) else NetworkRegions(self.model)
+        )
+        self.inputs.require_box()
+        self._facets, self._limits = Facets(self.inputs), self.inputs.limits.tolist()
+
+    def _checked(self, state: ArrayLike) -> np.ndarray:
+        inputs, batch = self.inputs, self.inputs.batch(state)
+        if len(batch) != 1:
+            raise InputError(f"Explain one state at a time, not {len(batch)}.")
+        for i, (value, low, high) in enumerate(zip(batch[0].tolist(), *self._limits, strict=True)):
+            if not low <= value <= high:
+                mend = (
+                    "Widen it with --low and --high"
+                    if isinstance(self.model, Network)
+                    else "Extract rules for a wider one"
+                )
+                raise InputError(
+                    f"{inputs.names[i]} = {value:g} is outside the box, which runs from "
+                    f"{inputs.low[i]:g} to {inputs.high[i]:g}. {mend}."
+                )
+        return batch[0]
+
+    def _rule(self, region: Region, state: np.ndarray) -> Rule:
+        return region.rule(self._facets.needed(region.planes, state))
+
+    def rule(self, state: ArrayLike) -> Rule:
+        """Only the rule that fires, without redundant conditions, the tightest first."""
+        point = self._checked(state)
+        return self._rule(self._regions.at(point), point)
+
+    def shortened(self, leaf: int, action: int) -> Rule:
+        """One of a tree's rules, without redundant conditions."""
+        assert isinstance(self._regions, TreeRegions)
+        return self._rule(
+            self._regions.of_leaf(leaf, action), (self.inputs.low + self.inputs.high) / 2
+        )
+
+    def explain(self, state: ArrayLike) -> Explanation:
+        point, inputs = self._checked(state), self.inputs
+        region = self._regions.at(point)
+        free = [] if inputs.discrete else np.flatnonzero(inputs.low < inputs.high).tolist()
+        ranges = [input_range(self._regions, region, point, inputs, i) for i in free]
+        ranges.sort(key=lambda each: _room(each, point) / (inputs.high - inputs.low)[each.input])
+        runner_up, margin = self._second(point, region.action)
+        return Explanation(
+            state=tuple(point.tolist()),
+            action=region.action,
+            rule=region.number or None,
+            conditions=self._rule(region, point).conditions,
+            ranges=tuple(ranges),
+            runner_up=runner_up,
+            margin=margin,
+            counterfactual=self._counterfactual(region, point, ranges),
+        )
+
+    def _second(self, state: np.ndarray, action: int) -> tuple[int | None, float | None]:
+        if not self.model.has_scores:
+            return None, None
+        scores = self.model.scores(state[None])[0]
+        own, scores[action] = scores[action], -np.inf
+        return int(scores.argmax()), max(float(own - scores.max()), 0.0)
+
+    def _counterfactual(
+        self, region: Region, state: np.ndarray, ranges: list[Range]
+    ) -> Counterfactual | None:
+        search, model, regions = (
+            nearest.Search(self._regions, self.inputs, state, region.action),
+            self.model,
+            self._regions,
+        )
+        search.offer_ends(ranges)
+        if self.inputs.discrete:
+            nearest.search_categories(search)
+        elif isinstance(model, Rules) and isinstance(regions, TreeRegions):
+            nearest.search_tree(search, model, regions)
+        elif isinstance(model, Network) and isinstance(regions, NetworkRegions):
+            nearest.search_network(search, model, regions, region)
+        return search.best and dataclasses.replace(search.best, nearest=isinstance(model, Rules))
+
+
+def _room(each: Range, state: np.ndarray) -> float:
+    ends = [
+        end
+        for end, beyond in ((each.low, each.below), (each.high, each.above))
+        if beyond is not None
+    ]
+    return min((abs(state[each.input] - end) for end in ends), default=np.inf)
+
+
+def with_box_around(model: Network | Rules, state: ArrayLike) -> Network | Rules:
+    """The model with any missing bounds filled in, and a warning that says so."""
+    inputs = model.inputs
+    missing = np.isinf(inputs.high - inputs.low)
+    if not missing.any():
+        return model
+    reach = np.maximum(2 * np.abs(inputs.batch(state)[0]), 1)
+    low, high = (
+        np.where(np.isinf(end), np.sign(end) * reach, end) for end in (inputs.low, inputs.high)
+    )
+    assumed = [f"{inputs.names[i]} from {low[i]:g} to {high[i]:g}" for i in np.flatnonzero(missing)]
+    message = f"Bounds are missing, so this takes {', '.join(assumed[:4])}. Pass --low and --high."
+    warnings.warn(message, stacklevel=3)
+    return load_network(model, low=low, high=high)
+
+
+def explain(model: Network | Rules, state: ArrayLike) -> Explanation:
+    """Why `state` gets its action. For many states of one model, an `Explainer` is quicker."""
+    return Explainer(with_box_around(model, state)).explain(state)

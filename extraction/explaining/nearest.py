@@ -1,0 +1,167 @@
+"""The nearest state with another action, by Euclidean distance in the box scaled to a unit cube."""
+
+import dataclasses
+import heapq
+import itertools
+import math
+
+import numpy as np
+
+from extraction.explaining.ranges import NUDGE, Range
+from extraction.explaining.regions import NetworkRegions, Region, Regions, TreeRegions
+from extraction.inputs import Inputs
+from extraction.network import Network
+from extraction.rules.tree import Rules
+
+_RANDOM_STATES, _STARTS, _ROUNDS = 4_000, 6, 40
+_STEP_SHARES = 0.5 ** np.arange(8)
+
+
+@dataclasses.dataclass(frozen=True)
+class Counterfactual:
+    at: tuple[float, ...]
+    action: int
+    distance: float
+    nearest: bool  # whether no state can be nearer; if not, it is the nearest found
+
+
+class Search:
+    """The best state so far that does not get `action`. Each is checked on the model."""
+
+    def __init__(self, regions: Regions, inputs: Inputs, state: np.ndarray, action: int) -> None:
+        self.regions, self.inputs, self.state, self.action = regions, inputs, state, action
+        self.widths = inputs.high - inputs.low
+        self._per_width = 1 / np.where(self.widths > 0, self.widths, np.inf)
+        self.best: Counterfactual | None = None
+        self.distance = math.inf
+        # The box, as rows · (move, 1) <= 0 for a move in the cube.
+        signs = np.vstack([np.eye(len(state)), -np.eye(len(state))])
+        room = np.concatenate([inputs.high - state, state - inputs.low]) * np.tile(
+            self._per_width, 2
+        )
+        self._box = np.column_stack([signs, -np.maximum(room, 0)])
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        return np.linalg.norm((points - self.state) * self._per_width, axis=-1)
+
+    def offer(self, point: np.ndarray | None) -> None:
+        if point is not None and (distance := float(self.distances(point))) < self.distance:
+            action = self.regions.at(point).action
+            if action != self.action:
+                self.best = Counterfactual(tuple(point.tolist()), action, distance, False)
+                self.distance = distance
+
+    def offer_ends(self, ranges: list[Range]) -> None:
+        for each in ranges:
+            for end, beyond, sign in ((each.low, each.below, -1), (each.high, each.above, 1)):
+                if beyond is not None:
+                    point = self.state.copy()
+                    point[each.input] = end + sign * NUDGE * self.widths[each.input]
+                    self.offer(point)
+
+    def project(self, planes: np.ndarray) -> np.ndarray | None:
+        """The nearest state in the box that is a nudge below all the planes, if there is one.
+
+        This is Lawson and Hanson's least distance program, solved as non-negative least squares.
+        """
+        from scipy.optimize import nnls  # slow to import, and only explanations need it
+
+        count = len(self.state)
+        weights = planes[:, :count] * self.widths
+        values, norms = (
+            planes[:, :count] @ self.state + planes[:, count],
+            np.linalg.norm(weights, axis=1),
+        )
+        if (values[norms == 0] > 0).any():
+            return None
+        rows = (
+            np.column_stack([weights, values + NUDGE * norms])[norms > 0] / norms[norms > 0, None]
+        )
+        matrix, goal = np.vstack([rows, self._box]).T, np.eye(count + 1)[-1]
+        multipliers, size = nnls(matrix, goal, maxiter=30 * matrix.shape[1])
+        if size < 1e-6:
+            return None
+        residual = matrix @ multipliers - goal
+        point = self.state + residual[:-1] / residual[-1] * self.widths
+        return np.clip(point, self.inputs.low, self.inputs.high)
+
+
+def search_tree(search: Search, rules: Rules, regions: TreeRegions) -> None:
+    """Branch and bound, nearest subtree first. Afterwards no state is nearer."""
+    tree, order = rules.tree, itertools.count()
+    heap: list[tuple] = [(0.0, 0, 0 if len(tree.tests) else -1, ())]
+    while heap and heap[0][0] < search.distance:
+        bound, _, node, crossed = heapq.heappop(heap)
+        if len(crossed) > 1:  # one plane's distance is exact, but several may be further together
+            point = search.project(np.array(crossed))
+            if point is None or (bound := float(search.distances(point))) >= search.distance:
+                continue
+        while node >= 0:
+            weights, limit = tree.tests[node, :-1], tree.tests[node, -1]
+            value, scaled = float(weights @ search.state - limit), weights * search.widths
+            far = max(bound, abs(value) / math.sqrt(scaled @ scaled + 1e-300))
+            if far < search.distance:
+                plane = np.append(weights, -limit) * (1 if value > 0 else -1)
+                entry = (
+                    far,
+                    next(order) + 1,
+                    tree.children[node, int(value <= 0)],
+                    (*crossed, plane),
+                )
+                heapq.heappush(heap, entry)
+            node = tree.children[node, int(value > 0)]
+        for action in np.flatnonzero(tree.winners[-1 - node]).tolist():
+            if action != search.action:
+                search.offer(search.project(regions.of_leaf(int(-1 - node), action).planes))
+
+
+def _descend(search: Search, network: Network, regions: NetworkRegions, point: np.ndarray) -> None:
+    """From a state with another action, slide along the boundary toward the explained one."""
+    rivals = len(network.actions) - 1
+    for _ in range(_ROUNDS):
+        region = regions.at(point)
+        nearer = search.project(region.planes)
+        if nearer is not None and regions.at(nearer).action != search.action:
+            point = nearer
+        search.offer(point)
+        # Where the boundary would be nearest if this region's scores held everywhere.
+        lead = region.planes[
+            len(region.planes) - rivals + search.action - (search.action > region.action)
+        ]
+        if (goal := search.project(lead[None])) is None:
+            return
+        trials = point + _STEP_SHARES[:, None] * (goal - point)
+        trials = np.vstack(
+            [search.state + (trials - search.state) * s for s in (1, 1.002, 1.02, 1.1)]
+        )
+        trials = np.clip(trials, network.inputs.low, network.inputs.high)
+        distances = np.where(
+            network.predict(trials) != search.action, search.distances(trials), np.inf
+        )
+        if distances.min() >= search.distances(point) * (1 - 1e-7):
+            return
+        point = trials[distances.argmin()]
+
+
+def search_network(search: Search, network: Network, regions: NetworkRegions, own: Region) -> None:
+    """Descend from the best so far, from the local boundaries, and from random states."""
+    rng, inputs = np.random.default_rng(0), network.inputs
+    reaches = np.geomspace(1e-3, 1, _RANDOM_STATES)[:, None] * search.widths
+    around = search.state + reaches * rng.normal(size=reaches.shape)
+    leads = own.planes[len(own.planes) - len(network.actions) + 1 :]
+    local = [point for lead in leads if (point := search.project(-lead[None])) is not None]
+    known = [search.best.at] if search.best else []
+    points = np.vstack([around, inputs.sample(_RANDOM_STATES, rng), *local, *known])
+    points = np.clip(points, inputs.low, inputs.high)
+    points = points[network.predict(points) != search.action]
+    for point in points[search.distances(points).argsort()[:_STARTS]]:
+        _descend(search, network, regions, point)
+
+
+def search_categories(search: Search) -> None:
+    """Change one one-hot group at a time."""
+    for group in search.inputs.categories:
+        for chosen in np.eye(len(group)):
+            point = search.state.copy()
+            point[list(group)] = chosen
+            search.offer(point)

@@ -1,0 +1,179 @@
+"""The pages, in a real browser."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from agents import Controller, compare, record
+from experiments.pages.report import telling_episodes
+from experiments.replay import save_replay
+from experiments.results import save_report
+from extraction import Layer, Network, extract, load_network
+from shepherd_env import load_scenario
+
+HOSTILE = "</script><b>x"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
+        path = next(filter(None, found), playwright.chromium.executable_path)
+        if not Path(path).exists():
+            assert not os.environ.get("CI"), "CI must install the browser"
+            pytest.skip("no Chromium was found: install it, or run `playwright install chromium`")
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. Afterwards there must have been no error, and no request but for files."""
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    page.on(
+        "console",
+        lambda message: message.type in ("error", "warning") and faults.append(message.text),
+    )
+    page.on("pageerror", faults.append)
+    page.on(
+        "request",
+        lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url),
+    )
+
+    def open_file(path, fragment=""):
+        page.goto(path.resolve().as_uri() + fragment)
+        if path.name != "report.html":
+            expect(page.locator("#link")).to_contain_text("step")
+        return page
+
+    yield open_file
+    page.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def pair(paddock, tmp_path_factory):
+    episodes = {name: record(paddock.controller(name), "paddock", 1) for name in ("network", "c5")}
+    path = tmp_path_factory.mktemp("page") / "pair.html"
+    save_replay(episodes, path, reference=paddock.controller("network"))
+    return path, episodes
+
+
+def step_of(page):
+    return int(page.input_value("#scrub"))
+
+
+def test_play_step_scrub_and_link(visit, pair):
+    page, last = visit(pair[0], "#step=40"), max(episode.steps for episode in pair[1].values())
+    assert step_of(page) == 40
+    (
+        page.click("#forward"),
+        page.keyboard.press("Shift+ArrowRight"),
+        page.keyboard.press("ArrowLeft"),
+    )
+    assert step_of(page) == 50 and page.get_attribute("#link", "href").endswith("#step=50")
+    page.keyboard.press("Space")
+    expect(page.locator("#link")).not_to_contain_text("step 50 ")
+    page.click("#play")
+    expect(page.locator("#play")).to_have_text("Play")
+    timeline = page.locator(".timeline canvas").first
+    timeline.click(position={"x": (timeline.bounding_box()["width"] + 78) / 2, "y": 30})
+    assert step_of(page) == pytest.approx(last / 2, abs=3)
+    page.keyboard.press("ArrowUp"), page.keyboard.press("ArrowUp"), page.keyboard.press("Space")
+    expect(page.locator("#scrub")).to_have_value(str(last), timeout=20_000)
+    assert page.input_value("#speed") == "480"
+    page.keyboard.press("Home")
+    assert step_of(page) == 0
+
+
+def test_the_pages_action_rule_and_polygons_equal_pythons(visit, pair, paddock):
+    page = visit(pair[0])
+    for place, (name, episode) in enumerate(pair[1].items()):
+        side = page.locator(".side").nth(place)
+        models = {
+            b: paddock.rules("ecdt" if name == "network" else name, b) for b in paddock.networks
+        }
+        for step in range(0, episode.steps, episode.steps // 12):
+            page.fill("#scrub", str(step))
+            state, behaviour = episode.inputs[step].astype(float), episode.behaviours[step]
+            rules, move = models[behaviour], paddock.frame.moves[episode.moves[step]]
+            number = rules.fired([state])[0]
+            assert side.locator(".words").text_content().split()[0].rstrip(",") == move
+            assert side.locator(".rule").text_content().startswith(f"Rule {number:,} ")
+            drawn = side.locator(".map canvas").evaluate("canvas => ({...canvas.dataset})")
+            assert drawn == {
+                "rule": str(number),
+                "polygons": str(len(list(rules.cells({0: state[0], 2: state[2]})))),
+            }
+            differs = paddock.networks[behaviour].predict(state) != episode.moves[step]
+            assert bool(side.locator(".notice").text_content()) == differs
+
+
+def test_the_jump_to_the_first_disagreement(visit, pair):
+    page, (first, second) = visit(pair[0], "#step=300"), pair[1].values()
+    parting = next(
+        step for step, (a, b) in enumerate(zip(first.moves, second.moves, strict=False)) if a != b
+    )
+    page.click("#jump")
+    assert step_of(page) == parting
+    text = page.inner_text("#parting")
+    assert "by rule" in text and all(
+        f"after {episode.steps:,} steps" in text for episode in (first, second)
+    )
+
+
+def test_pointing_shows_a_rule_and_the_list_leads_to_its_steps(visit, pair, paddock):
+    page, episode = visit(pair[0]), pair[1]["network"]
+    side, rules = page.locator(".side").first, paddock.rules("ecdt", "collect")
+    size = side.locator(".map canvas").evaluate("canvas => canvas.clientWidth") - 62
+    side.locator(".map canvas").hover(position={"x": 50 + size / 2, "y": 8 + size / 4})
+    state = episode.inputs[0] * [1, 0, 1, 0] + [0, 0, 0, 90]
+    expect(side.locator(".tip")).to_contain_text(f"Rule {rules.fired([state])[0]}:")
+    counts = [int(text.rstrip("×")) for text in side.locator(".list .faint").all_text_contents()]
+    assert counts == sorted(counts, reverse=True) and sum(counts) == episode.steps
+    (button := side.locator(".list button").first).click()
+    assert side.locator(".rule").text_content().split()[1] == button.inner_text().split()[3]
+
+
+def test_names_stay_text(visit, paddock, tmp_path):
+    network = load_network(paddock.collect, names=[HOSTILE, "b", "c", "d"])
+    controller = Controller(extract(network), paddock.drive)
+    scenario = load_scenario(max_steps=6)
+    table = compare({HOSTILE: controller}, scenario, 2, reference=paddock.controller("network"))
+    page = visit(
+        save_report(table, {HOSTILE: controller}, tmp_path, reference=paddock.controller("network"))
+    )
+    assert HOSTILE in page.inner_text("table") and not page.locator("b").count()
+    page = visit(tmp_path / "typical.html")
+    assert page.inner_text("h1") == HOSTILE and HOSTILE in page.inner_text(".ranges")
+    assert "x" not in page.locator("b").all_text_contents()
+
+
+def test_a_long_failure_of_a_large_flock_is_small_and_opens(visit, tmp_path):
+    episode = record(lambda state: state.centre - state.dog, load_scenario("open", sheep=100), 0)
+    save_replay({"chaser": episode}, path := tmp_path / "long.html")
+    assert episode.steps == 8_000 and path.stat().st_size < 5e6
+    assert visit(path, "#step=99999").text_content(".status").startswith("out of time")
+
+
+def test_the_report_links_to_the_telling_episodes(visit, paddock, tmp_path):
+    stubborn = extract(Network([Layer(np.zeros((4, 4)), [1, 0, 0, 0])], paddock.drive.inputs))
+    players = {name: paddock.controller(name) for name in ("network", "ecdt")}
+    players["north"] = Controller(paddock.collect, stubborn)
+    table = compare(players, load_scenario(max_steps=550), 9)
+    typical, worst, upset = telling_episodes(table)
+    assert table["ecdt"].steps[typical.place] == np.median(table["ecdt"].steps)
+    assert not table[worst.controller].success[worst.place]
+    assert upset.controller == "north" and table["network"].success[upset.place]
+    page = visit(save_report(table, players, tmp_path))
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    page.click("text=The network wins, and the rules lose")
+    expect(page.locator(".outcome").first).to_contain_text("runs out of time")
+    expect(page.locator(".outcome").last).to_contain_text("succeeds")
+    for path in (tmp_path / "upset.html", tmp_path / "report.html"):
+        page.set_viewport_size({"width": 360, "height": 740})
+        assert visit(path).evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,0 +1,41 @@
+"""Files stored by each released format version, which every later release must open whole.
+
+Never rewrite the files in `formats`. Add a folder for a new version.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from agents import load_run, train
+from agents.training.records import read_curve
+from extraction import load_rules
+
+V1 = Path(__file__).parent / "formats" / "v1"
+EXPECTED = json.loads((V1 / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("behaviour", ["collect", "drive"])
+def test_a_run_with_its_networks_and_rules(behaviour):
+    run, states = load_run(V1 / "run"), EXPECTED["states"]
+    assert (run.scenario.sheep, run.scenario.neighbours, run.seed) == (7, 3, 4)
+    assert run.rule_names() == ["c5", "ecdt"] and len(read_curve(run)) == 1
+    for model in (run.networks[behaviour], run.rules("ecdt", behaviour)):
+        np.testing.assert_allclose(model.outputs(states), EXPECTED[behaviour]["outputs"], atol=1e-9)
+        assert model.inputs.units == ("m", "°") * 2 and model.actions[0] == "north"
+    assert run.rules("c5", behaviour).fired(states).tolist() == EXPECTED[behaviour]["c5_rules"]
+
+
+def test_rules_as_npz():
+    assert load_rules(V1 / "rules.npz").same_as(load_run(V1 / "run").rules("ecdt", "drive"))
+
+
+def test_a_checkpoint(tmp_path):
+    shutil.copy(V1 / "checkpoint.npz", tmp_path)
+    resumed, stored = train(out=tmp_path, resume=True), load_run(V1 / "run")
+    np.testing.assert_allclose(
+        resumed.drive.layers[0].weights, stored.drive.layers[0].weights, 1e-5
+    )
