@@ -9,7 +9,7 @@ demo: .venv/.base
 	$(BIN)/shepherd demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/.all
 

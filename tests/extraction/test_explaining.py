@@ -104,7 +104,7 @@ def test_every_claim_holds(kind, inputs, activation, seed):
 
 @pytest.mark.parametrize("kind", ["ecdt", "c5"])
 def test_a_trees_counterfactual_is_the_nearest_of_all_its_rules(kind):
-    rules = extract(random_network("3-4-3-3", 5, low=0), kind, samples=500)
+    rules = extract(random_network("3-4-3-3", 2), kind, samples=500)
     for state in rules.inputs.sample(4, np.random.default_rng(0)):
         explanation, distances = explain(rules, state), []
         for rule in (rule for rule in rules if rule.action != explanation.action):
@@ -118,11 +118,11 @@ def test_a_trees_counterfactual_is_the_nearest_of_all_its_rules(kind):
             found = minimize(
                 lambda x, at=state: ((x - at) ** 2).sum(),
                 state,
-                bounds=[(0, 1)] * 3,
+                bounds=[(-1, 1)] * 3,
                 constraints=inside,
                 tol=1e-13,
             )
-            distances.append(found.fun**0.5)
+            distances.append(found.fun**0.5 / 2)
         assert explanation.counterfactual.nearest
         assert explanation.counterfactual.distance == pytest.approx(min(distances), abs=1e-5)
 

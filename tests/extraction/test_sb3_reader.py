@@ -98,7 +98,7 @@ def test_the_box_is_the_observation_space(tmp_path):
 
 def test_the_largest_float32_is_no_bound(tmp_path):
     edge = np.float32([1, np.finfo(np.float32).max, 1, np.inf])
-    path = saved(made(DQN, spaces.Box(-edge, edge)), tmp_path)
+    path = saved(made(DQN, spaces.Box(-edge, edge), spaces.Discrete(2)), tmp_path)
     with pytest.raises(InputError, match="inputs 1 and 3 have no bounds"):
         extract(load_network(path))
     network = load_network(path, low=[None, -2, None, -3], high=[0.5, 2, None, 3])
