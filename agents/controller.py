@@ -116,6 +116,12 @@ def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
             f"The {behaviour} policy takes {len(policy.inputs)} inputs. "
             f"It must take {len(names)}: {', '.join(names)}."
         )
+    for other, known in frame.inputs.items():
+        theirs = tuple(each.name for each in known)
+        if isinstance(policy, Model) and other != behaviour and policy.inputs.names == theirs:
+            warnings.warn(
+                f"The {behaviour} policy has the inputs of {other}. Are they swapped?", stacklevel=4
+            )
     if isinstance(policy, Model) and len(policy.actions) not in (4, len(frame.moves)):
         raise InputError(
             f"The {behaviour} policy has {len(policy.actions)} actions. "

@@ -132,6 +132,11 @@ def compare_in_env(
         for name, model in models.items():
             _check_fit(name, model, env)
 
+    if len({model.inputs.names for model in models.values() if model.inputs.named}) > 1:
+        warnings.warn(
+            "The models name their inputs differently. Are they for one task?", stacklevel=2
+        )
+
     def advance(count: int) -> None:
         nonlocal done
         done += count

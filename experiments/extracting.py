@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,14 @@ from extraction.methods.request import LEARNING_STREAM
 from extraction.tabular.states import read_states
 
 _ENV_SAMPLES = 50_000
+
+
+class Subject(NamedTuple):
+    """A network with its box settled, states to learn from, and others to judge the rules on."""
+
+    network: Network
+    data: np.ndarray | None = None
+    visited: np.ndarray | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +59,7 @@ def warm_up(method: str) -> None:
     extract(Network(layers, Inputs([-1], [1])), method, samples=8)
 
 
-def measured_extract(subject: "Subject", method: str, seed: int, **options: Any) -> Extraction:
+def measured_extract(subject: Subject, method: str, seed: int, **options: Any) -> Extraction:
     """`extract`, with its figures."""
     network, data, visited = subject
     started = time.perf_counter()
@@ -58,14 +67,6 @@ def measured_extract(subject: "Subject", method: str, seed: int, **options: Any)
     seconds = time.perf_counter() - started
     on_visited = None if visited is None else fidelity(rules, network, visited)
     return Extraction(rules, seconds, fidelity(rules, network, seed=seed), on_visited)
-
-
-class Subject(NamedTuple):
-    """A network with its box settled, states to learn from, and others to judge the rules on."""
-
-    network: Network
-    data: np.ndarray | None = None
-    visited: np.ndarray | None = None
 
 
 def _boxed(network: Network, low: np.ndarray, high: np.ndarray, given: dict[str, Any]) -> Network:
@@ -85,6 +86,11 @@ def subject_from_table(
 ) -> Subject:
     """The box is the table's range. A fifth of its rows are kept from the learner, to judge on."""
     states, names = read_states(table, network.inputs, drop)
+    if (share := network.inputs.outside(states).mean()) > 0:
+        message = (
+            f"{share:.1%} of {table} lies outside the network's bounds. Check its column order."
+        )
+        warnings.warn(message, stacklevel=2)
     if names and not network.inputs.named:
         network = load_network(network, names=names)
     network = _boxed(network, states.min(axis=0), states.max(axis=0), given)

@@ -85,6 +85,8 @@ def choose_slice(
     """The two axes and the held values. A frame's own inputs default to the paper's slices, and
     any others to the first two free inputs and the middle of the box.
     """
+    if inputs.discrete:
+        raise InputError("Discrete states make no map. List their actions with shepherd show.")
     asked = {inputs.index(name): float(value) for name, value in hold.items()}
     free = [i for i in range(len(inputs)) if inputs.low[i] < inputs.high[i] and i not in asked]
     values = dict(enumerate(((inputs.low + inputs.high) / 2).tolist()))

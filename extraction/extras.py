@@ -2,6 +2,5 @@
 
 
 def missing_extra(feature: str, extra: str) -> str:
-    return (
-        f'{feature} needs the {extra} extra. In the shepherd folder, run: pip install ".[{extra}]"'
-    )
+    command = f'pip install -c constraints.txt ".[{extra}]"'
+    return f"{feature} needs the {extra} extra. In the shepherd folder, run: {command}"

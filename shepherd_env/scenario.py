@@ -82,7 +82,9 @@ class Scenario:
                 f"field_side ({self.field_side:g})."
             )
         if self.fence and self.turn_start:
-            raise SettingError("turn_start would put sheep outside the fence. Set fence = false.")
+            raise SettingError(
+                "turn_start would put sheep outside the fence. Set one of the two to false."
+            )
 
     @property
     def gathering_radius(self) -> float:
@@ -163,6 +165,8 @@ def _read_file(path: Path) -> Scenario:
     text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
     try:
         settings = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if not settings:
+            raise SettingError("it sets nothing. Write lines such as: sheep = 50")
         base = settings.pop("base", "paddock")
         if str(base) not in SCENARIOS:
             raise unknown("base scenario", base, SCENARIOS)

@@ -65,6 +65,9 @@ def _against_affinitree(name: str, network: Network) -> Row:
     (ours,) = best_of(7, lambda: timed(lambda: extract(network)))
     if not importlib.util.find_spec("affinitree"):
         return Row(name, ours, "affinitree", None, goal, note=missing_extra("The peer", "bench"))
+    if regions > 3 * _PEER_REGIONS:
+        note = f"{regions:,} regions, too many to wait for the peer"
+        return Row(name, ours, "affinitree", None, goal, note=note)
     counts: list[int] = []
     times: list[float] = []
     while sum(times) < _PEER_SECONDS and len(times) < 7:

@@ -7,11 +7,14 @@ so that `--help` loads neither torch nor numba.
 import importlib.metadata
 import importlib.util
 import os
+import re
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -41,6 +44,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "bench": bench.bench,
 }
 BAD_INPUT, INTERRUPTED = 2, 130
+_COLOURING = re.compile(r"\x1b\[\d+m(WARN: )?")  # on Gymnasium's warnings
+_interrupted = threading.Event()
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _name, _command in COMMANDS.items():
@@ -101,7 +106,7 @@ def run(arguments: Sequence[str]) -> int:
     def warn_once(message: Warning | str, *_: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            print(f"warning: {message}", file=sys.stderr)
+            print("warning:", _COLOURING.sub("", str(message)), file=sys.stderr)
 
     try:
         with warnings.catch_warnings():
@@ -113,13 +118,31 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Exception as error:
-        if (line := _explain(error)) is None:
+        if _interrupted.is_set():  # a library turned the interruption into an error of its own
+            status = INTERRUPTED
+        elif line := _explain(error):
+            return _fail(line)
+        else:
             raise
-        return _fail(line)
     if status == INTERRUPTED:
         print("Interrupted.", file=sys.stderr)
     return int(status)
 
 
 def main() -> NoReturn:
+    def interrupt(*_: object) -> NoReturn:
+        _interrupted.set()
+        raise KeyboardInterrupt
+
+    def interrupt_again(unraisable: Any) -> None:
+        """LLVM's callbacks swallow exceptions, so a Ctrl-C while compiling can end up here."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+            timer.daemon = True
+            timer.start()
+        else:
+            sys.__unraisablehook__(unraisable)
+
+    signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = interrupt_again
     sys.exit(run(sys.argv[1:]))

@@ -45,5 +45,9 @@ def compare_files(
             "steps outside\nthe box",
         ]
         output.table(header, sizes)
+    if any(result.outside_box for result in results.values()):
+        output.say(
+            "\nOutside their box, rules may depart from the network. --low and --high widen it."
+        )
     figures = {name: result.to_dict() for name, result in results.items()}
     output.result({"env": env, "episodes": episodes, "controllers": figures})

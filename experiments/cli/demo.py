@@ -20,7 +20,7 @@ def _unused_folder() -> Path:
 
 def demo(
     out: Annotated[
-        Path | None, typer.Option(help="A new folder.", show_default="runs/demo")
+        Path | None, typer.Option(help="A new folder.", show_default="runs/demo, then demo-2")
     ] = None,
     steps: Steps = None,
     samples: Samples = None,

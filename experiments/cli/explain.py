@@ -9,15 +9,15 @@ from experiments.cli import network_options, options
 from experiments.cli.output import Output
 
 if TYPE_CHECKING:
-    from extraction import Explanation, Network, Rules
+    from extraction import Network, Rules
 
 
 def explain(
     source: Annotated[str, typer.Argument(metavar="RULES|NETWORK|RUN", help="A file, or a run.")],
     at: Annotated[str, typer.Option(help="The state, one number an input: `--at=50,45,100,-135`.")],
     behaviour: Annotated[str | None, typer.Option(help="For a run: `collect` or `drive`.")] = None,
-    controller: Annotated[
-        str | None, typer.Option(help="For a run: rules by name.", show_default="network")
+    method: Annotated[
+        str | None, typer.Option(help="For a run: which rules.", show_default="the network")
     ] = None,
     low: network_options.Low = None,
     high: network_options.High = None,
@@ -30,8 +30,10 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Say why one state gets its action, and how close the call is."""
+    from experiments.maps import input_phrases
     from extraction import Explainer
     from extraction.explaining.explainer import with_box_around
+    from extraction.explaining.wording import Wording
 
     reading = network_options.parse(
         low=low, high=high, names=names, units=units, actions=actions,
@@ -39,26 +41,24 @@ def explain(
     )  # fmt: skip
     state: Any = options.numbers(at, "--at")
     with Output(as_json) as output:
-        model = _model(source, behaviour, controller, reading)
+        model = _model(source, behaviour, method, reading)
         if model.inputs.discrete and all(value.is_integer() for value in state):
             state = [int(value) for value in state] if len(state) < len(model.inputs) else state
         model = with_box_around(model, state)
         explanation = Explainer(model).explain(state)
-        _print(output, model, explanation)
-        output.result(
-            explanation.to_dict() | {"inputs": model.inputs.names, "actions": model.actions}
-        )
+        output.say(Wording(model, input_phrases(model.inputs)).text(explanation))
+        output.result(explanation.to_dict())
 
 
 def _model(
-    source: str, behaviour: str | None, controller: str | None, reading: dict[str, Any]
+    source: str, behaviour: str | None, method: str | None, reading: dict[str, Any]
 ) -> "Network | Rules":
     from agents import load_run
     from extraction import InputError, load_network, load_rules
     from extraction.rules.storage import holds_rules
 
     if options.is_file(source):
-        options.refuse_unused({"behaviour": behaviour, "controller": controller}, "a run")
+        options.refuse_unused({"behaviour": behaviour, "method": method}, "a run")
         if not holds_rules(Path(source)):
             return load_network(source, **reading)
     options.refuse_unused(reading, "a network's file")
@@ -69,35 +69,5 @@ def _model(
     if behaviour not in run.networks:
         raise InputError(f"Say which policy to explain: --behaviour {' or '.join(run.networks)}.")
     return (
-        run.rules(controller, behaviour)
-        if controller not in (None, "network")
-        else run.networks[behaviour]
+        run.rules(method, behaviour) if method not in (None, "network") else run.networks[behaviour]
     )
-
-
-def _print(output: Output, model: "Network | Rules", explanation: "Explanation") -> None:
-    from experiments.maps import input_phrases
-    from extraction.explaining.wording import Wording
-    from extraction.rules.rule import Rule
-    from extraction.rules.text import DIGITS, plain, rule_lines
-
-    wording = Wording(model, input_phrases(model.inputs))
-    output.say(f"{wording.headline(explanation)}\n")
-    rows = [
-        [
-            plain(model.inputs.names[x.input]),
-            wording.value(x.input, explanation.state[x.input]),
-            wording.limits(x),
-            wording.beyond(x),
-        ]
-        for x in explanation.ranges
-    ]
-    if rows:
-        output.table(["input", "is now", "same action, moved alone", "beyond that"], rows, words=4)
-        output.say()
-    for line in filter(None, [wording.margin(explanation), wording.counterfactual(explanation)]):
-        output.say(line)
-    title = f"Rule {explanation.rule:,}" if explanation.rule else "The exact rule here"
-    output.say(f"\n{title}, tightest condition first, rounded to {DIGITS} digits:")
-    for line in rule_lines(Rule(0, explanation.conditions, explanation.action), model):
-        output.say(f"  {line}")

@@ -244,6 +244,8 @@ def _print_table(
         rows.append([method, name, *size, *shares, figure(result.seconds, 3)])
         if method == "ecdt":
             notes.append(f"ecdt, {name}: {rules.n_regions:,} regions.")
+        if subject == "behaviour" and result.fidelity_visited is None:
+            notes.append(f"{method}, {name}: the networks never reach this behaviour in play.")
         if "hidden_rules" in rules.origin:
             notes.append(
                 f"cnet, {name}: {rules.origin['hidden_rules']:,} rules on the hidden layer."

@@ -12,6 +12,7 @@ from extraction.explaining import nearest
 from extraction.explaining.nearest import Counterfactual
 from extraction.explaining.ranges import Range, input_range
 from extraction.explaining.regions import NetworkRegions, Region, Regions, TreeRegions
+from extraction.explaining.wording import Wording
 from extraction.geometry.facets import Facets
 from extraction.methods import extract
 from extraction.network import Network
@@ -30,9 +31,15 @@ class Explanation:
     runner_up: int | None  # where there are scores
     margin: float | None
     counterfactual: Counterfactual | None  # None if no other action was found in the box
+    model: Network | Rules = dataclasses.field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return Wording(self.model, self.model.inputs.names).text(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        content = dataclasses.asdict(dataclasses.replace(self, model=None))  # type: ignore[arg-type]
+        del content["model"]
+        return content | {"inputs": self.model.inputs.names, "actions": self.model.actions}
 
 
 class Explainer:
@@ -62,14 +69,9 @@ class Explainer:
             raise InputError(f"Explain one state at a time, not {len(batch)}.")
         for i, (value, low, high) in enumerate(zip(batch[0].tolist(), *self._limits, strict=True)):
             if not low <= value <= high:
-                mend = (
-                    "Widen it with --low and --high"
-                    if isinstance(self.model, Network)
-                    else "Extract rules for a wider one"
-                )
                 raise InputError(
                     f"{inputs.names[i]} = {value:g} is outside the box, which runs from "
-                    f"{inputs.low[i]:g} to {inputs.high[i]:g}. {mend}."
+                    f"{inputs.low[i]:g} to {inputs.high[i]:g}. Give a state inside it."
                 )
         return batch[0]
 
@@ -104,6 +106,7 @@ class Explainer:
             runner_up=runner_up,
             margin=margin,
             counterfactual=self._counterfactual(region, point, ranges),
+            model=self.model,
         )
 
     def _second(self, state: np.ndarray, action: int) -> tuple[int | None, float | None]:
@@ -116,11 +119,8 @@ class Explainer:
     def _counterfactual(
         self, region: Region, state: np.ndarray, ranges: list[Range]
     ) -> Counterfactual | None:
-        search, model, regions = (
-            nearest.Search(self._regions, self.inputs, state, region.action),
-            self.model,
-            self._regions,
-        )
+        model, regions = self.model, self._regions
+        search = nearest.Search(regions, self.inputs, state, region.action)
         search.offer_ends(ranges)
         if self.inputs.discrete:
             nearest.search_categories(search)

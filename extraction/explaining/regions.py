@@ -16,7 +16,7 @@ from extraction.circuit import (
     WEIGHTS_AT,
     Circuit,
     make_circuit,
-)  # fmt: skip
+)
 from extraction.compiling import inline_kernel, kernel
 from extraction.errors import UnsuitedError
 from extraction.network import Network, smooth_activation

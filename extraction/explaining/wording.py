@@ -1,13 +1,19 @@
 """An explanation in plain words. The command, the page, the window and the films all use these."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from extraction.explaining.explainer import Explanation
 from extraction.explaining.ranges import Range
 from extraction.model import Model
-from extraction.rules.text import plain, with_unit
+from extraction.rules.rule import Rule
+from extraction.rules.text import DIGITS, plain, rule_lines, with_unit
+
+if TYPE_CHECKING:
+    from extraction.explaining.explainer import Explanation
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,3 +88,27 @@ class Wording:
             return phrase if new else ""
         size = with_unit(f"{float(f'{abs(new - old):.2g}'):g}", self.model.inputs.units[position])
         return f"{phrase} {'up' if new > old else 'down'} by {size}"
+
+    def _range_lines(self, explanation: Explanation) -> list[str]:
+        rows = [("input", "is now", "same action, moved alone", "beyond that")]
+        for each in sorted(explanation.ranges, key=lambda each: each.input):
+            name, now = self.model.inputs.names[each.input], explanation.state[each.input]
+            rows.append(
+                (plain(name), self.value(each.input, now), self.limits(each), self.beyond(each))
+            )
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if rows[1:] else []
+
+    def text(self, explanation: Explanation) -> str:
+        """The whole explanation, for a terminal."""
+        title = (
+            f"Rule {explanation.rule:,}" if explanation.rule else "The network's exact rule here"
+        )
+        rule = rule_lines(Rule(0, explanation.conditions, explanation.action), self.model)
+        paragraphs = [
+            self.headline(explanation),
+            "\n".join(self._range_lines(explanation)),
+            "\n".join(filter(None, [self.margin(explanation), self.counterfactual(explanation)])),
+            "\n  ".join([f"{title}, tightest condition first, rounded to {DIGITS} digits:", *rule]),
+        ]
+        return "\n\n".join(filter(None, paragraphs))

@@ -50,16 +50,14 @@ class Grown(NamedTuple):
 class _Walker(threading.local):
     """Each thread's arrays for walking one circuit."""
 
-    def __init__(
-        self, layers: Sequence[Layer], inputs: Inputs, graft: Graft, by_vertices: bool
-    ) -> None:
+    def __init__(self, layers: Sequence[Layer], inputs: Inputs, graft: Graft) -> None:
         self.circuit, self.inputs, self.graft = make_circuit(layers), inputs, graft
-        self.by_vertices, self.scored = by_vertices, graft.actions[0] == NO_ACTION
+        self.by_vertices = by_vertices = suits_vertices(inputs.low, inputs.high)
         self.box = box_cell(inputs.low, inputs.high, by_vertices)
         table = self.circuit.layers
         cuts = (table[:, STOP] - table[:, FIRST]) @ table[:, BREAKPOINTS]
         self.deepest = int(cuts) + len(graft.actions)
-        self.actions = len(layers[-1].bias) if self.scored else 0
+        self.actions = len(layers[-1].bias) if graft.actions[0] == NO_ACTION else 0
         self.leaves_per_job = 4096 if by_vertices else 512
         self.widest = max(len(layer.bias) for layer in layers)
         self.growth = 0
@@ -139,16 +137,13 @@ def grow(
     graft: Graft | None,
     budget: Budget,
     progress: Progress | None = None,
-    by_vertices: bool | None = None,
 ) -> Grown:
     """Cut the box by all but the last of `layers`, then by `graft` or into leaves of scores."""
     inputs.require_box()
     if graft is None:
         none = np.zeros(1, np.int64)
         graft = Graft(none + NO_ACTION, none, np.zeros(1), np.zeros((1, 2), np.int64))
-    if by_vertices is None:
-        by_vertices = suits_vertices(inputs.low, inputs.high)
-    walker, tally = _Walker(layers, inputs, graft, by_vertices), _Tally(budget)
+    walker, tally = _Walker(layers, inputs, graft), _Tally(budget)
     _, first, rest = walker.job(b"")
     tally.add(first)
     if not rest:

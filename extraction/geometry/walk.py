@@ -23,7 +23,7 @@ from extraction.circuit import (
     UPPER,
     WEIGHTS_AT,
     Circuit,
-)  # fmt: skip
+)
 from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.cutting import cut
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells

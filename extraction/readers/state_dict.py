@@ -65,14 +65,17 @@ def sb3_policy(tensors: Tensors) -> tuple[Tensors, str] | None:
     return None
 
 
+def _stems(tensors: Tensors) -> list[str]:
+    return [name.removesuffix("weight") for name in tensors if name.endswith("weight")]
+
+
 def dense_chain(tensors: Tensors, activation: Any) -> Chain:
     for name, tensor in tensors.items():
         if tensor.ndim > 2 or re.search("weight_[ih]h", name):
             refuse(f"{'conv' if tensor.ndim > 2 else 'rnn'}, {name}")
         if not name.endswith("bias") and not (name.endswith("weight") and tensor.ndim == 2):
             refuse(f"{name}, which is not a dense layer's")
-    stems = [name.removesuffix("weight") for name in tensors if name.endswith("weight")]
-    if not stems:
+    if not (stems := _stems(tensors)):
         raise InputError("it holds no dense layer. Save the policy's state_dict().")
     chain = Chain(tensors[f"{stems[0]}weight"].shape[1])
     for stem in stems:
@@ -83,12 +86,26 @@ def dense_chain(tensors: Tensors, activation: Any) -> Chain:
 
 
 def from_tensors(tensors: Tensors, activation: str | None) -> Network:
-    tensors, usual = sb3_policy(tensors) or (tensors, "relu")
-    chain = dense_chain(tensors, activation or usual)
-    if activation is None and len(chain.layers()) > 1:
+    policy = sb3_policy(tensors)
+    tensors, usual = policy or (tensors, "relu")
+    chain, stems = dense_chain(tensors, activation or usual), _stems(tensors)
+    if activation is None and len(stems) > 1:
         message = f"A state dict names no activation, so {usual} is assumed. Pass --activation."
         warnings.warn(message, stacklevel=2)
+    if policy is None and len(stems) > 1 and not _numbered_in_order(stems):
+        message = (
+            f"A state dict names no order of layers, so {' → '.join(s.rstrip('.') for s in stems)} "
+            f"is assumed. If forward() differs, load the module in Python or export it to ONNX."
+        )
+        warnings.warn(message, stacklevel=2)
     return chain.network()
+
+
+def _numbered_in_order(stems: list[str]) -> bool:
+    """As in a Sequential, or fc1, fc2, fc3."""
+    parts = [re.fullmatch(r"(.*?)(\d+)\.", stem) for stem in stems]
+    keys = [(part[1], int(part[2])) for part in parts if part]
+    return len(keys) == len(stems) and keys == sorted(keys) and keys[0][0] == keys[-1][0]
 
 
 def read_state_dict(path: Path, activation: str | None) -> Network:

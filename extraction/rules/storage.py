@@ -18,7 +18,7 @@ from extraction.files import (
     reading,
     replacing,
     write_arrays,
-)  # fmt: skip
+)
 from extraction.inputs import Inputs
 from extraction.model import Decision, Model
 from extraction.rules.arrays import TreeArrays
@@ -85,7 +85,8 @@ def _json_parts(header: Mapping[str, Any], tree: TreeArrays) -> Iterator[str]:
 
 def read_rules(path: PathLike, build: Callable[..., Loaded]) -> Loaded:
     path = Path(path)
-    check_suffix(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: rules are .json or .npz. Make them with shepherd extract.")
     with reading(path, "a rules file"):
         if path.suffix.lower() == ".npz":
             arrays, header = read_arrays(path)

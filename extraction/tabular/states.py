@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from extraction.inputs import Inputs
 
 MAX_TABLE_BYTES = 2**27
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # not a spreadsheet's #DIV/0! or #N/A
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -36,7 +38,9 @@ def _text(path: Path) -> str:
 
 def _rows(text: str) -> list[Row]:
     lines = text.replace("\N{MINUS SIGN}", "-").rstrip("\x1a").splitlines()
-    lines = ["" if line.lstrip().startswith("#") else line for line in lines]
+    if len(lines) > 1 and not _COMMENT.match(lines[1]) and not re.search(r"\b\d", lines[0]):
+        lines[0] = lines[0].removeprefix("# ")  # NumPy writes a header as a comment
+    lines = ["" if _COMMENT.match(line) else line for line in lines]
     filled = [line for line in lines if re.search(r"\d", line)] or [""]
     # Commas come last, since they may be decimal marks between the other separators.
     sample = filled[-200:]
@@ -112,5 +116,10 @@ def read_states(
         header, rows, width = _split_header(_rows(_text(path)), len(inputs))
         columns = _columns(header, width, inputs, drop)
         names = [header[column] for column in columns] if header else []
+        if names and inputs.named and tuple(names) != inputs.names:
+            message = (
+                f"{path} does not name the network's inputs, so its columns are taken in order."
+            )
+            warnings.warn(message, stacklevel=2)
         usable = all(names) and len(set(names)) == len(inputs)
         return inputs.batch(_values(rows, columns, width)), names if usable else None

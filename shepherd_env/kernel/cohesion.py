@@ -22,7 +22,7 @@ from shepherd_env.kernel.layout import (
     Record,
     X,
     Y,
-)  # fmt: skip
+)
 
 
 @inline_kernel

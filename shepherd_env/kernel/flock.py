@@ -23,7 +23,7 @@ from shepherd_env.kernel.layout import (
     Record,
     X,
     Y,
-)  # fmt: skip
+)
 from shepherd_env.kernel.noise import draw_noise
 from shepherd_env.kernel.repulsion import repel
 

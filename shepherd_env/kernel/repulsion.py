@@ -19,7 +19,7 @@ from shepherd_env.kernel.layout import (
     SORTED_X,
     SORTED_Y,
     Record,
-)  # fmt: skip
+)
 
 
 @inline_kernel

@@ -122,6 +122,8 @@ def test_leaving_the_rules_box_is_reported(paddock):
 
 
 def test_bad_controllers_and_limits(paddock):
+    with pytest.warns(UserWarning, match="swapped"):
+        Controller(paddock.drive, paddock.collect)
     with pytest.raises(InputError, match="takes 3 inputs"):
         Controller(random_network("3-4", 0), paddock.drive)
     with pytest.raises(InputError, match="has 3 actions"):

@@ -71,6 +71,12 @@ def test_the_box_and_names_from_a_table(shepherd):
     )
 
 
+def test_swapped_columns_are_pointed_out(shepherd):
+    load_network(random_network("2-3-2", 0), high=[9, 1]).save("net.npz")
+    Path("log.csv").write_text("0.5,8\n0.2,3\n")
+    assert "column order" in shepherd("extract net.npz --data log.csv").err
+
+
 def test_a_discrete_observation_plays():
     network = load_network(DQN("MlpPolicy", "FrozenLake-v1", buffer_size=10, seed=0))
     results = compare_in_env({"network": network, "rules": extract(network)}, "FrozenLake-v1", 20)

@@ -111,7 +111,7 @@ def test_explain(shepherd, paddock):
             == found["counterfactual"]["action"]
             != found["action"]
         )
-    printed = shepherd("explain paddock --behaviour drive --controller c5 --at=50,45,100,-135").out
+    printed = shepherd("explain paddock --behaviour drive --method c5 --at=50,45,100,-135").out
     assert " while the " in printed.splitlines()[0] and "The smallest change gives" in printed
 
 
@@ -194,6 +194,7 @@ def test_comparison_files_agree_and_names_stay_text(shepherd):
         ("explain run/drive/network.npz --at=1,2,3,nan", "NaN"),
         ("explain run/drive/network.npz --at=1,2,3,999", "outside the box"),
         ("explain run/drive/network.npz --at=1,2,3,x", "--at"),
+        ("show run/drive/dqn.zip", "shepherd extract"),
         ("show paddock --rule 0", "no rule 0"),
         ("bench --only flok", "Did you mean 'flock'"),
         ("herd", "No such command"),

@@ -170,6 +170,9 @@ def test_the_words():
         explain(extract(network), [60, 3]),
     )
     assert wording.headline(explanation) == "east while the bearing stays between 12.0° and 71.0°"
+    assert str(explanation).startswith("east while bearing stays") and "then east" in str(
+        explanation
+    )
     assert wording.beyond(explanation.ranges[0]) == "south below, north above"
     assert wording.limits(explanation.ranges[1]) == "at any value"
     assert (

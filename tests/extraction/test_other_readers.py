@@ -99,6 +99,12 @@ def test_branches_and_continuous_actors_are_refused():
         load_network(nn.Sequential(nn.Linear(3, 2), nn.Tanh()))
 
 
+def test_an_order_of_layers_that_is_only_assumed_is_named():
+    layers = nn.ModuleDict({"out": nn.Linear(4, 4), "fc": nn.Linear(4, 4)})
+    with pytest.warns(UserWarning, match="out → fc is assumed"):
+        load_network(layers.state_dict(), activation="relu")
+
+
 def test_a_state_dict_says_what_it_assumes_and_runs_no_code(tmp_path):
     (module, expected), path = built("plain"), tmp_path / "policy.pt"
     torch.save({"epoch": 3, "model_state_dict": module.state_dict()}, path)

@@ -18,6 +18,7 @@ EXPECTED = [[1.5, -2], [0.25, 4000]]
         ('Log of 2 runs\n\n"a, m";b\n1,5;-2\n0,25;4000\n', ["a, m", "b"]),
         ("# a\n 1.5   -2\n .25  4000", None),
         ("a\tb\t\n1.5\t-2\t\n0.25\t4000\t\n", ["a", "b"]),
+        ("# pos,vel\n1.5,-2\n0.25,4000\n", ["pos", "vel"]),
         ("0,1\n1.5,-2\n0.25,4000.0\n", None),
         ("x1,label,x0\n-2,yes,1.5\n4000,no,0.25\n", ["x0", "x1"]),
     ],
@@ -44,6 +45,7 @@ def test_dropping_columns_and_arrays(tmp_path):
         ("a,b\n1,NA\n3,4\n", "line 2 has 'NA'"),
         ("1,2\n3\n", "line 2 has 1 cells"),
         ("1,200;3\n4,500;6\n", "thousands"),
+        ("a,b\n#DIV/0!,2\n3,4\n", "line 2 has '#DIV/0!'"),
         ("", "no row"),
     ],
 )

@@ -22,6 +22,7 @@ def test_overrides():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("", "sets nothing"),
         ("sheep = 0", "sheep must be a whole number from 1 to 10,000"),
         ("sheep = 10001", "from 1 to 10,000"),
         ("sheep = 2.5", "whole number"),
@@ -33,7 +34,7 @@ def test_overrides():
         ('dog_speed = "2"', "dog_speed must be a number"),
         ("dog_speed = 1,5", "line 1"),
         ('fence = "no"', "true or false"),
-        ("turn_start = true", "fence = false"),
+        ("turn_start = true", "one of the two to false"),
         ("target_x = 200", "outside the field"),
         ('base = "opne"', "Did you mean 'open'"),
         ("[scenario]\nsheep = 3", "no \\[scenario\\] section"),
