@@ -44,7 +44,8 @@ def _silenced() -> Iterator[None]:
         os.close(sink)
 
 
-def _affinitree_regions(network: Network) -> int:
+def _affinitree_regions(network: Network) -> int | None:
+    """None if the peer crashes."""
     from affinitree import AffFunc, AffTree, Architecture, Polytope, builder
 
     inputs = network.inputs
@@ -56,7 +57,12 @@ def _affinitree_regions(network: Network) -> int:
     box = Polytope.hyperrectangle(len(inputs), list(zip(inputs.low, inputs.high, strict=True)))
     start = AffTree.from_poly(box, AffFunc.identity(len(inputs)), None)
     with _silenced():
-        return int(builder.from_layers(layers, start, None).num_terminals())
+        try:
+            return int(builder.from_layers(layers, start, None).num_terminals())
+        except BaseException as error:  # a Rust panic, as when its solver meets a singular matrix
+            if type(error).__name__ != "PanicException":
+                raise
+            return None
 
 
 def _against_affinitree(name: str, network: Network) -> Row:
@@ -68,11 +74,12 @@ def _against_affinitree(name: str, network: Network) -> Row:
     if regions > 3 * _PEER_REGIONS:
         note = f"{regions:,} regions, too many to wait for the peer"
         return Row(name, ours, "affinitree", None, goal, note=note)
-    counts: list[int] = []
+    counts: list[int | None] = []
     times: list[float] = []
     while sum(times) < _PEER_SECONDS and len(times) < 7:
         times.append(timed(lambda: counts.append(_affinitree_regions(network))))
-    note = f"{regions:,} regions; affinitree counts {counts[0]:,}"
+    ending = f"counts {counts[0]:,}" if counts[0] else "crashed then, so the ratio is a lower bound"
+    note = f"{regions:,} regions; affinitree {ending}"
     return Row(name, ours, "affinitree", min(times), goal, note=note)
 
 
