@@ -32,13 +32,16 @@ class View(NamedTuple):
 
 
 def view_of(state: State) -> View:
-    """A view that holds the field, and the dog and sheep of every flock in `state`."""
+    """A view of the field, of every sheep in `state`, and of the dog unless it has run far off."""
     scenario = state.scenario
     target = np.array([scenario.target_x, scenario.target_y])
     corners = [target - scenario.target_radius, target + scenario.target_radius]
     if scenario.fence:
         corners += [np.zeros(2), np.full(2, scenario.field_side)]
-    points = np.vstack([corners, state.dog, state.sheep.reshape(-1, 2)])
+    points = np.vstack([corners, state.sheep.reshape(-1, 2)])
+    reach = scenario.field_side / 2
+    dog = state.dog.clip(points.min(axis=0) - reach, points.max(axis=0) + reach)
+    points = np.vstack([points, dog])
     low, high = points.min(axis=0), points.max(axis=0)
     if not scenario.fence:  # move in jumps, so that the picture does not swim
         jump = scenario.field_side / 6
@@ -87,8 +90,9 @@ def draw_field(
     if not state.gathered[0]:
         pygame.draw.aacircle(surface, DOG, place(state.furthest[0]), 8, 1)
     dog = place(state.dog[0])
-    pygame.draw.aacircle(surface, DOG, dog, 6)
-    _label(surface, "dog", midbottom=(dog[0], dog[1] - 7))
+    x, y = shown = np.clip(dog, 0, size).tolist()
+    pygame.draw.aacircle(surface, DOG, shown, 6)
+    _label(surface, "dog" if shown == dog else "dog, out of view", midbottom=(x, y - 7))
     _draw_scale_bar(surface, view.side, scale)
     return surface
 

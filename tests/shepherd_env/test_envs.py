@@ -12,6 +12,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import shepherd_env
 from shepherd_env import SettingError
+from shepherd_env.drawing import DOG, view_of
 
 IDS = ["Shepherd-v0", "ShepherdCollect-v0", "ShepherdDrive-v0"]
 VARIANTS = [(name, {}) for name in IDS] + [
@@ -63,6 +64,12 @@ def test_observations_stay_in_bounds_and_are_never_shared(name, observation):
         assert np.abs(env.unwrapped.state.dog).max() > 5_000
         assert all(each in env.observation_space for each in seen)
         assert not any(np.shares_memory(a, b) for i, a in enumerate(seen) for b in seen[:i])
+
+
+def test_a_runaway_dog_does_not_shrink_the_picture():
+    env = shepherd_env.ShepherdEnv("open", "rgb_array", dog_speed=5_000)
+    env.reset(seed=0), env.step(0)
+    assert view_of(env.state).side < 400 and (env.render()[:6] == DOG).all(axis=2).any()
 
 
 def test_observations_are_metres_and_degrees_from_east():

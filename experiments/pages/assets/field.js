@@ -54,15 +54,18 @@ export class FieldView {
       context.setLineDash([]);
     }
     this.drawFlock(context, step);
-    const [x, y] = this.at("dog", step);
+    const place = this.at("dog", step);
+    const away = place.some((value) => value < 0 || value > width);
+    const [x, y] = place.map((value) => (away ? Math.min(Math.max(value, 8), width - 8) : value));
     if (step < this.side.steps) {
       const angle = (this.side.headings[step] * Math.PI) / 180;
       const [east, north] = [Math.cos(angle), Math.sin(angle)];
       paint(context, arrowPath([x + 15 * east, y - 15 * north], [east, north], 8), dog);
     }
     paint(context, disc([x, y], 5), dog);
-    const below = this.side.headings[step] > 20 && this.side.headings[step] < 160;
-    label(context, "dog", [x, y + (below ? 13 : -13)]);
+    const below = y < 20 || (this.side.headings[step] > 20 && this.side.headings[step] < 160);
+    const middle = away ? Math.min(Math.max(x, 52), width - 52) : x;
+    label(context, away ? "dog, out of view" : "dog", [middle, y + (below ? 13 : -13)]);
   }
 
   drawGround(context, width) {
