@@ -36,6 +36,14 @@ class _Graph:
                 self.constants[node.output[0]] = np.transpose(given, settings.get("perm"))
         self.inputs = {x.name: x for x in graph.input if x.name not in self.constants}
 
+    def _is_log_softmax(self, node: Any) -> bool:
+        """x - logsumexp(x), as a PPO policy's distribution exports it."""
+        total = self.makers.get(node.input[-1]) if node.op_type == "Sub" else None
+        return total is not None and (total.op_type, total.input[0]) == (
+            "ReduceLogSumExp",
+            node.input[0],
+        )
+
     def path_to(self, name: str) -> tuple[Any, list[Any]]:
         """The input that `name` comes from, and the nodes on the way."""
         nodes: list[Any] = []
@@ -43,6 +51,8 @@ class _Graph:
             nodes.append(node := self.makers[name])
             sources = node.input[:1] if node.op_type in _UNCHANGED else node.input
             varying = [source for source in sources if source and source not in self.constants]
+            if self._is_log_softmax(node):
+                nodes[-1], varying = type(node)(op_type="LogSoftmax"), varying[:1]
             if len(varying) != 1 or len(nodes) > len(self.makers):
                 refuse(f"{node.op_type} on several branches")
             name = varying[0]
@@ -58,7 +68,7 @@ def _settings(node: Any) -> dict[str, Any]:
 def _apply(chain: Chain, node: Any, operands: list[Any]) -> None:
     """Add a node. Its `operands` are constants, with None for the chain's values or for nothing."""
     kind, settings = node.op_type, _settings(node)
-    padded: list[Any] = [*operands, None, None]
+    padded: list[Any] = [*operands, None, None, None]
     first, second, third = padded[:3]
     constant = second if first is None else first
     if kind == "Gemm" and first is None and not settings.get("transA"):

@@ -25,7 +25,7 @@ def browser():
         found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
         path = next(filter(None, found), playwright.chromium.executable_path)
         if not Path(path).exists():
-            assert not os.environ.get("CI"), "CI must install the browser"
+            assert not os.environ.get("REQUIRE_BROWSER"), "no Chromium was found"
             pytest.skip("no Chromium was found: install it, or run `playwright install chromium`")
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 

@@ -91,6 +91,24 @@ def test_each_algorithm_and_activation(tmp_path, algorithm, activation):
         assert_decides_as(extract(network), model)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("algorithm", [DQN, PPO])
+def test_a_whole_policy_exported_to_onnx(tmp_path, algorithm):
+    pytest.importorskip("onnx", reason="the onnx extra is not installed")
+
+    class Greedy(torch.nn.Module):
+        def __init__(self, policy):
+            super().__init__()
+            self.policy = policy
+
+        def forward(self, observation):
+            return self.policy(observation, deterministic=True)
+
+    model = made(algorithm, UNIT)
+    torch.onnx.export(Greedy(model.policy), torch.zeros(1, 3), tmp_path / "p.onnx", dynamo=False)
+    assert_decides_as(load_network(tmp_path / "p.onnx"), model)
+
+
 def test_the_box_is_the_observation_space(tmp_path):
     inputs = load_network(saved(made(DQN), tmp_path)).inputs
     np.testing.assert_array_equal([inputs.low, inputs.high], [BOX.low, BOX.high])

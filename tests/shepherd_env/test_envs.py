@@ -216,8 +216,18 @@ def test_the_built_in_rewards_are_as_documented():
         behind = furthest + 2 * (furthest - centre) / abs(furthest - centre)
         return (abs(dog - behind) - abs(moved - behind) + before.radius - after.radius) / 3
 
-    formulas = [collecting, lambda before, after: driving_cost(before) - driving_cost(after)]
-    for name, formula in zip(IDS[1:], formulas, strict=True):
+    def task_cost(state):
+        dog, centre, furthest = points(state)
+        collecting_point = furthest + 2 * (furthest - centre) / abs(furthest - centre)
+        point = np.where(state.gathered, centre * (1 + 2 * 20**0.5 / abs(centre)), collecting_point)
+        return abs(centre) + np.maximum(state.radius - 2 * 20 ** (2 / 3), 0) + abs(dog - point) / 2
+
+    formulas = [
+        lambda before, after: task_cost(before) - task_cost(after) + 10 * after.arrived,
+        collecting,
+        lambda before, after: driving_cost(before) - driving_cost(after),
+    ]
+    for name, formula in zip(IDS, formulas, strict=True):
         pair = gymnasium.make_vec(name, 16), gymnasium.make_vec(name, 16, reward=formula)
         pair[0].reset(seed=0), pair[1].reset(seed=0)
         for moves in np.random.default_rng(0).integers(4, size=(40, 16)):
