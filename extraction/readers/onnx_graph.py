@@ -119,8 +119,11 @@ def read_onnx(path: Path, activation: str | None) -> Network:
     width = math.prod(sizes[1:] if len(sizes) > 1 else sizes)
     if not sizes or not width:
         raise InputError("its input has no fixed size. Export it with only the batch left free.")
-    chain = Chain(width)
+    chain, picked = Chain(width), False
     for node in nodes:
+        picked |= node.op_type == "ArgMax"
+        if picked and node.op_type == "Cast":  # of an index, which no cast can change
+            continue
         operands = [graph.constants.get(name) for name in node.input]
         _apply(chain, node, [x if x is None else np.asarray(x, np.float64) for x in operands])
     return chain.network()
