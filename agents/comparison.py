@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.controller import Controller, ControllerLike, steering_of
 from agents.faithfulness import WATCHED_EPISODES, Judge, agreement
+from agents.progress import counter
 from agents.rollout import Outcomes, episode_seeds, play
 from agents.statistics import Difference, mean_difference, share_difference, share_interval
 from extraction import InputError, Rules
@@ -113,14 +114,7 @@ def _play_all(
     reference: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> dict[str, Outcomes]:
-    done = 0
-
-    def advance(episodes: int) -> None:
-        nonlocal done
-        done += episodes
-        if progress:
-            progress(done, len(players) * len(seeds))
-
+    advance = counter(progress, len(players) * len(seeds))
     player = functools.partial(play, scenario=scenario, seeds=seeds, advance=advance)
     return {
         name: player(controller, watched=WATCHED_EPISODES * (name == reference))
@@ -154,7 +148,7 @@ def _rule_figures(controller: ControllerLike, judge: Judge | None) -> dict[str, 
     count = sum(map(len, models))
     conditions = sum(len(rules) * rules.conditions_per_rule for rules in models)
     figures = {"rules": count, "conditions_per_rule": conditions / count}
-    if judge and judge.can_judge(controller):
+    if judge and judge.reference.sees_as(controller):
         figures["fidelity"] = agreement(controller, judge.uniform)
         figures["fidelity_visited"] = agreement(controller, judge.visited)
     return figures

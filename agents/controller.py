@@ -65,6 +65,10 @@ class Controller:
     def drive(self) -> Policy:
         return self.policies["drive"]
 
+    def sees_as(self, other: "Controller") -> bool:
+        """Whether the two have one frame and the same behaviours, so that their moves compare."""
+        return self.frame is other.frame and self.policies.keys() == other.policies.keys()
+
     def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
         """Each behaviour that is in charge of some flocks, with their rows."""
         for behaviour in self.policies:

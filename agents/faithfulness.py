@@ -35,10 +35,6 @@ class Judge:
             cases[behaviour] = states, self.reference.moves(behaviour, states)
         return cases
 
-    def can_judge(self, controller: Controller) -> bool:
-        mine = self.reference
-        return controller.frame is mine.frame and controller.policies.keys() == mine.policies.keys()
-
 
 def agreement(controller: Controller, cases: dict[str, tuple[np.ndarray, np.ndarray]]) -> float:
     """The share of all the cases in which the controller makes the reference's move."""

@@ -9,6 +9,7 @@ import gymnasium
 import numpy as np
 
 from agents.faithfulness import WATCHED_EPISODES
+from agents.progress import counter
 from agents.rollout import episode_seeds
 from agents.statistics import Difference, mean_difference
 from extraction import InputError, Network, OutsideBoxWarning, Rules, fidelity
@@ -125,7 +126,7 @@ def compare_in_env(
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, EnvResult]:
     """Play the same episodes with each model. The first is the reference for the others."""
-    seeds, done = episode_seeds(seed, episodes), 0
+    seeds = episode_seeds(seed, episodes)
     if not models or not all(isinstance(model, Model) for model in models.values()):
         raise InputError("Give networks and rules by name, from load_network and load_rules.")
     with _make(env_id) as env:
@@ -137,12 +138,7 @@ def compare_in_env(
             "The models name their inputs differently. Are they for one task?", stacklevel=2
         )
 
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        if progress:
-            progress(done, len(models) * len(seeds))
-
+    advance = counter(progress, len(models) * len(seeds))
     played = {
         name: play_in_env(name, model, env_id, seeds, advance) for name, model in models.items()
     }

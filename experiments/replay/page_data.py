@@ -1,12 +1,12 @@
 """All that the episode page shows, as JSON. The script draws maps, but words no explanation."""
 
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from agents import Controller, Episode
+from agents.progress import counter
 from experiments import maps
 from experiments.replay.commentary import DOING, Commentary, first_disagreement, shared_view
 from extraction import Explanation, InputError, Network
@@ -30,11 +30,9 @@ def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     rules, inputs = commentary.rules[behaviour], commentary.rules[behaviour].inputs
     policy = {
         "phrases": commentary.wordings[behaviour].phrases,
-        "names": inputs.names,
         "units": inputs.units,
         "low": inputs.low.tolist(),
         "high": inputs.high.tolist(),
-        "count": len(rules),
     }
     if commentary.mapped(behaviour) is None:
         return policy
@@ -68,11 +66,7 @@ def _opinions(episode: Episode, reference: Controller | None) -> dict[str, Any]:
     mine, inputs, moves = episode.controller, episode.inputs, episode.moves
     if not isinstance(mine, Controller) or inputs is None or moves is None:
         return {}
-    comparable = (
-        reference
-        and reference.frame is mine.frame
-        and reference.policies.keys() == mine.policies.keys()
-    )
+    comparable = reference is not None and reference.sees_as(mine)
     theirs, leads = moves.copy(), np.zeros(len(moves))
     for behaviour, policy in (reference if reference and comparable else mine).policies.items():
         rows = np.flatnonzero(episode.behaviours == behaviour)
@@ -93,16 +87,15 @@ def _side(
     reference: Controller | None,
     corner: np.ndarray,
     side: float,
-    tick: Callable[[], None],
+    advance: Callable[[int], None],
 ) -> dict[str, Any]:
     episode, reasons = commentary.episode, []
     for step, behaviour in enumerate(episode.behaviours):
-        explanation = commentary.explain(step)
-        wordless = {"headline": None if explanation else commentary.without_rule(step)}
-        reasons.append(
-            _reasons(commentary.wordings[behaviour], explanation) if explanation else wordless
-        )
-        tick()
+        if explanation := commentary.explain(step):
+            reasons.append(_reasons(commentary.wordings[behaviour], explanation))
+        else:
+            reasons.append({"headline": commentary.without_rule(step)})
+        advance(1)
     states, controller = episode.states, episode.controller
     frame = controller.frame if isinstance(controller, Controller) else get_frame("world")
     return _opinions(episode, reference) | {
@@ -133,17 +126,13 @@ def page_data(
     progress: Callable[[int, int], None] | None,
 ) -> dict[str, Any]:
     episodes, view = [commentary.episode for commentary in commentaries], shared_view(commentaries)
-    scenario, total, done = episodes[0].scenario, sum(e.steps for e in episodes), itertools.count(1)
+    scenario, total = episodes[0].scenario, sum(e.steps for e in episodes)
     if scenario.sheep * total > MAX_POSITIONS:
         raise InputError(
             f"{scenario.sheep:,} sheep for {total:,} steps are over a page's limit of "
             f"{MAX_POSITIONS:,} positions. Save an .mp4 or a .gif, or lower max_steps."
         )
-
-    def tick() -> None:
-        if progress:
-            progress(next(done), total)
-
+    advance = counter(progress, total)
     corner, unit = np.array([view.left, view.bottom]), _GRID / view.side
     bar = scale_bar_metres(view.side)
     field = {
@@ -163,6 +152,6 @@ def page_data(
         "doing": DOING,
         "parting": first_disagreement(*episodes) if len(episodes) == 2 else None,
         "sides": [
-            _side(commentary, reference, corner, view.side, tick) for commentary in commentaries
+            _side(commentary, reference, corner, view.side, advance) for commentary in commentaries
         ],
     }
