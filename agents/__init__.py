@@ -2,24 +2,29 @@
 
 from typing import TYPE_CHECKING, Any
 
-from agents.comparison import Comparison, Result, compare
-from agents.controller import Controller
-from agents.distilling.distiller import distill, distill_in_env
-from agents.episode import Episode, record
-from agents.exporting import export_controller
-from agents.gym_comparison import compare_in_env
-from agents.heuristic import Heuristic
-from agents.importing import import_run
-from agents.run import Run, load_run
-from agents.sweeping import Sweep, compare_across
+from agents.control.controller import Controller
+from agents.control.heuristic import Heuristic
+from agents.distillation.distiller import distill, distill_in_env
+from agents.distillation.run import Distillation, distill_run
+from agents.evaluation.comparison import Comparison, Result, compare
+from agents.evaluation.gym_comparison import compare_in_env
+from agents.evaluation.sweep import Sweep, compare_across
+from agents.export import export_controller
+from agents.extracting.network import extract_network
+from agents.extracting.run import extract_run
+from agents.rollout.episode import Episode, record
+from agents.runs.importing import import_run
+from agents.runs.properties.pairing import pair_properties
+from agents.runs.run import Run, load_run
 from agents.training.trainer import train
 
 if TYPE_CHECKING:
-    from agents.sb3 import SB3VecEnv
+    from agents.training.vec_env import SB3VecEnv
 
 __all__ = [
     "Comparison",
     "Controller",
+    "Distillation",
     "Episode",
     "Heuristic",
     "Result",
@@ -31,9 +36,13 @@ __all__ = [
     "compare_in_env",
     "distill",
     "distill_in_env",
+    "distill_run",
     "export_controller",
+    "extract_network",
+    "extract_run",
     "import_run",
     "load_run",
+    "pair_properties",
     "record",
     "train",
 ]
@@ -41,7 +50,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "SB3VecEnv":  # imports torch, which takes seconds
-        from agents.sb3 import SB3VecEnv
+        from agents.training.vec_env import SB3VecEnv
 
         return SB3VecEnv
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,24 @@
 """Networks in, rules out."""
 
-from extraction.certifying import (
+from extraction.classifiers.fitting import Fit, fit
+from extraction.classifiers.recipes import Schedule
+from extraction.errors import BudgetError, InputError, OutsideBoxWarning
+from extraction.evaluation.measurement import Agreement, Measurement, fidelity
+from extraction.evaluation.table_scores import Score, compare_on_table
+from extraction.explanations.explainer import Explainer, explain
+from extraction.explanations.explanation import Explanation
+from extraction.explanations.local import LocalExplainer
+from extraction.explanations.local_explanation import LocalExplanation
+from extraction.export import Export, export_rules
+from extraction.geometry.builder import Budget
+from extraction.local.significance import input_significance
+from extraction.methods.extracting import extract
+from extraction.methods.measured import Extraction
+from extraction.models.ensemble import Ensemble
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision
+from extraction.models.network import Layer, Network
+from extraction.proofs import (
     Effort,
     Equivalence,
     Proof,
@@ -9,27 +27,13 @@ from extraction.certifying import (
     certify_property,
     load_properties,
 )
-from extraction.ensemble import Ensemble
-from extraction.errors import BudgetError, InputError, OutsideBoxWarning
-from extraction.explaining.explainer import Explainer, Explanation, explain
-from extraction.explaining.local import LocalExplainer, LocalExplanation
-from extraction.export import Export, export_rules
-from extraction.geometry.builder import Budget
-from extraction.inputs import Inputs
-from extraction.methods import extract
-from extraction.metrics import fidelity
-from extraction.model import Decision
-from extraction.network import Layer, Network
-from extraction.readers import load_network
+from extraction.readers import load_model, load_network
 from extraction.rules.tree import Rules, load_rules
-from extraction.significance import input_significance
-from extraction.tabular.fitting import Fit, fit
-from extraction.tabular.learning import Schedule
-from extraction.tabular.reader import read_table
-from extraction.tabular.scoring import Score, compare_on_table
-from extraction.tabular.table import Table
+from extraction.tables.reader import read_table
+from extraction.tables.table import Table
 
 __all__ = [
+    "Agreement",
     "Budget",
     "BudgetError",
     "Decision",
@@ -39,12 +43,14 @@ __all__ = [
     "Explainer",
     "Explanation",
     "Export",
+    "Extraction",
     "Fit",
     "InputError",
     "Inputs",
     "Layer",
     "LocalExplainer",
     "LocalExplanation",
+    "Measurement",
     "Network",
     "OutsideBoxWarning",
     "Proof",
@@ -62,6 +68,7 @@ __all__ = [
     "fidelity",
     "fit",
     "input_significance",
+    "load_model",
     "load_network",
     "load_properties",
     "load_rules",

@@ -15,3 +15,9 @@ class UnsuitedError(InputError):
 
 class OutsideBoxWarning(UserWarning):
     """Rules were asked about states outside the box that they were made for."""
+
+
+def missing_extra(feature: str, extra: str) -> str:
+    """The line that says how to install an extra."""
+    command = f'pip install -c constraints.txt ".[{extra}]"'
+    return f"{feature} needs the {extra} extra. In the shepherd folder, run: {command}"

@@ -24,5 +24,5 @@ for _name in ("Shepherd", "ShepherdCollect", "ShepherdDrive"):
     gymnasium.register(
         f"{_name}-v0",
         entry_point=f"shepherd_env.env:{_name}Env",
-        vector_entry_point=f"shepherd_env.vector:{_name}VectorEnv",
+        vector_entry_point=f"shepherd_env.env.vector:{_name}VectorEnv",
     )

@@ -1,8 +1,10 @@
+import graphlib
 import importlib
 import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -14,6 +16,15 @@ def test_imports_run_one_way():
     assert ran.returncode == 0, ran.stdout
 
 
+def test_no_files_import_each_other_even_for_types():
+    graph = grimp.build_graph("shepherd_env", "extraction", "agents", "experiments", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(imports).prepare()
+    imports["extraction.rules.tree"].remove("extraction.simplification")  # in Rules.simplified
+    graphlib.TopologicalSorter(imports).prepare()
+
+
 @pytest.mark.parametrize(
     ("module", "promised"),
     [
@@ -23,11 +34,11 @@ def test_imports_run_one_way():
         ),
         (
             "extraction",
-            "Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Fit InputError Inputs Layer LocalExplainer LocalExplanation Network OutsideBoxWarning Proof Property Rules Schedule Score Table certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit input_significance load_network load_properties load_rules read_table",
+            "Agreement Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Extraction Fit InputError Inputs Layer LocalExplainer LocalExplanation Measurement Network OutsideBoxWarning Proof Property Rules Schedule Score Table certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit input_significance load_model load_network load_properties load_rules read_table",
         ),
         (
             "agents",
-            "Comparison Controller Episode Heuristic Result Run SB3VecEnv Sweep compare compare_across compare_in_env distill distill_in_env export_controller import_run load_run record train",
+            "Comparison Controller Distillation Episode Heuristic Result Run SB3VecEnv Sweep compare compare_across compare_in_env distill distill_in_env distill_run export_controller extract_network extract_run import_run load_run pair_properties record train",
         ),
         (
             "experiments.figures",

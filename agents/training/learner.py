@@ -12,16 +12,16 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from agents.controller import frame_inputs
-from agents.sb3 import SB3VecEnv
+from agents.control.controller import frame_inputs
+from agents.rollout.seeds import training_seeds
 from agents.training import recipe as settings
 from agents.training.double_dqn import DoubleDQN
 from agents.training.recipe import Recipe
-from agents.training.seeds import training_seeds
+from agents.training.vec_env import SB3VecEnv
 from extraction import Layer, Network
-from extraction.files import replacing
+from extraction.files.writing import replacing
+from shepherd_env.env.task import Reward
 from shepherd_env.frames import get_frame
-from shepherd_env.task import Reward
 
 ENV_IDS = {"collect": "ShepherdCollect-v0", "drive": "ShepherdDrive-v0"}
 _SCALING_STARTS = 512

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from agents.rollout import MAX_SEED
+from agents.rollout.seeds import MAX_SEED
 from extraction import InputError
 from shepherd_env import Scenario
 from shepherd_env.errors import whole_number

@@ -4,10 +4,11 @@ import csv
 import dataclasses
 from pathlib import Path
 
-from agents.run import CHECKPOINT, Run
+from agents.runs.folders import CHECKPOINT
+from agents.runs.run import Run
 from agents.training.recipe import Recipe
 from extraction import InputError
-from extraction.files import check_format, read_arrays, reading
+from extraction.files.reading import check_format, read_arrays, reading
 
 FORMAT, VERSION = "shepherd-checkpoint", 1
 CURVE = "learning_curve.csv"

@@ -13,19 +13,21 @@ from typing import Any
 
 import numpy as np
 
-from agents.controller import Controller
-from agents.heuristic import Heuristic
-from agents.rollout import play
-from agents.run import CHECKPOINT, Run, finish_run
+from agents.control.controller import Controller
+from agents.control.heuristic import Heuristic
+from agents.rollout.playing import play
+from agents.rollout.seeds import training_seeds
+from agents.runs.folders import CHECKPOINT
+from agents.runs.run import Run, finish_run
 from agents.training import recipe as settings
 from agents.training.learner import Learner
 from agents.training.recipe import Recipe
 from agents.training.records import CURVE, FORMAT, VERSION, Restart, Round
-from agents.training.seeds import training_seeds
 from extraction import InputError
-from extraction.files import read_arrays, reading, write_arrays, write_text
+from extraction.files.reading import read_arrays, reading
+from extraction.files.writing import write_arrays, write_text
+from shepherd_env.env.task import Reward
 from shepherd_env.frames import BEHAVIOURS, get_frame
-from shepherd_env.task import Reward
 
 _VALIDATION_SHEEP = 4_000  # 200 episodes of 20 sheep; fewer of larger flocks
 

@@ -8,16 +8,17 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from agents.run import CHECKPOINT, Run, check_free, load_run
+from agents.runs.folders import CHECKPOINT, check_free
+from agents.runs.run import Run, load_run
 from agents.training.recipe import Recipe
 from agents.training.records import Round, checkpoint_recipe, run_recipe
 from extraction import InputError
-from extraction.files import PathLike
+from extraction.files.writing import PathLike
 from shepherd_env import Frame, load_scenario
+from shepherd_env.env.task import Reward
 from shepherd_env.errors import unknown
 from shepherd_env.frames import BEHAVIOURS
 from shepherd_env.scenario import ScenarioLike
-from shepherd_env.task import Reward
 
 
 def train(

@@ -7,9 +7,10 @@ import numba
 import numpy as np
 
 from agents import compare, load_run
-from agents.compiling import kernel
-from agents.controller import ControllerLike
-from agents.rollout import episode_seeds, steps_of
+from agents.control.compiling import kernel
+from agents.control.controller import ControllerLike
+from agents.rollout.playing import steps_of
+from agents.rollout.seeds import episode_seeds
 from experiments.bench.timing import Row, Settings, best_of, timed
 from shepherd_env import Scenario
 from shepherd_env.kernel.flock import step_flock, unit

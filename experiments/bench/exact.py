@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from experiments.bench.timing import Row, Settings, best_of, timed
-from experiments.extracting import warm_up
 from extraction import Budget, InputError, Inputs, Layer, Network, extract, load_network
-from extraction.activations import RELU
-from extraction.extras import missing_extra
+from extraction.errors import missing_extra
+from extraction.methods.measured import warm_up
+from extraction.models.activations import RELU
 
 _GOALS = {"4-16-16-4": 50, "4-32-32-4": 150, "8-16-16-4": 5, "12-8-8-3": 5, "28-10-10-2": 5}
 _ROOMY = Budget(rules=20_000_000, megabytes=4_000)

@@ -8,7 +8,7 @@ from agents import load_run
 from experiments.bench.lime_speed import package_timer
 from experiments.bench.timing import Row, Settings, best_of, timed
 from extraction import Explainer
-from extraction.extras import missing_extra
+from extraction.errors import missing_extra
 
 _GOAL = 100
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from agents import Run, load_run, record
-from agents.exporting import export_controller
+from agents.export import export_controller
 from experiments.bench.timing import Row, Settings, best_of, timed
 from extraction.export import export_rules
 

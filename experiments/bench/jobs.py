@@ -9,10 +9,10 @@ import numpy as np
 
 from experiments.bench.exact import random_network
 from experiments.bench.timing import Row, Settings, best_of, peak_megabytes, timed
-from experiments.extracting import warm_up
-from experiments.study.running import Given, Job, Result, Store, run_jobs, versioned
-from experiments.study.running.local import cores
+from experiments.runner import Given, Job, JobResult, Store, run_jobs, versioned
+from experiments.runner.local import cores
 from extraction import InputError, extract, fidelity
+from extraction.methods.measured import warm_up
 
 _SHAPE, _NETWORKS = "4-32-32-4", 100
 _RESULT_BYTES = 100_000
@@ -20,15 +20,17 @@ _FEW, _MANY = 100, 1_000
 
 
 @versioned(1)
-def extract_exactly(given: Given) -> Result:
+def extract_exactly(given: Given) -> JobResult:
     network = random_network(given.settings["shape"], given.settings["seed"])
     rules = extract(network, "ecdt")
-    return Result({"rules": len(rules), "fidelity": fidelity(rules, network)})
+    return JobResult({"rules": len(rules), "fidelity": fidelity(rules, network)})
 
 
 @versioned(1)
-def draw_bytes(given: Given) -> Result:
-    return Result({}, {"drawn": np.random.default_rng(given.settings["seed"]).bytes(_RESULT_BYTES)})
+def draw_bytes(given: Given) -> JobResult:
+    return JobResult(
+        {}, {"drawn": np.random.default_rng(given.settings["seed"]).bytes(_RESULT_BYTES)}
+    )
 
 
 def _seconds(jobs: list[Job], workers: int) -> float:

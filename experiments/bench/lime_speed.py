@@ -9,7 +9,7 @@ from scipy.special import softmax
 from agents import load_run
 from experiments.bench.timing import Row, Settings, best_of, timed
 from extraction import Network
-from extraction.extras import missing_extra
+from extraction.errors import missing_extra
 from extraction.local.lime import SAMPLES, Lime
 from extraction.local.sampler import Sampler
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from experiments.bench.timing import Row, Settings, best_of, peak_megabytes, timed
-from extraction.tabular.reader import read_table
+from extraction.tables.reader import read_table
 
 _SMALL, _FACTOR = 250_000, 10
 _GOAL = 12  # linear, with a fifth to spare

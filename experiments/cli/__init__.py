@@ -35,6 +35,8 @@ from experiments.cli import (
     study,
     train,
 )
+from experiments.cli.groups import with_groups
+from experiments.cli.method_options import MethodCommand
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
@@ -53,13 +55,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "study": study.study,
     "bench": bench.bench,
 }
+_NAME_METHODS = ("extract", "explain")  # in their help
 BAD_INPUT, INTERRUPTED = 2, 130
 _COLOURING = re.compile(r"\x1b\[\d+m(WARN: )?")  # on Gymnasium's warnings
 _interrupted = threading.Event()
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)
+    app.command(_name, cls=MethodCommand if _name in _NAME_METHODS else None)(with_groups(_command))
 
 
 @app.callback(invoke_without_command=True)

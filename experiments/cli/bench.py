@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from experiments.cli import options
+from experiments.cli import lists, options
 from experiments.cli.output import Output, progress_bar
 
 
@@ -30,7 +30,7 @@ def bench(
     from shepherd_env.errors import unknown
 
     default = "ecdt" if networks else ",".join(BENCHMARKS)
-    names = options.names(only or default, "--only")
+    names = lists.names(only or default, "--only")
     for name in set(names) - BENCHMARKS.keys():
         raise unknown("benchmark", name, BENCHMARKS)
     with Output(as_json) as output:

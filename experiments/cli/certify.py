@@ -1,5 +1,6 @@
 """`shepherd certify`"""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -9,16 +10,20 @@ from experiments.cli import network_options, options
 from experiments.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
-    from extraction.certifying import Effort, Property
-    from extraction.model import Model
+    from extraction.models.model import Model
+    from extraction.proofs import Effort
 
 STATUS = {"holds": 0, "fails": 1, "undecided": 3, "empty": 4}
 Report = dict[str, Any]
 
 
-class Subject(NamedTuple):
+class Named(NamedTuple):
     name: str
-    policies: "dict[str | None, Model]"  # by behaviour; a file's is under None
+    models: "Model | Mapping[str, Model]"  # a file's, or a run's by behaviour
+
+    @property
+    def policies(self) -> "Mapping[Any, Model]":
+        return self.models if isinstance(self.models, Mapping) else {None: self.models}
 
 
 def certify(
@@ -41,14 +46,8 @@ def certify(
         int, typer.Option(min=1, help="A proof that needs more cells is undecided.")
     ] = 50_000_000,
     max_seconds: Annotated[float, typer.Option(help="So is one that takes longer.")] = 600,
-    low: network_options.Low = None,
-    high: network_options.High = None,
-    names: network_options.Names = None,
-    units: network_options.Units = None,
-    actions: network_options.Actions = None,
-    vecnormalize: network_options.Statistics = None,
-    activation: network_options.Activation = None,
-    decision: network_options.Decides = None,
+    *,
+    reading: network_options.Reading,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -60,27 +59,23 @@ def certify(
     if (against is None) == (claims is None):
         raise typer.BadParameter("give either --against MODEL or --property FILE.toml")
 
-    from extraction.certifying import Effort
-    from extraction.certifying.search import GRAVITY
-    from extraction.certifying.wording import scope_text
+    from extraction.proofs import Effort
+    from extraction.proofs.search import SEVERITY
+    from extraction.proofs.wording import scope_text
 
-    reading = network_options.parse(
-        low=low, high=high, names=names, units=units, actions=actions,
-        vecnormalize=vecnormalize, activation=activation, decision=decision,
-    )  # fmt: skip
     effort = Effort(max_cells, max_seconds)
     with Output(as_json) as output:
         _refuse_unused(source, against, behaviour, method, reading)
-        subject = _subject(source, method, behaviour, reading)
+        subject = _opened(source, method, behaviour, reading)
         if against is None:
             reports = _proofs(output, subject, str(claims), behaviour, effort, seed)
         else:
             place, name = _opponent(source, against, method)
-            other = _subject(place, name, behaviour, reading)
+            other = _opened(place, name, behaviour, reading)
             reports = _equivalences(output, subject, other, effort, seed)
         if proved := [report["tolerance"] for report in reports if report["holds"]]:
             output.say(scope_text(max(proved)))
-        worst = max(reports, key=lambda x: (GRAVITY.index(x["verdict"]), -x.get("agreement", 0)))
+        worst = max(reports, key=lambda x: (SEVERITY.index(x["verdict"]), -x.get("agreement", 0)))
         output.result(worst | {"properties" if against is None else "policies": reports})
     raise typer.Exit(STATUS[worst["verdict"]])
 
@@ -108,38 +103,27 @@ def _refuse_unused(
         options.refuse_unused(reading, "a network's file")
 
 
-def _subject(source: str, method: str | None, behaviour: str | None, reading: Report) -> Subject:
+def _opened(source: str, method: str | None, behaviour: str | None, reading: Report) -> Named:
     from agents import load_run
-    from extraction import load_network, load_rules
-    from extraction.rules.storage import holds_rules
-    from shepherd_env.errors import unknown
+    from extraction import load_model
 
     if options.is_file(source):
-        model = load_rules(source) if holds_rules(Path(source)) else load_network(source, **reading)
-        return Subject(source, {None: model})
-    run, name = load_run(source), method or "network"
-    if behaviour not in (None, *run.networks):
-        raise unknown("behaviour", behaviour, run.networks)
-    mix = dict(zip(run.networks, name.split("/") * len(run.networks), strict=False))
-    policies: dict[str | None, Model] = {
-        each: network if mix[each] == "network" else run.rules(name, each)
-        for each, network in run.networks.items()
-        if behaviour in (None, each)
-    }
-    return Subject(f"{source}'s {name}", policies)
+        return Named(source, load_model(source, **reading))
+    name = method or "network"
+    return Named(f"{source}'s {name}", load_run(source).models(name, behaviour))
 
 
 def _equivalences(
-    output: Output, first: Subject, second: Subject, effort: "Effort", seed: int
+    output: Output, first: Named, second: Named, effort: "Effort", seed: int
 ) -> list[Report]:
     from extraction import InputError
-    from extraction.certifying import certify_equivalent
-    from extraction.certifying.wording import difference_lines, share_text, summary_lines
+    from extraction.proofs import certify_equivalent
+    from extraction.proofs.wording import difference_lines, share_text, summary_lines
     from extraction.rules.text import plain
 
     if (
         first.policies.keys() != second.policies.keys()
-        and len(first.policies | second.policies) > 2
+        and len({*first.policies, *second.policies}) > 2
     ):
         raise InputError("Say which of the run's policies is meant: --behaviour collect or drive.")
     names, reports = (first.name, second.name), []
@@ -162,50 +146,23 @@ def _equivalences(
     return reports
 
 
-def _paired(
-    subject: Subject, claims: list["Property"], behaviour: str | None
-) -> list[tuple[str | None, "Model", "Property"]]:
-    """Each property with the policies that it is for. All are checked before any is proved."""
-    from extraction import InputError
-
-    named = sorted({claim.behaviour for claim in claims if claim.behaviour})
-    if not behaviour and None in subject.policies and len(named) > 1:
-        raise InputError(f"say which policy {subject.name} is: --behaviour {' or '.join(named)}.")
-    for name in named:
-        if name not in ("collect", "drive", "whole"):
-            raise InputError(f"unknown behaviour {name!r}. Use collect or drive.")
-        if not behaviour and not {None, name} & subject.policies.keys():
-            raise InputError(f"the run has no {name} policy. Check the behaviours.")
-    pairs = [
-        (each or claim.behaviour, model, claim)
-        for claim in claims
-        for each, model in subject.policies.items()
-        if claim.behaviour is None or (each or behaviour) in (None, claim.behaviour)
-    ]
-    if not pairs:
-        raise InputError(f"no property is for {behaviour}. Change --behaviour.")
-    for _, model, claim in pairs:
-        claim.conditions(model)
-        claim.allowed(model)
-    return pairs
-
-
 def _proofs(
     output: Output,
-    subject: Subject,
+    subject: Named,
     source: str,
     behaviour: str | None,
     effort: "Effort",
     seed: int,
 ) -> list[Report]:
-    from agents.properties import find_properties
-    from extraction.certifying import certify_property, load_properties
-    from extraction.certifying.wording import proof_lines
-    from extraction.files import reading
+    from agents import pair_properties
+    from agents.runs.properties import find_properties
+    from extraction.files.reading import reading
+    from extraction.proofs import certify_property, load_properties
+    from extraction.proofs.wording import proof_lines
 
     path, reports = find_properties(source), []
     with reading(path, "a property file"):
-        pairs = _paired(subject, load_properties(path), behaviour)
+        pairs = pair_properties(subject.models, load_properties(path), behaviour)
     for each, model, claim in pairs:
         with progress_bar("Proving") as update:
             proof = certify_property(

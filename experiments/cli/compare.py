@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import compare_sweep, network_options, options, table_options
-from experiments.cli.compare_files import compare_files
-from experiments.cli.compare_table import compare_table, load_models
+from experiments.cli import compare_sweep, lists, network_options, options, table_options
+from experiments.cli.compare_env import compare_env
+from experiments.cli.compare_table import compare_table
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import flock_text, herding_table, size_notes, size_table
+from experiments.formatting.tables import flock_text, herding_table, size_notes, size_table
 
 if TYPE_CHECKING:
     from agents import Comparison, Run
+    from extraction import Network, Rules
     from shepherd_env import Scenario
 
 
@@ -42,7 +43,8 @@ def compare(
     scenario: options.ScenarioName = None,
     sheep: Annotated[
         str | None,
-        typer.Option(help="The size of the flock. Sweep it with `20,50,100` or `10:100:10`."),
+        # Typer would print :100: as an emoji, so one colon is a Markdown entity.
+        typer.Option(help="The size of the flock. Sweep it with 20,50,100 or 10&#58;100:10."),
     ] = None,
     neighbours: Annotated[
         str | None,
@@ -67,17 +69,11 @@ def compare(
         Path | None,
         typer.Option(help="A table to judge the files on.", rich_help_panel=table_options.PANEL),
     ] = None,
-    label: table_options.Label = None,
-    drop: table_options.Drop = None,
-    missing: table_options.Missing = None,
-    separator: table_options.Separator = None,
-    decimal: table_options.Decimal = None,
-    header: table_options.Header = None,
-    encoding: table_options.Encoding = None,
-    sheet: table_options.Sheet = None,
-    vecnormalize: network_options.Statistics = None,
-    activation: network_options.Activation = None,
-    decision: network_options.Decides = None,
+    *,
+    table: Annotated[dict[str, Any], table_options.GROUP.without("categorical")],
+    reading: Annotated[
+        dict[str, Any], network_options.GROUP.only("vecnormalize", "activation", "decision")
+    ],
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -86,27 +82,19 @@ def compare(
     from agents import load_run
     from extraction import InputError
 
-    reading = network_options.parse(
-        vecnormalize=vecnormalize, activation=activation, decision=decision
-    )
     flock = {"sheep": sheep, "neighbours": neighbours, "noise": noise}
-    table = table_options.parse(
-        label=label, drop=drop, missing=missing, separator=separator, decimal=decimal,
-        header=header, encoding=encoding, sheet=sheet,
-    )  # fmt: skip
     with Output(as_json) as output:
         if env is not None or data is not None:
             others = {"scenario": scenario, "controllers": controllers, "out": out}
             options.refuse_unused(flock | others, "a run")
         if data is not None:
             options.refuse_unused({"env": env, "episodes": episodes}, "comparing without --data")
-            compare_table(output, load_models(sources, reading), data, table, seed)
+            compare_table(output, _by_file_name(sources, reading), data, table, seed)
             return
         options.refuse_unused(table, "--data")
         if env is not None:
-            compare_files(
-                output, sources, env, 100 if episodes is None else episodes, seed, reading
-            )
+            count = 100 if episodes is None else episodes
+            compare_env(output, _by_file_name(sources, reading), env, count, seed)
             return
         if len(sources) > 1 or options.is_file(sources[0]):
             raise InputError(
@@ -115,17 +103,17 @@ def compare(
             )
         options.refuse_unused(reading, "a network's file")
         run = load_run(sources[0])
-        names = None if controllers is None else options.names(controllers, "--controllers")
-        if any(map(compare_sweep.is_list, flock.values())):
+        names = None if controllers is None else lists.names(controllers, "--controllers")
+        if any(map(lists.is_list, flock.values())):
             compare_sweep.compare_sweep(
                 output, run, names, scenario, flock, episodes, seed, out, force
             )
             return
-        size, error = compare_sweep.value(sheep, "sheep"), compare_sweep.value(noise, "noise")
+        size, error = lists.single(sheep, "sheep"), lists.single(noise, "noise")
         world = options.scenario_from(run.scenario, scenario, size, neighbours)
         if out is not None:
-            from experiments.pages.report import PAGES
-            from experiments.results import FILES
+            from experiments.results.data_files import FILES
+            from experiments.results.report import PAGES
 
             options.check_outputs((out / name for name in FILES + PAGES), force)
         count = 500 if episodes is None else episodes
@@ -134,6 +122,17 @@ def compare(
             report = save_results(comparison, players, run, out)
             output.say(f"\nSaved CSV, JSON and a chart in {out}. Open {report}")
         output.result(comparison.to_dict())
+
+
+def _by_file_name(files: list[str], reading: dict[str, Any]) -> dict[str, "Network | Rules"]:
+    """Each file's model under its name, or under its path if two share a name."""
+    from extraction import load_model
+
+    names = [Path(file).name for file in files]
+    return {
+        name if names.count(name) == 1 else file: load_model(file, **reading)
+        for name, file in zip(names, files, strict=True)
+    }
 
 
 def compare_and_report(

@@ -3,26 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from experiments.cli import table_options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import figure, percent
+from experiments.formatting.tables import figure, percent
 
 if TYPE_CHECKING:
     from extraction import Network, Rules
-    from extraction.tabular.scoring import Score
-
-
-def load_models(files: list[str], reading: dict[str, Any]) -> dict[str, "Network | Rules"]:
-    """Each under its file's name, or its path if two share a name."""
-    from extraction import load_network, load_rules
-    from extraction.rules.storage import holds_rules
-
-    names = [Path(file).name for file in files]
-    return {
-        name if names.count(name) == 1 else file: (
-            load_rules(file) if holds_rules(Path(file)) else load_network(file, **reading)
-        )
-        for name, file in zip(names, files, strict=True)
-    }
+    from extraction.evaluation.table_scores import Score
 
 
 def compare_table(
@@ -32,13 +19,11 @@ def compare_table(
     given: dict[str, Any],
     seed: int,
 ) -> None:
-    from extraction.tabular.reader import read_table
-    from extraction.tabular.report import counted
-    from extraction.tabular.scoring import compare_on_table, held_out_by_all
+    from extraction.evaluation.table_scores import compare_on_table, held_out_by_all
+    from extraction.tables.report import counted
 
     name, first = next(iter(models.items()))
-    with progress_bar(f"Reading {data}") as update:
-        table = read_table(data, first, progress=update, **given)
+    table = table_options.read(data, first, given)
     with progress_bar("Comparing"):
         scores = compare_on_table(models, table, seed=seed)
     held = int(held_out_by_all(models, table).sum())
@@ -65,7 +50,7 @@ def _print_scores(output: Output, scores: dict[str, "Score"]) -> None:
         "rules": [figure(x.rules) for x in each],
         "conditions\na rule": [figure(x.conditions_per_rule, 1) for x in each],
         "accuracy,\nheld out": [percent(x.accuracy) for x in each],
-        "fidelity,\nheld out": [percent(x.fidelity_visited) for x in each],
+        "fidelity,\nheld out": [percent(x.fidelity_held_out) for x in each],
         "coverage,\nheld out": [percent(x.coverage) for x in each],
         "accuracy,\nall rows": [percent(x.accuracy_all) for x in each],
         "fidelity,\nall rows": [percent(x.fidelity_all) for x in each],

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents import Controller, Heuristic, Run
-from agents.controller import ControllerLike, steering_of
+from agents.control.controller import ControllerLike, steering_of
 from extraction import InputError
 from shepherd_env import SettingError, State
 

@@ -31,22 +31,21 @@ def demo(
 ) -> None:
     """The whole job: train, extract rules, compare, and draw."""
     from agents import record
-    from agents.rollout import episode_seeds
-    from agents.run import check_free
+    from agents.rollout.seeds import episode_seeds
+    from agents.runs.folders import check_free
     from experiments.figures import run_figure, save_figure
     from experiments.replay import save_replay
-    from extraction.methods import check_request
+    from extraction.methods.extracting import check_samples
 
     out, first_episode = out or _unused_folder(), int(episode_seeds(seed, episodes)[0])
-    check_request("c5", samples)
+    check_samples(samples)
     if not resume:
         check_free(out)
     with Output(as_json) as output:
         output.say("1/4  Training. Each step compiles its kernels the first time that it runs.")
         run = train_and_report(output, out, seed=seed, steps=steps, resume=resume)
         output.say("\n2/4  Extracting rules")
-        settings = {"seed": seed, "samples": samples}
-        extract_and_report(output, run, None, False, settings)
+        extract_and_report(output, run, None, seed=seed, samples=samples)
         output.say("\n3/4  Herding with every controller")
         comparison, players = compare_and_report(output, run, None, run.scenario, episodes, seed)
         output.say("\n4/4  Drawing")

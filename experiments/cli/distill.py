@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import network_options, options
-from experiments.cli.compare_sweep import values
-from experiments.cli.distill_run import distill_run
+from experiments.cli import lists, network_options, options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import figure, percent, rule_count
+from experiments.formatting.tables import (
+    figure,
+    herding_table,
+    percent,
+    rule_count,
+    size_notes,
+    size_table,
+)
 
 if TYPE_CHECKING:
+    from agents import Distillation
     from shepherd_env import Scenario
 
 
@@ -52,31 +58,21 @@ def distill(
         str | None,
         typer.Option(help="The Gymnasium id to play in.", rich_help_panel=network_options.PANEL),
     ] = None,
-    low: network_options.Low = None,
-    high: network_options.High = None,
-    names: network_options.Names = None,
-    units: network_options.Units = None,
-    actions: network_options.Actions = None,
-    vecnormalize: network_options.Statistics = None,
-    activation: network_options.Activation = None,
-    decision: network_options.Decides = None,
+    *,
+    reading: network_options.Reading,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Turn a run's networks into a few rules that read aloud, and tune them to herd well."""
-    from agents import load_run
-    from agents.distilling.distiller import checked_effort, checked_size
-    from agents.rollout import episode_seeds
+    from agents import distill_run, load_run
+    from agents.distillation.distiller import checked_size
+    from agents.rollout.seeds import episode_seeds
     from extraction import InputError
 
-    sizes = sorted({checked_size(size) for size in values(max_rules, "max-rules") or ()})
+    sizes = sorted({checked_size(size) for size in lists.swept(max_rules, "max-rules") or ()})
     count = (100 if env else 500) if episodes is None else episodes
     episode_seeds(seed, count)
-    reading = network_options.parse(
-        low=low, high=high, names=names, units=units, actions=actions,
-        vecnormalize=vecnormalize, activation=activation, decision=decision,
-    )  # fmt: skip
     flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours, "flocks": flocks}
     with Output(as_json) as output:
         if options.is_file(source):
@@ -92,22 +88,46 @@ def distill(
             options.refuse_unused({"effort": effort}, "tuning")
         run = load_run(source)
         worlds = _scenarios(run.scenario, **flock)
-        settings = {"tune": not no_tune, "effort": checked_effort(1 if effort is None else effort)}
         name = "small" if name is None else name
-        named = {size: name if len(sizes) == 1 else f"{name}-{size}" for size in sizes}
-        picture = f"{name}-sizes.png" if len(sizes) > 1 else None
-        distill_run(output, run, named, worlds, settings, count, seed, out, picture, force)
+        picture = (out or run.path) / f"{name}-sizes.png" if sizes[1:] else None
+        if picture and out is None and not run.shipped:
+            options.check_outputs([picture], force)
+        with progress_bar("Distilling") as update:
+            result = distill_run(
+                run, sizes, list(worlds), name=name, tune=not no_tune,
+                effort=1 if effort is None else effort, episodes=count, out=out, overwrite=force,
+                seed=seed, progress=update,
+            )  # fmt: skip
+        _print_run(output, result, list(worlds.values()), no_tune, picture)
+        output.result(result.to_dict() | {"picture": picture and str(picture)})
 
 
-def _pairs(text: str) -> list[tuple[Any, Any]]:
-    pairs = []
-    for part in options.names(text, "--flocks"):
-        sheep, _, neighbours = (each.strip() for each in part.partition("/"))
-        if not sheep.isdecimal() or not (neighbours.isdecimal() or neighbours == "all"):
-            message = f"{part!r} is not sheep/neighbours, such as 30/6 or 20/all"
-            raise typer.BadParameter(message, param_hint="--flocks")
-        pairs.append((int(sheep), neighbours if neighbours == "all" else int(neighbours)))
-    return pairs
+def _print_run(
+    output: Output, result: "Distillation", labels: list[str], sizes: bool, picture: Path | None
+) -> None:
+    for name, words in result.words.items():
+        for behaviour, lines in words.items():
+            output.say("\n  ".join([f"{name}, {behaviour}:", *lines]) + "\n")
+    first, folder = result.comparisons[0], result.run.path
+    output.say(
+        f"The first rule that holds decides. Judged on {len(first.seeds):,} episodes that played "
+        f"no part in distilling; brackets hold 95% intervals."
+    )
+    comparisons = dict(zip(labels, result.comparisons, strict=True))
+    for label, comparison in comparisons.items():
+        output.say(f"\n{label}")
+        output.table(*herding_table(comparison))
+        if sizes:
+            output.table(*size_table(comparison))
+    for note in size_notes(first):
+        output.say(f"\n{note}")
+    if picture:
+        from experiments.figures import save_figure
+        from experiments.figures.sizes import sizes_figure
+
+        save_figure(sizes_figure(comparisons, result.names), picture)
+        output.say(f"\nSuccess and steps against size: {picture}")
+    output.say(f"\nThe rules are in {folder}. Next: shepherd replay {folder} --controller {name}")
 
 
 def _scenarios(
@@ -116,24 +136,27 @@ def _scenarios(
     sheep: str | None,
     neighbours: str | None,
     flocks: str | None,
-) -> dict[str, "Scenario"]:
-    """Each named scenario with each flock, under a label."""
-    from agents.distilling.distiller import MAX_SCENARIOS, checked_scenarios
+) -> dict["Scenario", str]:
+    """Each named scenario with each flock, and its label."""
+    from agents.distillation.distiller import MAX_SCENARIOS
     from shepherd_env import load_scenario
 
     if flocks is None:
-        sizes, counts = values(sheep, "sheep") or [None], values(neighbours, "neighbours") or [None]
+        sizes, counts = (
+            lists.swept(sheep, "sheep") or [None],
+            lists.swept(neighbours, "neighbours") or [None],
+        )
         pairs = list(itertools.islice(itertools.product(sizes, counts), MAX_SCENARIOS + 1))
     else:
         options.refuse_unused({"sheep": sheep, "neighbours": neighbours}, "use without --flocks")
-        pairs = _pairs(flocks)
-    worlds = {}
-    for source in [""] if scenario is None else options.names(scenario, "--scenario"):
+        pairs = lists.flock_pairs(flocks)
+    worlds: dict[Scenario, str] = {}
+    for source in [""] if scenario is None else lists.names(scenario, "--scenario"):
         for size, count in pairs:
             world = load_scenario(source or base, sheep=size, neighbours=count)
             limit = f"{world.neighbours:,} neighbours" if world.neighbours else ""
-            worlds[", ".join(filter(None, [source, f"{world.sheep:,} sheep", limit]))] = world
-    checked_scenarios(list(worlds.values()))
+            label = ", ".join(filter(None, [source, f"{world.sheep:,} sheep", limit]))
+            worlds.setdefault(world, label)
     return worlds
 
 

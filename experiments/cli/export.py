@@ -8,7 +8,7 @@ import typer
 
 from experiments.cli import options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import percent
+from experiments.formatting.tables import percent
 
 if TYPE_CHECKING:
     from extraction.export import Export
@@ -41,7 +41,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write rules, or a run's whole controller, as text, a graph, Python or C."""
-    from agents.run import check_text_name
+    from agents.runs.folders import check_text_name
     from extraction.export import language_of
     from extraction.rules.text import TUNED
 
@@ -66,7 +66,7 @@ def export(
 
 
 def _export_file(source: Path, out: Path, network: Path | None, **settings: Any) -> "Export":
-    from agents.run import in_a_run
+    from agents.runs.folders import in_a_run
     from extraction import InputError, load_network, load_rules
     from extraction.export import export_rules
     from extraction.rules.text_reader import NEIGHBOUR
@@ -86,7 +86,7 @@ def _export_run(
     source: str, out: Path, method: str, behaviour: str | None, **settings: Any
 ) -> "Export":
     from agents import load_run
-    from agents.exporting import export_controller
+    from agents.export import export_controller
     from extraction.export import export_rules
 
     run = load_run(source)

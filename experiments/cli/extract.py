@@ -1,21 +1,21 @@
 """`shepherd extract`"""
 
+import shlex
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import method_options, network_options, options, table_options
-from experiments.cli.extract_report import measure, print_results
+from experiments.cli import lists, method_options, network_options, options, table_options
+from experiments.cli.extract_report import print_box, print_results, print_sweep
 from experiments.cli.network_options import PANEL
 from experiments.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
     from agents import Run
-    from experiments.extracting import Extraction
+    from extraction import Rules
 
-RUN_METHODS = ("ecdt", "cnet", "c5")
 Samples = Annotated[
     int | None,
     typer.Option(
@@ -34,9 +34,8 @@ def extract(
     method: Annotated[
         str | None,
         typer.Option(
-            help="`ecdt`, `cnet`, `c5`, `lime`, `slime`, `anchor`, `significance` or `min-links`. "
-            "A run takes several, or `all`.",
-            show_default="ecdt,cnet,c5 for a run, ecdt for a network",
+            help="One of {methods}. A run takes several, or `all`, and by default {defaults}. "
+            "A network's default is the exact method.",
         ),
     ] = None,
     out: Annotated[
@@ -60,14 +59,6 @@ def extract(
     simplify: Annotated[
         bool, typer.Option("--simplify", help="Make the same decisions with fewer, shorter rules.")
     ] = False,
-    rule_set: method_options.RuleSet = False,
-    bins: method_options.Bins = None,
-    precision: method_options.Precision = None,
-    threshold: method_options.Threshold = None,
-    min_fidelity: method_options.MinFidelity = None,
-    sweep: method_options.Sweep = None,
-    low: network_options.Low = None,
-    high: network_options.High = None,
     data: Annotated[
         Path | None,
         typer.Option(
@@ -80,103 +71,117 @@ def extract(
             help="Take the box from the states visited in this Gymnasium id.", rich_help_panel=PANEL
         ),
     ] = None,
-    names: network_options.Names = None,
-    units: network_options.Units = None,
-    actions: network_options.Actions = None,
-    vecnormalize: network_options.Statistics = None,
-    activation: network_options.Activation = None,
-    decision: network_options.Decides = None,
-    label: table_options.Label = None,
-    drop: table_options.Drop = None,
-    categorical: table_options.Categorical = None,
-    missing: table_options.Missing = None,
-    separator: table_options.Separator = None,
-    decimal: table_options.Decimal = None,
-    header: table_options.Header = None,
-    encoding: table_options.Encoding = None,
-    sheet: table_options.Sheet = None,
+    *,
+    settings: method_options.Extracting,
+    reading: network_options.Reading,
+    table: table_options.Reading,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a run's networks, or any one network, into rules."""
-    from agents import load_run
-    from experiments.cli.extract_file import check_out, extract_file, read_subject
-    from extraction import Budget, InputError
-    from extraction.methods import METHODS, check_request
-    from extraction.tuning import Tuning
+    """Turn a run's networks, or any one network, into rules.
 
-    methods = None if method is None else options.names(method, "--method")
+    {method_list}
+    """
+    from agents import load_run
+    from extraction import Budget, InputError
+    from extraction.methods import DEFAULT_METHODS, METHODS, check_settings
+    from extraction.methods.extracting import check_samples
+    from extraction.methods.settings import MethodSettings
+
+    methods = None if method is None else lists.names(method, "--method")
     methods = list(METHODS) if methods == ["all"] else methods
-    for name in methods or RUN_METHODS:
-        check_request(name, samples)
-    tuning = Tuning(rule_set, bins, None, precision, threshold, min_fidelity)
+    is_file, sweep = options.is_file(source), settings.pop("sweep", None)
+    check_samples(samples)
+    check_settings(MethodSettings(**settings), methods or DEFAULT_METHODS[: 1 if is_file else None])
     budget = Budget(max_rules or Budget.rules, max_megabytes or Budget.megabytes)
-    settings = {
-        "seed": seed,
-        "samples": samples,
-        "budget": budget,
-        "tuning": tuning,
-        "simplify": simplify,
-    }
-    reading = network_options.parse(
-        low=low, high=high, names=names, units=units, actions=actions,
-        vecnormalize=vecnormalize, activation=activation, decision=decision,
-    )  # fmt: skip
-    table = table_options.parse(
-        label=label, drop=drop, categorical=categorical, missing=missing, separator=separator,
-        decimal=decimal, header=header, encoding=encoding, sheet=sheet,
-    )  # fmt: skip
+    settings |= {"samples": samples, "simplify": simplify, "seed": seed, "budget": budget}
     with Output(as_json) as output:
-        if options.is_file(source):
-            if methods and len(methods) > 1:
+        if is_file:
+            chosen, *more = methods or DEFAULT_METHODS[:1]
+            if more:
                 raise InputError("One file holds one method's rules. Give one --method.")
-            chosen = methods[0] if methods else "ecdt"
-            tuning.check([chosen])
-            check_out(source, chosen, out, sweep, force)
-            subject, read = read_subject(output, source, reading, data, table, env, settings)
-            figures = extract_file(output, source, subject, chosen, out, sweep, force, settings)
-            output.result(figures | read)
+            settings |= {"method": chosen, "env": env}
+            _extract_file(output, source, reading, data, table, out, sweep, force, settings)
             return
         unused = reading | table | {"data": data, "env": env, "sweep": sweep}
         options.refuse_unused(unused, "a network's file")
-        tuning.check(methods or RUN_METHODS)
-        run = load_run(source)
-        if out is None:
-            run.check_writable()
-        run = run if out is None else run.copy(out)
-        figures = extract_and_report(output, run, methods, force or out is not None, settings)
+        run = load_run(source) if out is None else load_run(source).copy(out)
+        overwrite = force or out is not None
+        figures = extract_and_report(output, run, methods, overwrite=overwrite, **settings)
         output.say(f"The rules are in {run.path}. Next: shepherd compare {run.path}")
         output.result({"run": str(run.path), "methods": figures})
 
 
 def extract_and_report(
-    output: Output, run: "Run", methods: list[str] | None, overwrite: bool, settings: dict[str, Any]
+    output: Output, run: "Run", methods: list[str] | None, **settings: Any
 ) -> dict[str, Any]:
-    """With no `methods` named, those that do not suit the run's networks are passed over."""
-    from experiments.extracting import visited_inputs
-    from experiments.subjects import Subject
-    from extraction.errors import BudgetError, UnsuitedError
+    from agents import extract_run
 
-    with progress_bar("Watching the networks"):
-        visited = visited_inputs(run, settings["seed"])
-    subjects = {name: Subject(x, visited=visited.get(name)) for name, x in run.networks.items()}
-    done: dict[str, dict[str, Extraction]] = {}
-    for method in methods or RUN_METHODS:
-        try:
-            results = {
-                name: measure(f"Extracting {method} for {name}", subject, method, settings)
-                for name, subject in subjects.items()
-            }
-        except (UnsuitedError, BudgetError) as error:
-            if methods:
-                raise
-            warnings.warn(f"No {method} rules: {error}", stacklevel=1)
-        else:
-            rules = {name: result.rules for name, result in results.items()}
-            stored = method + "-set" * any(x.origin.get("rule_set") for x in rules.values())
-            stored += "-simple" * settings.get("simplify", False)
-            run.save_rules(stored, rules, overwrite=overwrite)
-            done[stored] = results
+    with progress_bar("Extracting") as update:
+        done = extract_run(run, methods, progress=update, **settings)
     print_results(output, {(m, name): x for m in done for name, x in done[m].items()}, "behaviour")
     return {m: {name: result.to_dict() for name, result in done[m].items()} for m in done}
+
+
+def _extract_file(
+    output: Output,
+    source: str,
+    reading: dict[str, Any],
+    data: Path | None,
+    table: dict[str, Any],
+    out: Path | None,
+    sweep: Path | None,
+    force: bool,
+    settings: dict[str, Any],
+) -> None:
+    from agents import extract_network
+    from extraction import InputError, load_network
+    from extraction.methods.measured import check_sweep
+
+    options.check_rules_out(source, out, force)
+    if sweep is not None:
+        from experiments.figures.saving import check_suffix
+
+        check_sweep(settings["method"])
+        check_suffix(sweep)
+        options.check_outputs([sweep], force)
+    if data is None:
+        options.refuse_unused(table, "--data")
+    else:
+        unused = {name: settings[name] for name in ("env", "samples")}
+        options.refuse_unused(unused, "extraction without --data")
+    network = load_network(source, **reading)
+    rows = None if data is None else table_options.read(data, network, table)
+    bounds: dict[str, Any] = {side: reading.get(side) for side in ("low", "high")}
+    try:
+        with progress_bar(f"Extracting {settings['method']}") as update:
+            result = extract_network(
+                network, table=rows, sweep=bool(sweep), progress=update, **bounds, **settings
+            )
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    if rows is not None:
+        output.say(f"{rows.report}\n")
+    if sweep is not None:
+        print_sweep(output, result, sweep)
+    print_results(output, {(settings["method"], network.shape): result}, "network")
+    print_box(output, result.rules)
+    out = _save(output, result.rules, out, force)
+    read = {} if rows is None else {"table": rows.report.to_dict()}
+    output.result(result.to_dict() | {"out": out and str(out)} | read)
+
+
+def _save(output: Output, rules: "Rules", out: Path | None, force: bool) -> Path | None:
+    from extraction.rules.storage import fits_json
+
+    if out is None:
+        output.say("Add --out to save them.")
+        return None
+    if out.suffix.lower() == ".json" and not fits_json(rules.tree):
+        out = out.with_suffix(".rules.npz")
+        options.check_outputs([out], force)
+        warnings.warn(f"The tree is too big for JSON, so it goes to {out}.", stacklevel=1)
+    rules.save(out)
+    output.say(f"Saved {out}. Read it with: shepherd show {shlex.quote(str(out))}")
+    return out

@@ -1,55 +1,37 @@
-"""One extraction with its progress bar, and the table of several."""
+"""What `shepherd extract` prints."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from experiments.cli.output import Output, progress_bar
-from experiments.tables import figure, percent
+from experiments.cli.output import Output
+from experiments.formatting.tables import figure, percent
 
 if TYPE_CHECKING:
-    from experiments.extracting import Extraction
-    from experiments.subjects import Subject
+    from extraction import Rules
+    from extraction.methods.measured import Extraction
 
 
-def measure(label: str, subject: "Subject", method: str, settings: dict[str, Any]) -> "Extraction":
-    from experiments.extracting import measured_extract, measured_simplify, warm_up
-
-    settings, things = dict(settings), "regions" if method in ("ecdt", "cnet", "c5") else "rules"
-    simplify = settings.pop("simplify", False)
-    own = tuning.given(method) if (tuning := settings.pop("tuning", None)) else {}
-    with progress_bar(label) as update:
-        warm_up(method)
-
-        def report(done: int, likely: int) -> None:
-            update(done, likely, "" if "min_fidelity" in own else f"{done:,} {things}")
-
-        result = measured_extract(subject, method, progress=report, **settings, **own)
-    if not simplify:
-        return result
-    with progress_bar("Simplifying") as update:
-        return measured_simplify(result, subject, settings["seed"], progress=update)
-
-
-def fidelity_columns(result: "Extraction", on_table: bool) -> dict[str, str]:
-    if not on_table:
-        shares = {
-            "fidelity,\nuniform": result.fidelity,
-            "fidelity,\nvisited": result.fidelity_visited,
+def _fidelity_columns(result: "Extraction") -> dict[str, str]:
+    found = result.measurement
+    if not (found.held_out.states or (found.in_sample.states and result.rules.inputs.schema)):
+        return {
+            "fidelity,\nuniform": percent(found.uniform.fidelity, 2),
+            "fidelity,\nvisited": percent(found.visited.fidelity, 2),
         }
-        return {title: percent(share, 2) for title, share in shares.items()}
     shares = {
-        "fidelity,\nheld out": result.fidelity_visited,
-        "fidelity,\nin sample": result.fidelity_in_sample,
-        "fidelity,\nuniform": result.fidelity,
-        "accuracy,\nheld out": result.accuracy,
-        "accuracy,\nin sample": result.accuracy_in_sample,
+        "fidelity,\nheld out": found.held_out.fidelity,
+        "fidelity,\nin sample": found.in_sample.fidelity,
+        "fidelity,\nuniform": found.uniform.fidelity,
+        "accuracy,\nheld out": found.held_out.accuracy,
+        "accuracy,\nin sample": found.in_sample.accuracy,
     }
     return {title: percent(share) for title, share in shares.items() if share is not None}
 
 
 def _notes(result: "Extraction") -> list[str]:
     rules, origin, notes = result.rules, result.rules.origin, []
-    if "regions" in (figures := result.to_dict()):
-        notes.append(f"{figures['regions']:,} regions")
+    if result.regions:
+        notes.append(f"{result.regions:,} regions")
     if "simplified_from" in origin:
         notes.append(f"simplified from {origin['simplified_from']:,} rules, and certified the same")
     if "hidden_rules" in origin:
@@ -61,9 +43,9 @@ def _notes(result: "Extraction") -> list[str]:
             f"{origin['antecedents']:,} antecedents, which is a comprehensibility of "
             f"{origin['comprehensibility']:.2%} (lower is simpler)"
         )
-    if result.coverage is not None:
+    if (coverage := result.measurement.judged.coverage) is not None:
         default = rules.actions[rules.listed[-1].action]
-        notes.append(f"covers {percent(result.coverage)}, and the rest get {default!r}")
+        notes.append(f"covers {percent(coverage)}, and the rest get {default!r}")
     return notes
 
 
@@ -71,7 +53,6 @@ def print_results(
     output: Output,
     results: dict[tuple[str, str], "Extraction"],
     subject: str,
-    on_table: bool = False,
 ) -> None:
     rows, notes = [], []
     for (method, name), result in results.items():
@@ -80,13 +61,42 @@ def print_results(
             "rules": figure(len(rules)),
             "conditions\na rule": figure(rules.conditions_per_rule, 1),
         }
-        shares, time = fidelity_columns(result, on_table), {"seconds": figure(result.seconds, 3)}
+        shares, time = _fidelity_columns(result), {"seconds": figure(result.seconds, 3)}
         rows.append({"method": method, subject: name} | size | shares | time)
         own = _notes(result)
-        if subject == "behaviour" and result.fidelity_visited is None:
+        if subject == "behaviour" and not result.measurement.visited.states:
             own.append("the networks never reach this behaviour in play")
         notes += [f"{method}, {name}: {'; '.join(own)}."] if own else []
     if rows:
         output.table(list(rows[0]), [list(row.values()) for row in rows], words=2)
     for note in notes:
         output.say(note)
+
+
+def print_sweep(output: Output, result: "Extraction", picture: Path) -> None:
+    from experiments.figures import save_figure
+    from experiments.figures.thresholds import threshold_figure
+
+    rows = [
+        {
+            "threshold": f"{step.rules.origin['threshold']:g}",
+            "rules": figure(len(step.rules)),
+            "antecedents": figure(step.rules.origin["antecedents"]),
+            "comprehen-\nsibility": f"{step.rules.origin['comprehensibility']:.2%}",
+        }
+        | _fidelity_columns(step)
+        for step in result.sweep
+    ]
+    output.table(list(rows[0]), [list(row.values()) for row in rows], words=0)
+    title = f"Significance rules of {result.rules.origin['network']}"
+    save_figure(threshold_figure({title: result.sweep}), picture)
+    output.say(f"Saved {picture}.\n")
+
+
+def print_box(output: Output, rules: "Rules") -> None:
+    from extraction.methods import is_exact
+    from extraction.rules.text import box_ranges
+
+    ranges, claim = list(box_ranges(rules.inputs)), "exact" if is_exact(rules) else "made"
+    output.say(f"The rules are {claim} for this box, and may differ outside it:")
+    output.say("\n".join(f"  {line}" for line in ranges[:8] + ["..."] * (len(ranges) > 8)))

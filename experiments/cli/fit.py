@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import options, table_options
+from experiments.cli import lists, options, table_options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import figure, percent
+from experiments.formatting.tables import figure, percent
 
 if TYPE_CHECKING:
-    from extraction.tabular.fitting import Fit
+    from extraction.classifiers.fitting import Fit
 
 _FILE_OPTIONS = ("separator", "decimal", "header", "encoding", "sheet")  # the network keeps none
 
@@ -34,25 +34,17 @@ def fit(
     ensemble: Annotated[
         int | None, typer.Option(help="Let this many networks vote, chosen from a pool of 100.")
     ] = None,
-    label: table_options.Label = None,
-    drop: table_options.Drop = None,
-    categorical: table_options.Categorical = None,
-    missing: table_options.Missing = None,
-    separator: table_options.Separator = None,
-    decimal: table_options.Decimal = None,
-    header: table_options.Header = None,
-    encoding: table_options.Encoding = None,
-    sheet: table_options.Sheet = None,
+    *,
+    reading: table_options.Reading,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a classifier on a table, to turn into rules."""
     from extraction import InputError
-    from extraction.tabular import fitting
-    from extraction.tabular.reader import read_table
+    from extraction.classifiers import fitting
 
-    widths = options.numbers(hidden, "--hidden")
+    widths = None if hidden is None else lists.numbers(hidden, "--hidden")
     layers = None if widths is None else [int(x) if x.is_integer() else 0 for x in widths]
     fitting.checked_shape(layers, activation, ensemble)
     if out is not None:
@@ -61,13 +53,8 @@ def fit(
         if out.resolve() == table.resolve():
             raise InputError(f"{out} is the table itself. Choose another --out.")
         options.check_outputs([out], force)
-    reading = table_options.parse(
-        label=label, drop=drop, categorical=categorical, missing=missing, separator=separator,
-        decimal=decimal, header=header, encoding=encoding, sheet=sheet,
-    )  # fmt: skip
     with Output(as_json) as output:
-        with progress_bar(f"Reading {table}") as update:
-            rows = read_table(table, seed=seed, progress=update, **reading)
+        rows = table_options.read(table, None, reading | {"seed": seed})
         output.say(str(rows.report))
         with progress_bar("Training") as update:
             result = fitting.fit(
@@ -82,7 +69,7 @@ def fit(
 
 
 def _print_fit(output: Output, result: "Fit") -> None:
-    from extraction.tabular.report import counted, some
+    from extraction.tables.report import counted, some
 
     table, schema = result.table, result.table.inputs.schema
     assert schema and table.labels is not None
@@ -109,7 +96,7 @@ def _print_fit(output: Output, result: "Fit") -> None:
 
 
 def _next_step(result: "Fit", table: Path, reading: dict[str, Any], out: Path | None) -> str:
-    from extraction.network import smooth_activation
+    from extraction.models.network import smooth_activation
 
     if out is None:
         return "Add --out to save it."

@@ -1,7 +1,7 @@
 """`shepherd import`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,11 +18,12 @@ def import_networks(
         str | None,
         typer.Option(help="`VecNormalize` files, one a policy: `collect.pkl,drive.pkl`."),
     ] = None,
-    activation: network_options.Activation = None,
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
     frame: Annotated[str, typer.Option(help="What the policies see.")] = "world",
+    *,
+    reading: Annotated[dict[str, Any], network_options.GROUP.only("activation")],
     as_json: options.Json = False,
 ) -> None:
     """Make a run from policies that were trained elsewhere."""
@@ -37,7 +38,7 @@ def import_networks(
     with Output(as_json) as output:
         world = options.scenario_from("paddock", scenario, sheep, neighbours)
         networks = {
-            name: load_network(path, activation=activation, vecnormalize=file or None)
+            name: load_network(path, vecnormalize=file or None, **reading)
             for (name, path), file in zip(given.items(), statistics, strict=True)
         }
         run = import_run(out, scenario=world, frame=frame, **networks)

@@ -1,30 +1,68 @@
-"""Options that only some rule methods have."""
+"""Options that only some rule methods have, and the help that the methods' records fill in."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
+
+from experiments.cli.groups import Group
 
 
-def _option(text: str, default: str | bool = False, *flag: str) -> Any:
-    return typer.Option(*flag, help=text, show_default=default, rich_help_panel="For some methods")
+def _option(kind: Any, text: str, default: str | bool = False, *flag: str) -> Any:
+    panel = "For some methods"
+    return Annotated[
+        kind, typer.Option(*flag, help=text, show_default=default, rich_help_panel=panel)
+    ]
 
 
-RuleSet = Annotated[bool, _option("`c5`, `cnet`: C5.0's rule-set mode.", False, "--rule-set")]
-Bins = Annotated[
-    int | None, _option("How many bins each input is cut into.", "8; 4 for one state by LIME")
+_SETTINGS = Group(
+    {
+        "rule_set": _option(bool, "{rule_set}: C5.0's rule-set mode.", False, "--rule-set"),
+        "bins": _option(
+            int | None,
+            "{bins}: how many bins each input is cut into.",
+            "8; 4 for one state by LIME",
+        ),
+        "features": _option(int | None, "{features}: inputs to keep.", "90% of the support"),
+        "precision": _option(float | None, "{precision}: the precision to reach.", "0.95"),
+        "threshold": _option(float | None, "{threshold}: keep inputs with a larger share.", "0.1"),
+        "min_fidelity": _option(
+            float | None, "{min_fidelity}: take the simplest threshold that keeps this share."
+        ),
+    }
+)
+_SWEEP = _option(Path | None, "{sweep}: try many thresholds, and draw them in this picture.")
+_SAMPLES = _option(int | None, "{local_samples}: samples to start with.", "5,000")
+Extracting = Annotated[
+    dict[str, Any], Group({**_SETTINGS.without("features").options, "sweep": _SWEEP})
 ]
-Precision = Annotated[float | None, _option("`anchor`: the precision to reach.", "0.95")]
-Threshold = Annotated[
-    float | None, _option("`significance`: keep the inputs with a larger share.", "0.1")
+Explaining = Annotated[
+    dict[str, Any],
+    Group({"samples": _SAMPLES, **_SETTINGS.without("rule_set", "min_fidelity").options}),
 ]
-MinFidelity = Annotated[
-    float | None, _option("`significance`: take the simplest threshold that keeps this share.")
-]
-Sweep = Annotated[
-    Path | None, _option("`significance`: try many thresholds, and draw them in this picture.")
-]
-LocalSamples = Annotated[int | None, _option("`lime`, `slime`: samples to start with.", "5,000")]
-Features = Annotated[
-    int | None, _option("`lime`, `slime`: how many inputs to keep.", "90% of the support")
-]
+
+
+def _method_words() -> dict[str, str]:
+    from extraction.methods import DEFAULT_METHODS, LOCAL_METHODS, METHODS, methods_reading
+
+    lists: dict[str, Iterable[str]] = {name: methods_reading(name) for name in _SETTINGS.options}
+    lists |= {"methods": METHODS, "local_methods": LOCAL_METHODS, "defaults": DEFAULT_METHODS}
+    lists["sweep"] = [name for name, each in METHODS.items() if each.sweep]
+    lists["local_samples"] = [
+        name for name, x in METHODS.items() if x.local and x.local.takes_samples
+    ]
+    words = {key: ", ".join(f"`{name}`" for name in names) for key, names in lists.items()}
+    return words | {"method_list": "\n".join(f"- `{x.name}`: {x.help}" for x in METHODS.values())}
+
+
+class MethodCommand(TyperCommand):
+    """Fills in `{methods}` and the like only when help is shown, since the records load numba."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        words = _method_words()
+        described: list[Any] = [self, *self.params]
+        for each in described:
+            each.help = each.help and each.help.format_map(words)
+        super().format_help(ctx, formatter)

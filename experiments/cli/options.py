@@ -1,6 +1,5 @@
 """Options that several commands share, and the parsing of lists in them."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -30,24 +29,6 @@ Neighbours = Annotated[
 ]
 
 
-def names(text: str, option: str) -> list[str]:
-    """A comma-separated list, without repeats. A name in double quotes may hold commas."""
-    from extraction.tabular.cells import typed_cells
-
-    parts = list(dict.fromkeys(cell.strip() for cell in typed_cells(text) if cell.strip()))
-    if not parts:
-        raise typer.BadParameter("give at least one name", param_hint=option)
-    return parts
-
-
-def numbers(text: str | None, option: str) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.split(",")]
-    except ValueError:
-        message = f"{text!r} is not a list of numbers, such as 1,2.5"
-        raise typer.BadParameter(message, param_hint=option) from None
-
-
 def scenario_from(
     base: "Scenario | str", name: str | None, sheep: int | None, neighbours: str | None
 ) -> "Scenario":
@@ -62,7 +43,9 @@ def refuse_unused(given: Mapping[str, object], subject: str) -> None:
     """Refuse an option that would have no effect here."""
     for name, value in given.items():
         if value is not None:
-            raise typer.BadParameter(f"it applies only to {subject}", param_hint=f"--{name}")
+            raise typer.BadParameter(
+                f"it applies only to {subject}", param_hint=f"--{name.replace('_', '-')}"
+            )
 
 
 def is_file(source: str) -> bool:
@@ -72,18 +55,9 @@ def is_file(source: str) -> bool:
 
 
 def check_outputs(paths: Iterable[Path], force: bool) -> None:
-    """Before any work: refuse to replace a result unasked, or to write where it cannot be done."""
-    from agents.run import SHIPPED
-    from extraction import InputError
+    from agents.runs import folders
 
-    for path in paths:
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if path.resolve().is_relative_to(SHIPPED.resolve()):
-            raise InputError(f"{path} is inside a shipped run. Choose another --out.")
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"{path} cannot be written as a file. Choose another --out.")
-        if path.exists() and not force:
-            raise InputError(f"{path} already exists. Add --force, or choose another --out.")
+    folders.check_outputs(paths, force)
 
 
 def check_rules_out(source: str, out: Path | None, force: bool) -> None:

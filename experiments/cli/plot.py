@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.cli import options
+from experiments.cli import lists, options
 from experiments.cli.output import Output
 
 
@@ -53,7 +53,7 @@ def plot(
 
     check_suffix(out)
     options.check_outputs([out], force)
-    pair = None if axes is None else options.names(axes, "--axes")
+    pair = None if axes is None else lists.names(axes, "--axes")
     if pair is not None and len(pair) != 2:
         raise typer.BadParameter("give two different inputs, such as 0,1", param_hint="--axes")
     view: dict[str, Any] = {"axes": pair and tuple(pair), "hold": _held_values(hold)}
@@ -62,7 +62,7 @@ def plot(
         if options.is_file(source):
             picture = rules_figure(load_rules(source), **view)
         else:
-            names = None if method is None else options.names(method, "--method")
+            names = None if method is None else lists.names(method, "--method")
             picture = run_figure(load_run(source), names, behaviour=behaviour, **view)
         save_figure(picture, out)
         output.say(f"Saved {out}.")

@@ -7,7 +7,7 @@ import typer
 
 from experiments.cli import options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import percent, tuned_label
+from experiments.formatting.tables import percent, tuned_label
 
 
 def replay(
@@ -30,10 +30,10 @@ def replay(
 ) -> None:
     """Watch an episode beside its polytopes and the rule that fires."""
     from agents import load_run, record
-    from agents.faithfulness import has_tuned_rules
+    from agents.evaluation.fidelity import has_tuned_rules
     from experiments.cli.controllers import find_controller
-    from experiments.replay.opinions import opinions_of
-    from experiments.replay.showing import check_suffix, save_replay, watch
+    from experiments.replay.network_moves import network_moves_of
+    from experiments.replay.output import check_suffix, save_replay, watch
     from experiments.replay.window import require_display
 
     with Output(as_json) as output:
@@ -61,7 +61,7 @@ def replay(
         for name, episode in episodes.items():
             ending = "succeeds" if episode.success else "runs out of time"
             tuned = has_tuned_rules(episode.controller)
-            share = opinions_of(episode, run.network_controller).fidelity(episode)
+            share = network_moves_of(episode, run.network_controller).fidelity(episode)
             output.say(f"{tuned_label(name, tuned)} {ending} after {episode.steps:,} steps.")
             if tuned and share is not None:
                 output.say(f"It makes the network's move in {percent(share)} of them.")

@@ -9,11 +9,11 @@ import typer
 
 from experiments.cli import options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import figure
+from experiments.formatting.tables import figure
 
 if TYPE_CHECKING:
-    from experiments.study.conduct import StudyResult
     from experiments.study.plan import Plan
+    from experiments.study.run import StudyResult
 
 _PRINTED_TABLES = ("table-1", "herding", "ensembles")
 _PRINTED_FAILURES = 5
@@ -48,7 +48,7 @@ def study(
     as_json: options.Json = False,
 ) -> None:
     """Reproduce the papers, or run a study of your own. It resumes where it stopped."""
-    from experiments.study import conduct
+    from experiments.study.run import check_folder, plan_study, run_study
     from experiments.study.study_file import load_study
     from extraction import InputError
 
@@ -56,16 +56,16 @@ def study(
     if jobs is not None and scheduler is not None:
         raise InputError("With --scheduler, its workers set the number of jobs. Leave out --jobs.")
     if out is not None:
-        conduct.check_folder(out)
+        check_folder(out)
         options.check_outputs([out / "rows.csv"], force=True)
     with Output(as_json) as output:
         if dry_run:
-            _list_jobs(output, conduct.plan_study(loaded, data, fetch=False), out, jobs)
+            _list_jobs(output, plan_study(loaded, data, fetch=False), out, jobs)
             return
         if out is None:
             raise InputError("Give --out, a folder for the results, or --dry-run.")
         with progress_bar("Jobs") as update:
-            result = conduct.run_study(
+            result = run_study(
                 loaded, out, data=data, jobs=jobs, scheduler=scheduler, progress=update,
                 say=lambda text: print(text, file=sys.stderr),
             )  # fmt: skip
@@ -82,8 +82,8 @@ def _duration(seconds: float) -> str:
 
 
 def _list_jobs(output: Output, plan: "Plan", out: Path | None, workers: int | None) -> None:
-    from experiments.study.running import Store
-    from experiments.study.running.local import cores
+    from experiments.runner import Store
+    from experiments.runner.local import cores
 
     entries = {entry.job.key: entry for entry in plan.entries}.values()
     waiting = {x.job.key: x for x in entries if out is None or not Store(out).has(x.job)}
@@ -119,7 +119,7 @@ def _list_jobs(output: Output, plan: "Plan", out: Path | None, workers: int | No
 
 
 def _print_result(output: Output, result: "StudyResult") -> None:
-    from experiments.study.conduct import FAILURES
+    from experiments.study.run import FAILURES
 
     for sheet in (sheet for sheet in result.tables if sheet.name in _PRINTED_TABLES):
         output.say(sheet.title)

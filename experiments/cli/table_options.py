@@ -1,37 +1,47 @@
-"""Options that say how to read a table."""
+"""Options that say how to read a table, as `read_table` takes them."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from experiments.cli.groups import Group
+from experiments.cli.output import progress_bar
+
+if TYPE_CHECKING:
+    from extraction import Network, Rules, Table
+
 PANEL = "For a table"
+_MANY = list[str] | None
 
 
-def _option(text: str, metavar: str, default: str | bool = False) -> Any:
-    return typer.Option(help=text, metavar=metavar, show_default=default, rich_help_panel=PANEL)
+def _option(text: str, metavar: str, kind: Any = str | None, default: str | bool = False) -> Any:
+    option = typer.Option(help=text, metavar=metavar, show_default=default, rich_help_panel=PANEL)
+    return Annotated[kind, option]
 
 
-Label = Annotated[
-    str | None, _option("The column of classes: a name, or a position from 0.", "COLUMN")
-]
-Drop = Annotated[list[str] | None, _option("Columns to leave out: `id,date` or `0,1`.", "COLUMNS")]
-Categorical = Annotated[
-    list[str] | None, _option("Columns to read as categories, exactly as written.", "COLUMNS")
-]
-Missing = Annotated[
-    list[str] | None, _option("More marks for a missing value: `--missing=-999`.", "MARKS")
-]
-Separator = Annotated[
-    str | None, _option("One character, `tab` or `space`.", "CHARACTER", "detected")
-]
-Decimal = Annotated[str | None, _option("`point` or `comma`.", "MARK", "detected")]
-Header = Annotated[str | None, _option("The header's line, from 1, or `none`.", "LINE", "detected")]
-Encoding = Annotated[str | None, _option("Such as `cp1251` or `shift_jis`.", "NAME", "detected")]
-Sheet = Annotated[
-    str | None, _option("A workbook's sheet: a name, or a position from 0.", "NAME", "detected")
-]
+def _detected(text: str, metavar: str) -> Any:
+    return _option(text, metavar, default="detected")
 
 
-def parse(**given: Any) -> dict[str, Any]:
-    """The options that were given, as `read_table` takes them."""
-    return {name: value for name, value in given.items() if value not in (None, [])}
+GROUP = Group(
+    {
+        "label": _option("The column of classes: a name, or a position from 0.", "COLUMN"),
+        "drop": _option("Columns to leave out: `id,date` or `0,1`.", "COLUMNS", _MANY),
+        "categorical": _option("Columns to read as categories, as written.", "COLUMNS", _MANY),
+        "missing": _option("More marks for a missing value: `--missing=-999`.", "MARKS", _MANY),
+        "separator": _detected("One character, `tab` or `space`.", "CHARACTER"),
+        "decimal": _detected("`point` or `comma`.", "MARK"),
+        "header": _detected("The header's line, from 1, or `none`.", "LINE"),
+        "encoding": _detected("Such as `cp1251` or `shift_jis`.", "NAME"),
+        "sheet": _detected("A workbook's sheet: a name, or a position from 0.", "NAME"),
+    }
+)
+Reading = Annotated[dict[str, Any], GROUP]
+
+
+def read(path: Path, model: "Network | Rules | None", given: dict[str, Any]) -> "Table":
+    from extraction import read_table
+
+    with progress_bar(f"Reading {path}") as update:
+        return read_table(path, model, progress=update, **given)

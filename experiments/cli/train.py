@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import options
+from experiments.cli import lists, options
 from experiments.cli.output import Output, progress_bar
-from experiments.tables import percent
+from experiments.formatting.tables import percent
 
 if TYPE_CHECKING:
     from agents import Run
@@ -43,7 +43,7 @@ def train(
         world = options.scenario_from(
             stored.scenario if stored else "paddock", scenario, sheep, neighbours
         )
-        widths = options.numbers(hidden, "--hidden")
+        widths = None if hidden is None else lists.numbers(hidden, "--hidden")
         run = train_and_report(
             output,
             out,
@@ -60,7 +60,7 @@ def train(
 
 def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
     import agents
-    from agents.run import CHECKPOINT
+    from agents.runs.folders import CHECKPOINT
     from agents.training.recipe import FINAL_SUCCESS
     from agents.training.records import Round
     from experiments.figures import learning_figure, save_figure

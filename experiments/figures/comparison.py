@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from agents import Comparison, Result
 from experiments.figures.saving import literal
-from experiments.maps import INK
-from experiments.tables import controller_label, flock_text, percent
+from experiments.formatting.tables import controller_label, flock_text, percent
+from experiments.maps.labels import INK
 from extraction.rules.text import plain
 
 _FILL = "#c9d6e3"

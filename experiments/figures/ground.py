@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from experiments.maps import INK
-from experiments.slices.polygons import Slice
+from experiments.maps.labels import INK
+from experiments.maps.polygons import Slice
 from shepherd_env import Scenario
 
 PLAQUE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.92}

@@ -5,7 +5,7 @@ from matplotlib.ticker import EngFormatter, LogFormatter
 
 from agents import Run
 from agents.training.records import read_curve
-from experiments.maps import INK
+from experiments.maps.labels import INK
 
 
 def learning_figure(run: Run) -> Figure:

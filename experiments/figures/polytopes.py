@@ -12,27 +12,20 @@ from matplotlib.patches import Patch as Swatch
 from scipy.ndimage import distance_transform_edt
 
 from agents import Run
-from agents.faithfulness import is_tuned
-from experiments import maps
+from agents.evaluation.fidelity import is_tuned
 from experiments.figures.grids import panel_grid
 from experiments.figures.ground import PLAQUE, draw_ground
 from experiments.figures.saving import literal
-from experiments.slices.choosing import Axes, Hold, choose_slice
-from experiments.slices.polygons import ARROWS_ACROSS, Slice, lattice
-from experiments.tables import rule_count, tuned_label
+from experiments.formatting.tables import rule_count, tuned_label
+from experiments.maps import labels as maps
+from experiments.maps.choosing import Axes, Hold, choose_slice
+from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import InputError, Rules
+from extraction.methods import method_title
 from extraction.rules.text import plain
 from shepherd_env import Scenario
 from shepherd_env.errors import unknown
 
-METHOD_TITLES = {
-    "c5": "C5",
-    "cnet": "Extended C-Net",
-    "ecdt": "EC-DT",
-    "lime": "LIME",
-    "slime": "s-LIME",
-    "anchor": "Anchor",
-}
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
 _GLYPHS = "→↗↑↖←↙↓↘"
 _MOST_NUMBERED_RULES, _LEGEND_COLUMNS = 24, 4
@@ -91,7 +84,7 @@ def draw_map(panel: Panel, view: Slice, name: str, scenario: Scenario | None = N
     label_axes(panel, view)
     partial = len(patches) < len(rules) and not (view.reach or rules.listed)
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
-    title = literal(plain(tuned_label(METHOD_TITLES.get(name, name), is_tuned(rules))))
+    title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
     panel.set_title(f"{title}: {share}{rule_count(len(rules))}", fontsize=11)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from extraction import InputError
-from extraction.files import PathLike, replacing
+from extraction.files.writing import PathLike, replacing
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
 

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from agents import Comparison
 from experiments.figures.saving import literal
-from experiments.maps import INK
+from experiments.maps.labels import INK
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _BASELINES: dict[str, Any] = {"heuristic": ":", "network": "--"}

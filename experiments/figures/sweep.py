@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from agents.sweeping import Point, Sweep
+from agents.evaluation.sweep import Point, Sweep
 from experiments.figures.grids import panel_grid
 from experiments.figures.saving import literal
-from experiments.maps import INK
-from experiments.tables import controller_label, percent, rule_count, setting
+from experiments.formatting.tables import controller_label, percent, rule_count, setting
+from experiments.maps.labels import INK
 from extraction.rules.text import plain
 
 _AXES = {"sheep": "sheep", "neighbours": "neighbours", "noise": "noise in what the dog sees (m)"}

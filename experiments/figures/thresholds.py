@@ -7,18 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.extracting import Extraction
 from experiments.figures.saving import literal
-from experiments.maps import INK
+from experiments.maps.labels import INK
+from extraction.methods.measured import Extraction
 
 
 def _series(results: Sequence[Extraction]) -> dict[str, list[float | None]]:
     """The first is on the states that `--min-fidelity` goes by."""
-    if results[0].fidelity_in_sample is None:
-        return {"fresh uniform states": [each.fidelity for each in results]}
+    if not results[0].measurement.in_sample.states:
+        return {"fresh uniform states": [each.measurement.uniform.fidelity for each in results]}
     return {
-        "in sample": [each.fidelity_in_sample for each in results],
-        "held out": [each.fidelity_visited for each in results],
+        "in sample": [each.measurement.in_sample.fidelity for each in results],
+        "held out": [each.measurement.judged.fidelity for each in results],
     }
 
 
@@ -52,7 +52,7 @@ def _draw(panel: Axes, results: Sequence[Extraction]) -> None:
 
 
 def threshold_figure(sweeps: Mapping[str, Sequence[Extraction]]) -> Figure:
-    """A panel for each title, from `threshold_sweep`."""
+    """A panel for each title, from an `Extraction`'s sweep."""
     figure = Figure(figsize=(5.6 * len(sweeps), 4.8), layout="constrained")
     panels = figure.subplots(1, len(sweeps), squeeze=False)[0]
     for panel, (title, results) in zip(panels, sweeps.items(), strict=True):

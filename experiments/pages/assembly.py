@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from extraction.files import write_text
+from extraction.files.writing import write_text
 
 ASSETS = Path(__file__).parent / "assets"
 _IMPORT = re.compile(r'^import [^;]*"\./([\w.]+)";\n', re.MULTILINE)

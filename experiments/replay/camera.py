@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from agents import Episode
-from shepherd_env.drawing import View, view_of
+from shepherd_env.drawing.field import View, view_of
 from shepherd_env.state import join_states
 
 _WIDEST_STILL = 2.5  # field sides

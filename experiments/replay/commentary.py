@@ -7,15 +7,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from agents import Controller, Episode, Heuristic
-from agents.faithfulness import has_tuned_rules
-from experiments.maps import input_phrases
+from agents.evaluation.fidelity import has_tuned_rules
+from experiments.formatting.tables import percent, tuned_label
+from experiments.maps.choosing import usual_reach
+from experiments.maps.labels import input_phrases
+from experiments.maps.polygons import Slice
 from experiments.replay.lines import lines_of
-from experiments.replay.opinions import opinions_of
-from experiments.slices.choosing import usual_reach
-from experiments.slices.polygons import Slice
-from experiments.tables import percent, tuned_label
+from experiments.replay.network_moves import network_moves_of
 from extraction import Budget, Explainer, Explanation, InputError, Network, Rules, extract
-from extraction.explaining.wording import Wording
+from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Condition
 from extraction.rules.text import plain
 from shepherd_env.frames import get_frame
@@ -45,7 +45,7 @@ class Commentary:
         self.frame = controller.frame if isinstance(controller, Controller) else get_frame("world")
         self.tuned = has_tuned_rules(controller)
         self.title = plain(tuned_label(title, self.tuned))
-        self.opinions, self.lines = opinions_of(episode, reference), lines_of(episode)
+        self.network_moves, self.lines = network_moves_of(episode, reference), lines_of(episode)
         found = {name: _rules_of(policy) for name, policy in policies.items()}
         self.rules = {name: rules for name, rules in found.items() if rules is not None}
         self.explainers = {name: Explainer(rules) for name, rules in self.rules.items()}
@@ -54,7 +54,7 @@ class Commentary:
     @property
     def fidelity(self) -> str | None:
         """For tuned rules, how far they are from the network in this episode."""
-        share = self.opinions.fidelity(self.episode)
+        share = self.network_moves.fidelity(self.episode)
         known = self.tuned and share is not None
         return f"the network's move in {percent(share, 0)} of steps" if known else None
 

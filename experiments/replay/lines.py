@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents import Controller, Episode
-from agents.sensing import sensed
-from experiments.maps import GOAL_FRAME
+from agents.control.sensing import sensed
+from experiments.maps.labels import GOAL_FRAME
 
 
 class Lines(NamedTuple):

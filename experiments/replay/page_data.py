@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from agents.progress import counter
-from experiments import maps
+from agents.rollout.progress import counter
+from experiments.formatting.tables import TUNED, flock_text
+from experiments.maps import labels as maps
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.commentary import (
     DEFAULT,
@@ -18,12 +19,11 @@ from experiments.replay.commentary import (
     rule_title,
     shown_conditions,
 )
-from experiments.tables import TUNED, flock_text
 from extraction import Explanation, InputError
-from extraction.explaining.wording import Wording
+from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import condition_text
-from shepherd_env.drawing import View, scale_bar_metres
+from shepherd_env.drawing.field import View, scale_bar_metres
 
 MAX_POSITIONS = 5_000_000  # sheep × steps, over both sides
 _GRID = 4_000  # positions are rounded to this many across the closest view, finer than any screen
@@ -82,8 +82,8 @@ def _reasons(wording: Wording, explanation: Explanation) -> dict[str, Any]:
     }
 
 
-def _opinions(commentary: Commentary) -> dict[str, Any]:
-    moves, leads, significance = commentary.opinions
+def _network_moves(commentary: Commentary) -> dict[str, Any]:
+    moves, leads, significance = commentary.network_moves
     known = commentary.frame.inputs
     return {
         "networkMoves": None if moves is None else moves.tolist(),
@@ -140,7 +140,7 @@ def _side(
 ) -> dict[str, Any]:
     episode = commentary.episode
     states, frame = episode.states, commentary.frame
-    return _opinions(commentary) | {
+    return _network_moves(commentary) | {
         "title": commentary.title,
         "steps": episode.steps,
         "success": episode.success,

@@ -6,7 +6,8 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 
-from experiments import maps
+from experiments.maps import labels as maps
+from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.commentary import (
     DEFAULT,
@@ -16,12 +17,11 @@ from experiments.replay.commentary import (
     rule_title,
     shown_conditions,
 )
-from experiments.slices.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import Explanation
-from extraction.explaining.wording import Wording
+from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Rule
 from extraction.rules.text import rule_lines
-from shepherd_env.drawing import GRASS, View, draw_field, pygame
+from shepherd_env.drawing.field import GRASS, View, draw_field, pygame
 
 SIZE = (960, 720)
 _FIELD = pygame.Rect(16, 48, 448, 448)

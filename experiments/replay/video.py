@@ -9,12 +9,12 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageColor
 
-from experiments import maps
+from experiments.maps import labels as maps
 from experiments.replay.scene import Stage, on_grass
 from extraction import InputError
-from extraction.extras import missing_extra
-from extraction.files import replacing
-from shepherd_env.drawing import DOG, GRASS, OUTSIDE, to_pixels
+from extraction.errors import missing_extra
+from extraction.files.writing import replacing
+from shepherd_env.drawing.field import DOG, GRASS, OUTSIDE, to_pixels
 
 # For each suffix: frames a second, and the most frames. Longer episodes skip steps.
 FORMATS = {".gif": (12.5, 200), ".mp4": (30.0, 2_000)}

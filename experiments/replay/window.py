@@ -7,7 +7,7 @@ import sys
 
 from experiments.replay.scene import Stage
 from extraction import InputError
-from shepherd_env.drawing import pygame
+from shepherd_env.drawing.field import pygame
 
 _UNSEEN = ("offscreen", "dummy")
 _KEYS = "space: pause    ← →: step    ↑ ↓: speed    home, end    esc: close"

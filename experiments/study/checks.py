@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from agents.rollout import MAX_EPISODES
+from agents.rollout.seeds import MAX_EPISODES
 from agents.training.recipe import MAX_TRAINING_STEPS
 from extraction import InputError
-from extraction.methods import MAX_SAMPLES
-from extraction.tabular.learning import POOL_SIZE
-from extraction.tabular.limits import MAX_ROWS
+from extraction.classifiers.recipes import POOL_SIZE
+from extraction.methods.extracting import MAX_SAMPLES
+from extraction.tables.limits import MAX_ROWS
 from shepherd_env.errors import unknown, whole_number
 from shepherd_env.frames import FRAMES
 

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from extraction import InputError
-from extraction.files import reading
-from extraction.tabular.grid import read_grid
-from extraction.tabular.options import TableOptions
-from extraction.tabular.reader import read_table
-from extraction.tabular.report import Report
-from extraction.tabular.table import Table
+from extraction.files.reading import reading
+from extraction.tables.grid import read_grid
+from extraction.tables.options import TableOptions
+from extraction.tables.reader import read_table
+from extraction.tables.report import Report
+from extraction.tables.table import Table
 
 SYNTHETIC, SYNTHETIC_ROWS = "P2", 5_000
 

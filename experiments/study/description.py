@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from experiments.figures.polytopes import METHOD_TITLES
+from extraction.methods import DEFAULT_METHODS, METHODS, method_title
+from extraction.methods.method import Method
 from shepherd_env import Scenario
 
 PAPERS_METHODS = ("c5", "lime", "slime", "anchor", "cnet", "ecdt")  # in its tables' order
@@ -16,7 +17,7 @@ BEHAVIOUR_SUFFIXES = {"collect": "-c", "drive": "-d"}
 
 
 @dataclasses.dataclass(frozen=True)
-class Method:
+class Variant:
     """One of `extract`'s methods with its settings, under the name that the study gives it."""
 
     name: str
@@ -25,7 +26,11 @@ class Method:
 
     @property
     def title(self) -> str:
-        return METHOD_TITLES.get(self.name, self.name)
+        return method_title(self.name)
+
+    @property
+    def record(self) -> Method:
+        return METHODS[self.use]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -107,7 +112,7 @@ class ScalingProblem(Problem):
 
     vary: str
     values: tuple[int, ...]
-    methods: tuple[str, ...] = ("c5", "cnet", "ecdt")
+    methods: tuple[str, ...] = DEFAULT_METHODS[::-1]
     networks: int = 3
     units: int = 10  # of both layers together
     inputs: int = 4
@@ -131,7 +136,7 @@ class Study:
 
     title: str
     problems: tuple[Problem, ...]
-    methods: Mapping[str, Method]  # those that its problems use, by name
+    methods: Mapping[str, Variant]  # those that its problems use, by name
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
         return [problem for problem in self.problems if isinstance(problem, kind)]

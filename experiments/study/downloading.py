@@ -14,7 +14,8 @@ from typing import IO
 
 from experiments.study.data_sets import DataSet
 from extraction import InputError
-from extraction.files import open_archive, replacing
+from extraction.files.reading import open_archive
+from extraction.files.writing import replacing
 
 REPOSITORY = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 _TIMEOUT_SECONDS = 15

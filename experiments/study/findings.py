@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.study.jobs.parcels import RULES, rules_from
+from experiments.runner import Store, Summary
+from experiments.study.jobs.packing import RULES, rules_from
 from experiments.study.plan import Plan
-from experiments.study.running import Store, Summary
 from extraction import Rules
 
 # Every column, in order, so that any two studies' rows can be joined. Only times end in "seconds".

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from experiments.formatting.tables import figure
+from experiments.formatting.typesetting import Cell, Sheet, cells
 from experiments.study.description import EnsembleProblem, ScalingProblem, ShepherdingProblem
 from experiments.study.findings import Findings
 from experiments.study.paper_tables import spread, spread_text
-from experiments.study.typesetting import Cell, Sheet, cells
-from experiments.tables import figure
 
 _SPREADS = "Means are given ± a standard deviation."
 _PLAYERS = {"heuristic": "Heuristic", "heuristic4": "Heuristic, four moves", "network": "Networks"}
@@ -79,8 +79,8 @@ def ensemble_sheets(findings: Findings) -> list[Sheet]:
         "that the ensemble and the rules learnt from, which is the paper's kind of measure. "
         "Comprehensibility is antecedents over positive cases × attributes, so lower is simpler."
     )
-    header = ["Problem", "Method", "Ensembles", *figures]
-    numbered = ["Problem", "Method", "Ensemble", *figures]
+    header = ["Problem", "Variant", "Ensembles", *figures]
+    numbered = ["Problem", "Variant", "Ensemble", *figures]
     return [
         Sheet("ensembles", "Rules from ensembles", header, means, [note, _SPREADS], 2),
         Sheet("each-ensemble", "Rules from each ensemble", numbered, singles, [note], 2),
@@ -98,7 +98,7 @@ def scaling_sheet(findings: Findings) -> Sheet:
                     len(own), spread_text(spread(own.rules), 0), _percent(own.fidelity),
                 )
             )  # fmt: skip
-    header = ["Problem", "Method", "Size", "Networks", "Rules", "Fidelity (%)"]
+    header = ["Problem", "Variant", "Size", "Networks", "Rules", "Fidelity (%)"]
     note = f"Rules are those over the inputs. Their times are in the figures. {_SPREADS}"
     return Sheet("scaling", "Rules from random networks", header, rows, [note], 2)
 

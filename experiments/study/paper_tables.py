@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.formatting.typesetting import Cell, Sheet, cells
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
     NetworkProblem,
@@ -19,8 +20,7 @@ from experiments.study.description import (
 from experiments.study.findings import Findings
 from experiments.study.published import CREDIT, Spread, published
 from experiments.study.statistics import Contest, contest
-from experiments.study.typesetting import Cell, Sheet, cells
-from extraction.tabular.report import counted
+from extraction.tables.report import counted
 
 _MARKS = {0.01: "‡", 0.05: "†"}
 _TESTS = (

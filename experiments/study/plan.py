@@ -7,20 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from experiments.runner import Job
+from experiments.runner.job import Function
 from experiments.study import costs
 from experiments.study.description import (
-    Method,
     Problem,
     Study,
+    Variant,
 )
-from experiments.study.jobs.parcels import NETWORK
+from experiments.study.jobs.packing import NETWORK
 from experiments.study.jobs.rules import extract_rules, time_explanations
-from experiments.study.running import Job
-from experiments.study.running.job import Function
 from experiments.study.sources import Sources
-from extraction.explaining.local import LOCAL_METHODS
-
-_EXACT = "ecdt"  # needs no states and no seed, so one extraction stands for every repeat
+from extraction.methods.method import Workload
 
 
 class Stream(enum.IntEnum):
@@ -61,7 +59,7 @@ class Target:
 
     job: Job
     place: Mapping[str, Any]
-    size: costs.Size
+    size: Workload
     samples: int | None
     file: str = NETWORK
 
@@ -86,33 +84,36 @@ class Planner:
         self.plan.entries.append(Entry(made, self.problem.name, stage, place, seconds))
         return made
 
-    def _on(self, target: Target, method: Method, extraction: int, **more: Any) -> dict[str, Any]:
+    def _on(self, target: Target, method: Variant, extraction: int, **more: Any) -> dict[str, Any]:
         numbers = [target.place.get(key, 1) for key in ("split", "network")]
         settings = {
             "file": target.file,
             "method": method.use,
             "options": method.settings,
-            "samples": None if method.use == _EXACT else target.samples,
+            "samples": None if method.record.exact else target.samples,
             "seed": self.seed(Stream.RULES, *numbers, extraction),
         }
+        if method.record.version > 1:  # the first release's keys hold none
+            settings["method_version"] = method.record.version
         table = {name: blob for name, blob in target.job.data.items() if name == "table"}
         return {"settings": settings | more, "needs": {"network": target.job}, "data": table}
 
     def extract(
-        self, target: Target, method: Method, repeats: int = 1, stage: str = "rules"
+        self, target: Target, method: Variant, repeats: int = 1, stage: str = "rules"
     ) -> list[Job]:
-        jobs, seconds = [], costs.extraction(method.use, target.size)
-        for extraction in range(1, 2 if method.use == _EXACT else repeats + 1):
+        jobs, seconds = [], costs.extraction(method.record, target.size)
+        # An exact method needs no states and no seed, so one extraction stands for every repeat.
+        for extraction in range(1, 2 if method.record.exact else repeats + 1):
             place = {**target.place, "method": method.name, "extraction": extraction}
             job = self._on(target, method, extraction)
             jobs.append(self.add(stage, place, seconds, extract_rules, **job))
         return jobs
 
     def explain(self, target: Target, count: int) -> None:
-        chosen = [x for x in self.methods if x.use in (*LOCAL_METHODS, _EXACT)]
+        chosen = [x for x in self.methods if x.record.local or x.record.exact]
         for method in chosen if count else ():
             options = {k: v for k, v in method.settings.items() if k != "min_fidelity"}
             job = self._on(target, method, 1, explanations=count, options=options)
-            seconds = count * costs.explanation(method.use, target.size)
+            seconds = count * costs.explanation(method.record, target.size)
             place = {**target.place, "method": method.name}
             self.add("explanations", place, seconds, time_explanations, **job)

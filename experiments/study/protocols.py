@@ -6,36 +6,36 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agents import load_run
-from agents.heuristic import HEURISTICS
+from agents.control.heuristic import HEURISTICS
+from experiments.runner import Blob, Job
 from experiments.study import costs
 from experiments.study.data_sets import DATA_SETS, SYNTHETIC
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
     DataProblem,
     EnsembleProblem,
-    Method,
     NetworkProblem,
     Problem,
     ScalingProblem,
     ShepherdingProblem,
     Study,
     TableProblem,
+    Variant,
 )
 from experiments.study.jobs import networks
 from experiments.study.jobs.herding import herd
-from experiments.study.jobs.parcels import NETWORK, packed, packed_table
+from experiments.study.jobs.packing import NETWORK, packed, packed_table
 from experiments.study.plan import Plan, Planner, Stream, Target
-from experiments.study.running import Blob, Job
 from experiments.study.sources import MissingDataError, NotFetchedError, Sources
 from experiments.study.study_file import within
 from extraction import InputError, load_network
-from extraction.explaining.local import LOCAL_METHODS
-from extraction.network import smooth_activation
+from extraction.errors import UnsuitedError
+from extraction.methods.method import Workload
 
 
 def _splits(
     planner: Planner, problem: DataProblem, count: int
-) -> Iterator[tuple[int, Blob, costs.Size]]:
+) -> Iterator[tuple[int, Blob, Workload]]:
     """Each split's number and table. P2 is drawn anew for each."""
     for split in range(1, count + 1):
         if split == 1 or problem.data == SYNTHETIC:
@@ -47,13 +47,13 @@ def _splits(
                 known = DATA_SETS[str(problem.data)]
                 blob, inputs = Blob.of(known.name.encode()), known.shape[1] - 1
                 rows = min(known.rows_read(problem.rows), problem.rows or known.shape[0])
-        yield split, blob, costs.Size(rows * 4 // 5, inputs)
+        yield split, blob, Workload(rows * 4 // 5, inputs)
 
 
 def _fitted(
     planner: Planner,
     problem: DataProblem,
-    split: tuple[int, Blob, costs.Size],
+    split: tuple[int, Blob, Workload],
     number: int,
     **options: Any,
 ) -> Target:
@@ -81,7 +81,7 @@ def _table(planner: Planner, problem: TableProblem) -> None:
 
 
 def _ensemble(planner: Planner, problem: EnsembleProblem) -> None:
-    swept = planner.plan.study.methods.get("significance", Method("", "significance"))
+    swept = planner.plan.study.methods.get("significance", Variant("", "significance"))
     bins = {key: value for key, value in swept.settings.items() if key == "bins"}
     for split in _splits(planner, problem, problem.ensembles):
         target = _fitted(
@@ -90,7 +90,7 @@ def _ensemble(planner: Planner, problem: EnsembleProblem) -> None:
         for method in planner.methods:
             planner.extract(target, method)
         for threshold in problem.thresholds:
-            step = Method("significance", "significance", bins | {"threshold": threshold})
+            step = Variant("significance", "significance", bins | {"threshold": threshold})
             placed = dataclasses.replace(target, place={**target.place, "value": threshold})
             planner.extract(placed, step, stage="sweep")
 
@@ -123,7 +123,7 @@ def _herd(
 
 
 def _shepherding(planner: Planner, problem: ShepherdingProblem) -> None:
-    size = costs.Size(problem.samples, 4, uniform=True)
+    size = Workload(problem.samples, 4, uniform=True)
     for number in range(1, problem.networks + 1):
         pair, place = _policies(planner, problem, number), {"network": number}
         for name in HEURISTICS:
@@ -147,13 +147,14 @@ def _network(planner: Planner, problem: NetworkProblem) -> None:
         network.inputs.require_box()
     except InputError:
         raise InputError("Some of its inputs have no bounds. Add low and high.") from None
-    layered = {"ecdt": slice(None), "cnet": slice(-1)}  # the layers that must be linear
-    for method in [method for method in planner.methods if method.use in layered]:
-        if network.members[1:] or smooth_activation(network.hidden[layered[method.use]]):
-            raise InputError(f"{method.name} does not suit this network. Set methods.")
+    for method in planner.methods:
+        try:
+            method.record.takes.check(network)
+        except UnsuitedError:
+            raise InputError(f"{method.name} does not suit this network. Set methods.") from None
     place, data = {"network": 1}, {NETWORK: Blob.of(packed(network))}
     job = planner.add("network", place, 0, networks.given_networks, data=data)
-    size = costs.Size(problem.samples, len(network.inputs), uniform=True)
+    size = Workload(problem.samples, len(network.inputs), uniform=True)
     target = Target(job, place, size, problem.samples)
     for method in planner.methods:
         planner.extract(target, method, problem.extractions)
@@ -166,10 +167,10 @@ def _scaling(planner: Planner, problem: ScalingProblem) -> None:
         place, seed = {"value": value, "network": number}, planner.seed(Stream.NETWORK, number)
         settings = {"units": sized.units, "inputs": sized.inputs, "seed": seed}
         job = planner.add("network", place, 0, networks.random_network, settings=settings)
-        size = costs.Size(sized.samples, sized.inputs, uniform=True)
+        size = Workload(sized.samples, sized.inputs, uniform=True)
         target = Target(job, place, size, sized.samples)
         for method in planner.methods:
-            if not problem.explanations or method.use not in LOCAL_METHODS:
+            if not problem.explanations or not method.record.local:
                 planner.extract(target, method)
         planner.explain(target, problem.explanations)
 

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from experiments.figures import save_figure
+from experiments.formatting.typesetting import Sheet, latex, latex_document, markdown, markdown_text
 from experiments.pages.assembly import picture_address, write_page
-from experiments.results import as_text, write_csv
+from experiments.results.data_files import as_text, write_csv
 from experiments.study.data_sets import DATA_SETS
 from experiments.study.description import DataProblem
 from experiments.study.figures import pictures
 from experiments.study.findings import COLUMNS, Findings
 from experiments.study.other_tables import other_sheets
 from experiments.study.paper_tables import STATISTICS_COLUMNS, paper_sheets, statistics_rows
-from experiments.study.typesetting import Sheet, latex, latex_document, markdown, markdown_text
-from extraction.files import write_text
+from extraction.files.writing import write_text
 
 FORMAT, VERSION = "shepherd-study-record", 1
 RECORD, PAGE = "study.json", "report.html"

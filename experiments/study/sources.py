@@ -18,8 +18,8 @@ from experiments.study.data_sets import (
 from experiments.study.description import DataProblem
 from experiments.study.downloading import UnreachableError, cache_folder, download
 from extraction import InputError
-from extraction.tabular.reader import read_table
-from extraction.tabular.table import Table
+from extraction.tables.reader import read_table
+from extraction.tables.table import Table
 
 
 class MissingDataError(InputError):

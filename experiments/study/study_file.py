@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents import load_run
-from agents.heuristic import HEURISTICS
-from agents.run import SHIPPED
+from agents.control.heuristic import HEURISTICS
+from agents.runs.folders import SHIPPED
 from agents.training.recipe import Recipe
 from experiments.study import checks
 from experiments.study.data_sets import DATA_SETS, SYNTHETIC
@@ -19,19 +19,20 @@ from experiments.study.description import (
     SECTIONS,
     DataProblem,
     EnsembleProblem,
-    Method,
     Problem,
     ScalingProblem,
     ShepherdingProblem,
     Study,
+    Variant,
 )
 from extraction import InputError
-from extraction.files import PathLike, check_format, reading
+from extraction.classifiers.fitting import checked_shape
+from extraction.files.reading import check_format, reading
+from extraction.files.writing import PathLike
 from extraction.methods import METHODS
+from extraction.methods.settings import MethodSettings
 from extraction.rules.scanner import decoded
-from extraction.tabular.fitting import checked_shape
-from extraction.tabular.options import TableOptions
-from extraction.tuning import Tuning
+from extraction.tables.options import TableOptions
 from shepherd_env import SettingError, load_scenario
 from shepherd_env.errors import unknown
 
@@ -42,7 +43,6 @@ _OWN_KEYS = ("name", "data", "file", "run", "low", "high", "vary", "values")  # 
 _SHARED_KEYS = {key: check for key, check in checks.PROBLEM_KEYS.items() if key not in _OWN_KEYS}
 _TOP_KEYS = {"title": checks.name, "base": checks.names, "only": checks.names} | _SHARED_KEYS
 _TRAINING_KEYS = ("frame", "networks", "hidden", "steps")
-_NEED_ONE_NETWORK = ("ecdt", "cnet")
 
 
 class _Draft(NamedTuple):
@@ -160,7 +160,7 @@ def _draft(path: Path) -> _Draft:
     return _Draft(title, problems, methods)
 
 
-def _method(name: str, keys: dict[str, Any]) -> Method:
+def _method(name: str, keys: dict[str, Any]) -> Variant:
     settings = dict(keys)
     use = settings.pop("use", name)
     if use not in METHODS:
@@ -169,10 +169,10 @@ def _method(name: str, keys: dict[str, Any]) -> Method:
         raise InputError(
             f"{name} is the name of another method or controller. Choose another name."
         )
-    given = Tuning(**settings).given(use)
+    given = METHODS[use].own(MethodSettings(**settings))
     for key in [key for key, value in settings.items() if key not in given and value is not False]:
         raise InputError(f"{use} has no setting {key}. Leave it out.")
-    return Method(name, use, given)
+    return Variant(name, use, given)
 
 
 def _check_data(problem: DataProblem) -> None:
@@ -187,7 +187,7 @@ def _check_data(problem: DataProblem) -> None:
     TableOptions(**problem.reading)
 
 
-def _problem(section: str, given: dict[str, Any], methods: dict[str, Method]) -> Problem:
+def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -> Problem:
     kind, keys = SECTIONS[section], dict(given)
     if issubclass(kind, DataProblem):
         keys["reading"] = {key: keys.pop(key) for key in given if key in checks.READING_KEYS}
@@ -204,7 +204,7 @@ def _problem(section: str, given: dict[str, Any], methods: dict[str, Method]) ->
     for name in problem.methods:
         if name not in methods:
             raise unknown("method", name, methods)
-        if isinstance(problem, EnsembleProblem) and methods[name].use in _NEED_ONE_NETWORK:
+        if isinstance(problem, EnsembleProblem) and not methods[name].record.takes.ensembles:
             raise InputError(f"{name} needs one network, not a vote. Take it out of methods.")
     if isinstance(problem, DataProblem):
         _check_data(problem)
@@ -238,7 +238,7 @@ def load_study(source: PathLike, seed: int | None = None) -> Study:
         raise InputError(str(unknown("study", str(source), BUILT_IN)))
     draft = _draft(path)
     seeded = {} if seed is None else checks.checked({"seed": seed}, _SHARED_KEYS)
-    methods, problems = {name: Method(name, name) for name in METHODS}, []
+    methods, problems = {name: Variant(name, name) for name in METHODS}, []
     with within(path):
         for name, keys in draft.methods.items():
             with within(f"[method.{name}]"):

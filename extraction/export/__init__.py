@@ -1,4 +1,4 @@
-"""Rules as a file for another tool. A new language is a function of a `Subject`, listed here."""
+"""Rules as a file for another tool. A language is a function of `ExportedRules`, listed here."""
 
 import dataclasses
 from collections.abc import Callable, Iterable
@@ -7,15 +7,14 @@ from pathlib import Path
 from extraction.errors import InputError
 from extraction.export.c import c_source
 from extraction.export.dot import dot_source
+from extraction.export.exported_rules import ExportedRules, prepared
 from extraction.export.python import python_source
-from extraction.export.subject import Subject, measured
-from extraction.files import PathLike
-from extraction.model import Model
-from extraction.rules.storage import write_parts
+from extraction.files.writing import PathLike, write_parts
+from extraction.models.model import Model
 from extraction.rules.text_writer import text_source
 from extraction.rules.tree import Rules
 
-EXPORTERS: dict[str, Callable[[Subject], Iterable[str]]] = {
+EXPORTERS: dict[str, Callable[[ExportedRules], Iterable[str]]] = {
     "text": lambda subject: text_source(subject.rules),
     "dot": dot_source,
     "python": python_source,
@@ -68,6 +67,6 @@ def export_rules(
     every digit, unless `digits` asks for the scaled and rounded numbers that are printed.
     """
     path = Path(path)
-    to, subject = language_of(path, to, digits), measured(rules, network, source, digits, seed)
+    to, subject = language_of(path, to, digits), prepared(rules, network, source, digits, seed)
     write_parts(path, EXPORTERS[to](subject))
     return Export(to, path.stat().st_size, len(rules), subject.fidelity, rules.tuned)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from extraction.export.branches import Syntax, indented, joined, score_lines
+from extraction.export.exported_rules import ExportedRules
 from extraction.export.rendering import TEMPLATES, policy_values, render
-from extraction.export.subject import Subject
 
 _DELIMITERS = re.compile(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)")  # of comments and trigraphs
 
@@ -52,11 +52,11 @@ _SYNTAX = Syntax(
 )
 
 
-def render_c(template: Path, subjects: Sequence[Subject], **values: Any) -> Iterator[str]:
+def render_c(template: Path, subjects: Sequence[ExportedRules], **values: Any) -> Iterator[str]:
     policies = [policy_values(subject, _SYNTAX) for subject in subjects]
     return render(template, policies=policies, inert=_inert, type_of=_type_of, **values)
 
 
-def c_source(subject: Subject) -> Iterator[str]:
+def c_source(subject: ExportedRules) -> Iterator[str]:
     limits = subject.rules.inputs.limits
     return render_c(TEMPLATES / "rules.c.jinja", [subject], limits=limits)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.export.subject import Subject
+from extraction.export.exported_rules import ExportedRules
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import DIGITS, condition_text, plain, rule_lines
 from extraction.rules.tree import Rules
@@ -35,7 +35,7 @@ def graph(header: Iterable[str], statements: Iterable[str]) -> Iterator[str]:
     yield "}\n"
 
 
-def nodes_and_edges(subject: Subject) -> Iterator[str]:
+def nodes_and_edges(subject: ExportedRules) -> Iterator[str]:
     """The statements for one policy, whose first node is named `root_of(subject)`."""
     rules = subject.rules
     if len(rules) > MAX_RULES:
@@ -46,7 +46,7 @@ def nodes_and_edges(subject: Subject) -> Iterator[str]:
     return (_chain if rules.kind == "list" else _tree)(rules, subject.name)
 
 
-def root_of(subject: Subject) -> str:
+def root_of(subject: ExportedRules) -> str:
     return f"{subject.name}_{0 if len(subject.rules.tree.tests) else 'leaf0'}"
 
 
@@ -87,5 +87,5 @@ def _tree(rules: Rules, name: str) -> Iterator[str]:
         yield f"{name}_leaf{leaf} [{label(lines)}, {_LEAF}];"
 
 
-def dot_source(subject: Subject) -> Iterator[str]:
+def dot_source(subject: ExportedRules) -> Iterator[str]:
     return graph([*subject.header(), ROUNDED], nodes_and_edges(subject))

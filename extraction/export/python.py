@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from extraction.export.branches import Syntax, indented, joined, score_lines
+from extraction.export.exported_rules import ExportedRules
 from extraction.export.rendering import TEMPLATES, policy_values, render
-from extraction.export.subject import Subject
 
 
 def _opening(conditions: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -32,11 +32,13 @@ _SYNTAX = Syntax(
 )
 
 
-def render_python(template: Path, subjects: Sequence[Subject], **values: Any) -> Iterator[str]:
+def render_python(
+    template: Path, subjects: Sequence[ExportedRules], **values: Any
+) -> Iterator[str]:
     policies = [policy_values(subject, _SYNTAX) for subject in subjects]
     return render(template, policies=policies, literal=repr, **values)
 
 
-def python_source(subject: Subject) -> Iterator[str]:
+def python_source(subject: ExportedRules) -> Iterator[str]:
     rules = subject.rules
     return render_python(TEMPLATES / "rules.py.jinja", [subject], rules=rules)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from extraction.export.branches import Branches, Syntax, reads_as_branches, variables
-from extraction.export.subject import Subject
+from extraction.export.exported_rules import ExportedRules
 from extraction.export.tables import NOTES, table_lines, tables_of
 
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def policy_values(subject: Subject, syntax: Syntax) -> dict[str, Any]:
+def policy_values(subject: ExportedRules, syntax: Syntax) -> dict[str, Any]:
     """What a `policy` template needs: `branches` and their `variables`, or else `tables`."""
     rules, small = subject.rules, reads_as_branches(subject.rules)
     tables = {} if small else tables_of(rules)

@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from extraction.circuit import BREAKPOINTS, FIRST, STOP, make_circuit
 from extraction.errors import BudgetError
 from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
 from extraction.geometry.store import ABOVE, Cells
 from extraction.geometry.walk import DEPTH, NO_ACTION, Graft, Walk, walk_subtree
-from extraction.inputs import Inputs
-from extraction.network import Layer
+from extraction.models.circuit import BREAKPOINTS, FIRST, STOP, make_circuit
+from extraction.models.inputs import Inputs
+from extraction.models.network import Layer
 
 Progress = Callable[[int, int], None]  # regions so far, and the likely total
 _LEVELS_PER_STAGE = 3

@@ -7,10 +7,10 @@ rounding error.
 
 import numpy as np
 
-from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.simplex import box_tableau, cut_tableau, span_tableau
 from extraction.geometry.store import ABOVE, BELOW, Cells
 from extraction.geometry.vertices import box_vertices, cut_vertices, span_vertices
+from extraction.models.compiling import inline_kernel, kernel
 
 TOLERANCE = 1e-10  # a sliver thinner than this, in the box scaled to [-1, 1], is not a cell
 ROUNDING = 1e-14

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.cutting import box_cell, cut, make_cells, measure, put_cell, suits_vertices
 from extraction.geometry.store import ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
 from extraction.geometry.vertices import contact
-from extraction.inputs import Inputs
+from extraction.models.compiling import inline_kernel, kernel
+from extraction.models.inputs import Inputs
 
 _SLOTS = 6  # the box, two pairs to cut back and forth between, and one for what is cut off
 

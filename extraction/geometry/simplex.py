@@ -8,8 +8,8 @@ ended, and stops as soon as it is past the plane: no optimum is needed.
 
 import numpy as np
 
-from extraction.compiling import inline_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, Cells
+from extraction.models.compiling import inline_kernel
 
 _FLAT = 1e-13  # a gain below this is rounding; rows are scaled to about 1
 _SMALLEST_PIVOT = 1e-9

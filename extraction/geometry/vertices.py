@@ -10,8 +10,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from extraction.compiling import inline_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, Cells
+from extraction.models.compiling import inline_kernel
 
 _ONE = np.uint64(1)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.compiling import inline_kernel
 from extraction.geometry.store import ZERO, Cells
+from extraction.models.compiling import inline_kernel
 
 _ONE = np.uint64(1)
 

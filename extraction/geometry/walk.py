@@ -13,7 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.circuit import (
+from extraction.geometry.cutting import cut
+from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
+from extraction.geometry.vertices import enclose, range_over
+from extraction.geometry.winners import find_winners
+from extraction.models.circuit import (
     BREAKPOINTS,
     FIRST,
     INTERCEPT,
@@ -24,11 +28,7 @@ from extraction.circuit import (
     WEIGHTS_AT,
     Circuit,
 )
-from extraction.compiling import inline_kernel, kernel
-from extraction.geometry.cutting import cut
-from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
-from extraction.geometry.vertices import enclose, range_over
-from extraction.geometry.winners import find_winners
+from extraction.models.compiling import inline_kernel, kernel
 
 # A waiting cell. PLACE is its number of unsettled units or, in the last layer, its graft node.
 LAYER, PLACE, DEPTH = range(3)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from extraction.compiling import inline_kernel
 from extraction.geometry.cutting import cut
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, Cells
+from extraction.models.compiling import inline_kernel
 
 
 @inline_kernel

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from extraction.local.sampler import Sampler
-from extraction.model import Model
+from extraction.models.model import Model
 
 PRECISION, CONFIDENCE = 0.95, 0.95
 _BEAM, _TOLERANCE, _BANDIT_ERROR = 4, 0.15, 0.1  # for choosing candidates, not for accepting them
@@ -45,7 +45,7 @@ def kl_bounds(means: np.ndarray, levels: np.ndarray) -> np.ndarray:
     return np.array([lower, np.where(beyond & ~below, _GRID, 1).min(axis=1)])
 
 
-class _Search:
+class _BeamSearch:
     def __init__(
         self, model: Model, sampler: Sampler, state: np.ndarray, rng: np.random.Generator
     ) -> None:
@@ -143,7 +143,7 @@ def find_anchor(
     goal: float = PRECISION,
 ) -> Found:
     """The anchor with the most coverage, or else the rule that came nearest to being one."""
-    search, beam = _Search(model, sampler, state, rng), sampler.bins.everything[None]
+    search, beam = _BeamSearch(model, sampler, state, rng), sampler.bins.everything[None]
     whole = search.judged(beam[0], 1.0, goal)
     anchor = whole if whole.at_least >= goal else None
     nearest = whole.precision, 1.0, whole.span

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from extraction.inputs import Inputs
+from extraction.models.inputs import Inputs
 from extraction.rules.rule import Condition
 
 RULE_BINS = 8

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extraction.local.sampler import Sampler
-from extraction.model import Model
+from extraction.models.model import Model
 
 SAMPLES = 5_000
 SUPPORT = 0.9  # a rule's attributes hold this share of the weights that favour the decision
@@ -25,7 +25,7 @@ _ROUNDING = 1e-12
 
 
 @dataclasses.dataclass(frozen=True)
-class Fit:
+class Surrogate:
     weights: np.ndarray  # one an attribute
     chosen: list[int]  # the rule's attributes, in order
     samples: int
@@ -101,11 +101,11 @@ class Lime:
     def _choose(self, order: list[int], weights: np.ndarray) -> list[int]:
         return order[: self._features] if self._features else _supporting(order, weights)
 
-    def fit(self, codes: np.ndarray, action: int) -> Fit:
+    def fit(self, codes: np.ndarray, action: int) -> Surrogate:
         """Explain `action` at a state with these bins."""
         weights = self._problem(codes, action, self._samples).ridge()
         order = [i for i in np.argsort(-abs(weights), kind="stable").tolist() if weights[i]]
-        return Fit(weights, self._choose(order, weights), self._samples)
+        return Surrogate(weights, self._choose(order, weights), self._samples)
 
 
 def _lasso_entries(problem: _Problem) -> dict[int, np.ndarray]:
@@ -144,7 +144,7 @@ def _lead(problem: _Problem, entering: int, before: np.ndarray) -> float:
 class StableLime(Lime):
     most_samples = 100_000
 
-    def fit(self, codes: np.ndarray, action: int) -> Fit:
+    def fit(self, codes: np.ndarray, action: int) -> Surrogate:
         count, most = self._samples, max(self._samples, self.most_samples)
         while True:
             problem = self._problem(codes, action, count)
@@ -156,7 +156,7 @@ class StableLime(Lime):
             leads = (_lead(problem, column, entries[column]) for column in tested)
             weak = next((lead for lead in leads if lead < _NORMAL_95), None)
             if weak is None or count == most:
-                return Fit(weights, chosen, count, stable=weak is None)
+                return Surrogate(weights, chosen, count, stable=weak is None)
             # The size at which this lead would be significant, and a real step up in any case.
             growth = max((_NORMAL_95 / max(weak, 1e-3)) ** 2, 1.5)
             count = min(math.ceil(count * growth), most)

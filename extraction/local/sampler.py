@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from extraction.inputs import Inputs
 from extraction.local.bins import RULE_BINS, Bins
+from extraction.models.inputs import Inputs
 
 _QUANTILES = 2**12  # a table of this many stands for each attribute's distribution
 _UNIFORM_ROWS, _COVERAGE_ROWS = 9_600, 2_400

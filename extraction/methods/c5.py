@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from extraction.geometry.walk import TEST, Graft
-from extraction.methods.request import CHOOSING_STREAM, Request
-from extraction.network import Layer
+from extraction.methods.method import Method, Workload
+from extraction.methods.request import Request
+from extraction.models.network import Layer
+from extraction.models.streams import CHOOSING_STREAM
 from extraction.rules import lists
 from extraction.rules.rule import Condition
 from extraction.rules.tree import Rules
@@ -123,9 +125,25 @@ def learn_graft(
 
 
 def c5(request: Request) -> Rules:
-    if request.tuning.rule_set:
+    if request.settings.rule_set:
         rule_set, source = learn_rule_set(request, lambda states: states)
         return request.listed(rule_set.entries, rule_set.default, **source)
     graft, source = learn_graft(request, lambda states: states, _GOAL)
     width = len(request.network.inputs)
     return request.rules([Layer(np.eye(width), np.zeros(width))], graft, **source)
+
+
+def _seconds(work: Workload) -> float:
+    return 4.5 * (work.states / 5_000) ** 1.5 if work.uniform else 2e-5 * work.inputs * work.states
+
+
+METHOD = Method(
+    name="c5",
+    title="C5",
+    help="A pruned tree of single-input tests, by c50py's C5.0",
+    extract=c5,
+    settings=("rule_set",),
+    by_default=True,
+    counts="regions",
+    seconds=_seconds,
+)

@@ -1,21 +1,21 @@
-"""Significance rules and `min-links`: a rule for each case, on the inputs that its decision uses.
+"""A rule for each case, on the inputs that its decision uses: for significance and `min-links`.
 
-From Anbananthen and others (2012); see `extraction.significance`. The paper's rules name a case's
-exact values. These name its bins, so that they apply to states that they have not seen.
+From Anbananthen and others (2012); see `extraction.local.significance`. The paper's rules name a
+case's exact values. These name its bins, so that they apply to states that they have not seen.
 """
 
-import dataclasses
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from extraction.errors import BudgetError, InputError
+from extraction.errors import BudgetError
+from extraction.methods.method import LocalMethod, LocalRuleFinder
 from extraction.methods.ordering import Binned, Cases, contains
-from extraction.methods.request import CHOOSING_STREAM, Request
+from extraction.methods.request import LocalRequest
+from extraction.methods.settings import MethodSettings
+from extraction.models.network import Network
 from extraction.rules.tree import Rules
-from extraction.significance import THRESHOLD, linked, significant
-
-THRESHOLDS = tuple(n / 100 for n in (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50))
-_TRIAL_STATES = 20_000
 
 
 def _most_general(spans: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def _most_general(spans: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return kept[:count]
 
 
-def _rules(cases: Cases, used: np.ndarray, **origin: float) -> Rules:
+def case_rules(cases: Cases, used: np.ndarray, **origin: float) -> Rules:
     bins, positive = cases.bins, cases.actions != cases.default
     spans = bins.span(cases.codes, used).astype(np.int16)
     found: list[Binned] = []
@@ -49,50 +49,17 @@ def _rules(cases: Cases, used: np.ndarray, **origin: float) -> Rules:
     return cases.rules(ordered, **origin, **size)
 
 
-def _at(cases: Cases, threshold: float) -> Rules:
-    used = significant(cases.request.network, cases.states, threshold)
-    return _rules(cases, used, threshold=float(threshold))
+def case_local(used: Callable[[Network, np.ndarray, MethodSettings], np.ndarray]) -> LocalMethod:
+    """`used` says which inputs each of a batch of decisions uses."""
 
+    def start(request: LocalRequest) -> LocalRuleFinder:
+        network, bins = request.model, request.sampler.bins
+        assert isinstance(network, Network)
 
-@dataclasses.dataclass(frozen=True)
-class Step:
-    """One threshold's rules. `fidelity` is on the data given, or else on other uniform states."""
+        def find(state: np.ndarray, action: int) -> tuple[np.ndarray, dict[str, Any]]:
+            chosen = used(network, state[None], request.settings)[0]
+            return bins.span(bins.codes(state[None])[0], chosen), {}
 
-    rules: Rules
-    fidelity: float
+        return find
 
-
-def sweep(request: Request) -> list[Step]:
-    cases, network, steps = Cases(request), request.network, []
-    trial = request.draw(_TRIAL_STATES, CHOOSING_STREAM) if request.data is None else cases.states
-    expected = network.predict(trial)
-    for threshold in THRESHOLDS:
-        rules = _at(cases, threshold)
-        steps.append(Step(rules, float(np.mean(rules.decide(trial) == expected))))
-        if request.progress:
-            request.progress(len(steps), len(THRESHOLDS))
-    return steps
-
-
-def simplest(steps: list[Step], least: float) -> Rules:
-    """The rules with the fewest antecedents among those that keep this fidelity."""
-    faithful = [step for step in steps if step.fidelity >= least]
-    if not faithful:
-        best = max(steps, key=lambda step: step.fidelity)
-        raise InputError(
-            f"No threshold keeps a fidelity of {least:.1%}: the best is {best.fidelity:.2%}, at "
-            f"{best.rules.origin['threshold']:g}. Lower --min-fidelity, or try other --bins."
-        )
-    return min(faithful, key=lambda step: (step.rules.origin["antecedents"], -step.fidelity)).rules
-
-
-def significance(request: Request) -> Rules:
-    threshold, least = request.tuning.threshold, request.tuning.min_fidelity
-    if least is not None:
-        return simplest(sweep(request), least)
-    return _at(Cases(request), THRESHOLD if threshold is None else threshold)
-
-
-def min_links(request: Request) -> Rules:
-    cases = Cases(request)
-    return _rules(cases, linked(request.network, cases.states))
+    return LocalMethod(start, reads_weights=True)

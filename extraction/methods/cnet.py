@@ -13,25 +13,28 @@ import numpy as np
 from extraction.errors import UnsuitedError
 from extraction.geometry.walk import TEST
 from extraction.methods.c5 import learn_graft, learn_rule_set
+from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
-from extraction.network import Layer, apply_layers, smooth_activation
+from extraction.models.network import Layer, Network, apply_layers, smooth_activation
 from extraction.rules.tree import Rules
 
 _GOAL = 0.975
 _BEYOND = 1e300  # for a threshold that an activation never reaches
 
 
-def cnet(request: Request) -> Rules:
-    hidden = request.network.hidden
-    if not hidden:
+def _check(network: Network) -> None:
+    if not network.hidden:
         raise UnsuitedError(
             "cnet needs a hidden layer, and this network has none. Use --method ecdt."
         )
-    *earlier, last = hidden
-    if smooth := smooth_activation(earlier):
+    if smooth := smooth_activation(network.hidden[:-1]):
         raise UnsuitedError(f"cnet cannot project tests back through {smooth}. Use --method c5.")
+
+
+def cnet(request: Request) -> Rules:
+    *earlier, last = hidden = request.network.hidden
     features = functools.partial(apply_layers, hidden)
-    if request.tuning.rule_set:
+    if request.settings.rule_set:
         rule_set, source = learn_rule_set(request, features)
         graft = rule_set.graft(len(last.bias))
         source["hidden_conditions"] = sum(len(conditions) for conditions, _ in rule_set.entries)
@@ -42,3 +45,16 @@ def cnet(request: Request) -> Rules:
     graft.thresholds[asks] = np.clip(levels, -_BEYOND, _BEYOND)
     layers = [*earlier, Layer(last.weights, last.bias)]
     return request.rules(layers, graft, hidden_rules=int((~asks).sum()), **source)
+
+
+METHOD = Method(
+    name="cnet",
+    title="Extended C-Net",
+    help="C5 on the last hidden layer, projected back onto the inputs",
+    extract=cnet,
+    settings=("rule_set",),
+    takes=Takes("a smooth activation only in the last hidden layer", ensembles=False, check=_check),
+    by_default=True,
+    counts="regions",
+    seconds=lambda work: 1.4 * (work.states / 5_000) ** 1.5 if work.uniform else 5e-5 * work.states,
+)

@@ -1,30 +1,29 @@
-"""LIME, s-LIME and Anchor as rule lists.
+"""From local explanations to a rule list, for LIME, s-LIME and Anchor.
 
 Nguyen, Kasmarik and Abbass do not say how local explanations become a rule set. Here the next
 training state that no rule covers is explained, until 99% are covered or the budget is spent.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from extraction.geometry.builder import Budget
-from extraction.local.anchor import PRECISION, find_anchor
 from extraction.local.bins import RULE_BINS
-from extraction.local.lime import Lime, StableLime
+from extraction.local.lime import SAMPLES, Lime
 from extraction.local.sampler import Sampler
+from extraction.methods.method import LocalMethod, LocalRuleFinder, Workload
 from extraction.methods.ordering import Binned, Cases
-from extraction.methods.request import PERTURBING_STREAM, Request
+from extraction.methods.request import LocalRequest, Request
+from extraction.models.streams import PERTURBING_STREAM
 from extraction.rules.tree import Rules
 
 COVERAGE, MOST_RULES = 0.99, 300
+_LOCAL_LIME_BINS = 4  # as in the lime package
 
 
-class _BriefStableLime(StableLime):
-    most_samples = 20_000  # a list needs hundreds of explanations
-
-
-def _cover(cases: Cases, span_for: Callable[[int], np.ndarray]) -> Rules:
+def cover(cases: Cases, span_for: Callable[[int], np.ndarray]) -> Rules:
     request, bins = cases.request, cases.bins
     most = MOST_RULES if request.budget.rules == Budget.rules else request.budget.rules
     found: list[Binned] = []
@@ -48,14 +47,14 @@ def _cover(cases: Cases, span_for: Callable[[int], np.ndarray]) -> Rules:
     return cases.rules(cases.ordered(found))
 
 
-def _set_up(request: Request) -> tuple[Cases, Sampler, np.random.Generator]:
+def set_up(request: Request) -> tuple[Cases, Sampler, np.random.Generator]:
     cases = Cases(request)
-    sampler = Sampler(request.network.inputs, request.data, request.tuning.bins or RULE_BINS)
+    sampler = Sampler(request.network.inputs, request.data, request.settings.bins or RULE_BINS)
     return cases, sampler, np.random.default_rng([request.seed, PERTURBING_STREAM])
 
 
-def _linear(request: Request, kind: type[Lime]) -> Rules:
-    cases, sampler, rng = _set_up(request)
+def linear_rules(request: Request, kind: type[Lime]) -> Rules:
+    cases, sampler, rng = set_up(request)
     explainer = kind(request.network, sampler, rng)
 
     def span_for(case: int) -> np.ndarray:
@@ -63,21 +62,30 @@ def _linear(request: Request, kind: type[Lime]) -> Rules:
         chosen = explainer.fit(codes, cases.actions[case]).chosen
         return cases.bins.span(codes, np.isin(np.arange(len(codes)), chosen))
 
-    return _cover(cases, span_for)
+    return cover(cases, span_for)
 
 
-def lime(request: Request) -> Rules:
-    return _linear(request, Lime)
+def linear_local(kind: type[Lime], seconds_an_input: float) -> LocalMethod:
+    def start(request: LocalRequest) -> LocalRuleFinder:
+        bins, samples = request.sampler.bins, request.samples or SAMPLES
+        explainer = kind(
+            request.model, request.sampler, request.rng(), samples, request.settings.features
+        )
 
+        def find(state: np.ndarray, action: int) -> tuple[np.ndarray, dict[str, Any]]:
+            codes = bins.codes(state[None])[0]
+            fit = explainer.fit(codes, action)
+            span = bins.span(codes, np.isin(np.arange(len(codes)), fit.chosen))
+            ordered = {"weights": tuple(fit.weights.tolist()), "chosen": tuple(fit.chosen)}
+            return span, ordered | {"samples": fit.samples, "stable": fit.stable}
 
-def slime(request: Request) -> Rules:
-    return _linear(request, _BriefStableLime)
+        return find
 
-
-def anchor(request: Request) -> Rules:
-    cases, sampler, rng = _set_up(request)
-    goal = request.tuning.precision or PRECISION
-    return _cover(
-        cases,
-        lambda case: find_anchor(request.network, sampler, cases.states[case], rng, goal).span,
+    return LocalMethod(
+        start, _LOCAL_LIME_BINS, takes_samples=True, seconds_an_input=seconds_an_input
     )
+
+
+def likely_explained_inputs(work: Workload) -> float:
+    """Inputs × rules, to which the time for a list is about proportional."""
+    return work.inputs * min(MOST_RULES, work.states, 12 * 1.5 ** min(work.inputs, 10))

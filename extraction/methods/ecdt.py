@@ -15,8 +15,9 @@ import numpy as np
 from extraction.errors import BudgetError, UnsuitedError
 from extraction.geometry.builder import Grown
 from extraction.geometry.walk import NO_ACTION, TEST
+from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
-from extraction.network import smooth_activation
+from extraction.models.network import Network, smooth_activation
 from extraction.rules.tree import Rules
 
 
@@ -51,13 +52,29 @@ def _state_by_state(request: Request) -> Rules:
     return request.rules_from(Grown(nodes, tests, scores, winners))
 
 
-def ecdt(request: Request) -> Rules:
-    network = request.network
-    if network.inputs.discrete:
-        return _state_by_state(request)
-    if smooth := smooth_activation(network.hidden):
+def _check(network: Network) -> None:
+    if not network.inputs.discrete and (smooth := smooth_activation(network.hidden)):
         raise UnsuitedError(
             f"ecdt needs piecewise-linear activations, and this network uses {smooth}. "
             f"Use --method c5."
         )
+
+
+def ecdt(request: Request) -> Rules:
+    network = request.network
+    if network.inputs.discrete:
+        return _state_by_state(request)
     return request.rules([*network.hidden, network.scoring], None)
+
+
+METHOD = Method(
+    name="ecdt",
+    title="EC-DT",
+    help="The network exactly: one leaf for each activation region, with affine outputs",
+    extract=ecdt,
+    takes=Takes("piecewise-linear layers", ensembles=False, check=_check),
+    exact=True,
+    by_default=True,
+    counts="regions",
+    seconds=lambda work: 0,
+)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from extraction.local.bins import RULE_BINS, Bins
-from extraction.methods.request import LEARNING_STREAM, Request
+from extraction.methods.request import Request
+from extraction.models.streams import LEARNING_STREAM
 from extraction.rules.tree import Rules
 
 SAMPLES, MOST_CASES = 10_000, 20_000
@@ -26,7 +27,7 @@ class Cases:
             rng = np.random.default_rng([request.seed, LEARNING_STREAM])
             self.states = request.data[rng.permutation(len(request.data))[:MOST_CASES]]
             self.source = {"data_rows": len(self.states), "seed": request.seed}
-        self.bins = Bins(network.inputs, request.data, request.tuning.bins or RULE_BINS)
+        self.bins = Bins(network.inputs, request.data, request.settings.bins or RULE_BINS)
         self.codes = np.asfortranarray(self.bins.codes(self.states))
         self.actions = network.predict(self.states)
         self.default = int(np.bincount(self.actions).argmax())

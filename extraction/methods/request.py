@@ -8,14 +8,13 @@ import numpy as np
 
 from extraction.geometry.builder import Budget, Grown, Progress, grow
 from extraction.geometry.walk import Graft
-from extraction.network import Layer, Network
+from extraction.local.sampler import Sampler
+from extraction.methods.settings import MethodSettings
+from extraction.models.network import Layer, Network
+from extraction.models.streams import LEARNING_STREAM
 from extraction.rules.arrays import from_preorder
 from extraction.rules.lists import Entry
 from extraction.rules.tree import Rules
-from extraction.tuning import Tuning
-
-# Separate streams, so that no seed judges rules on states that shaped them.
-LEARNING_STREAM, JUDGING_STREAM, CHOOSING_STREAM, PERTURBING_STREAM = range(4)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Request:
     seed: int
     budget: Budget
     progress: Progress | None
-    tuning: Tuning
+    settings: MethodSettings
 
     def draw(self, count: int, stream: int = LEARNING_STREAM) -> np.ndarray:
         """Uniform states in the box."""
@@ -51,4 +50,19 @@ class Request:
         )
 
     def _origin(self, own: dict[str, Any]) -> dict[str, Any]:
-        return {"method": self.method, "network": self.network.shape} | self.tuning.given() | own
+        return {"method": self.method, "network": self.network.shape} | self.settings.given() | own
+
+
+@dataclasses.dataclass(frozen=True)
+class LocalRequest:
+    """What a method is given to explain single states."""
+
+    model: Network | Rules
+    sampler: Sampler
+    samples: int | None
+    seed: int
+    settings: MethodSettings
+
+    def rng(self) -> np.random.Generator:
+        """Started anew, so that an explanation does not depend on those before it."""
+        return np.random.default_rng([self.seed, 0])

@@ -12,18 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
-from extraction.files import MAX_NETWORK_BYTES, PathLike, reading
-from extraction.model import Decision
-from extraction.network import Network
-from extraction.readers.chain import refuse_activation
+from extraction.files.reading import MAX_NETWORK_BYTES, reading
+from extraction.files.writing import PathLike
+from extraction.models.activations import refuse_activation
+from extraction.models.model import Decision
+from extraction.models.network import Network
+from extraction.models.network_file import read_npz
 from extraction.readers.nnet import read_nnet
-from extraction.readers.npz import read_npz
 from extraction.readers.onnx_graph import read_onnx
 from extraction.readers.sb3 import StatisticsWarning, read_sb3
 from extraction.readers.sklearn_mlp import from_sklearn
 from extraction.readers.state_dict import from_tensors, read_state_dict, tensors_of
 from extraction.readers.torch_module import from_module
 from extraction.readers.vecnormalize import with_statistics
+from extraction.rules.storage import holds_rules
+from extraction.rules.tree import Rules, load_rules
 
 READERS: dict[str, Callable[[Path, str | None], Network]] = {
     ".zip": read_sb3,
@@ -115,3 +118,8 @@ def load_network(
         actions = network.actions if actions is None else actions
         network = network.relabelled(inputs, actions, decision)
     return network if vecnormalize is None else with_statistics(network, vecnormalize)
+
+
+def load_model(path: PathLike, **options: Any) -> Network | Rules:
+    """Read rules or a network, whichever the file holds. `options` are those of `load_network`."""
+    return load_rules(path) if holds_rules(Path(path)) else load_network(path, **options)

@@ -6,11 +6,11 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extraction.activations import IDENTITY, Activation, Smooth, parse_activation
 from extraction.errors import InputError
-from extraction.inputs import Inputs
-from extraction.model import Decision
-from extraction.network import Layer, Network
+from extraction.models.activations import IDENTITY, Activation, Smooth, parse_activation
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision
+from extraction.models.network import Layer, Network
 
 MAX_INPUTS = 4_096
 _KINDS = {
@@ -27,11 +27,6 @@ def refuse(part: str) -> NoReturn:
         f"it uses {named}. Rules need one chain of dense layers with ReLU, leaky ReLU, clipping, "
         f"tanh or sigmoid, that picks among discrete actions."
     )
-
-
-def refuse_activation(activation: str | None) -> None:
-    if activation is not None:
-        raise InputError("it names its own activations. Leave out --activation.")
 
 
 class Chain:

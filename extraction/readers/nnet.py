@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from extraction.activations import clip
-from extraction.inputs import Inputs
-from extraction.model import Decision
-from extraction.network import Network
-from extraction.readers.chain import Chain, refuse_activation
+from extraction.models.activations import clip, refuse_activation
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision
+from extraction.models.network import Network
+from extraction.readers.chain import Chain
 
 
 def read_nnet(path: Path, activation: str | None) -> Network:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from extraction.activations import clip, leaky_relu
-from extraction.errors import InputError
-from extraction.extras import missing_extra
-from extraction.network import Network
-from extraction.readers.chain import Chain, refuse, refuse_activation
+from extraction.errors import InputError, missing_extra
+from extraction.models.activations import clip, leaky_relu, refuse_activation
+from extraction.models.network import Network
+from extraction.readers.chain import Chain, refuse
 
 _UNCHANGED = ("Flatten", "Reshape", "Identity", "Dropout", "Squeeze", "Unsqueeze", "Cast")
 _ACTIVATIONS = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid"}

@@ -14,9 +14,9 @@ from typing import IO, Any
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.files import MAX_NETWORK_BYTES, open_archive
-from extraction.inputs import Inputs
-from extraction.network import Network
+from extraction.files.reading import MAX_NETWORK_BYTES, open_archive
+from extraction.models.inputs import Inputs
+from extraction.models.network import Network
 from extraction.readers.chain import refuse
 from extraction.readers.state_dict import dense_chain, load_tensors, sb3_policy
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from extraction.activations import clip
 from extraction.errors import InputError
-from extraction.inputs import Inputs
-from extraction.network import Network
+from extraction.models.activations import clip
+from extraction.models.inputs import Inputs
+from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
 
 

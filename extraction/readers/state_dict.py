@@ -14,8 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.files import MAX_NETWORK_BYTES, open_archive
-from extraction.network import Network
+from extraction.files.reading import MAX_NETWORK_BYTES, open_archive
+from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
 
 Tensors = dict[str, np.ndarray]

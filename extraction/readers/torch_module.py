@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from extraction.activations import clip, leaky_relu
 from extraction.errors import InputError
-from extraction.network import Network
+from extraction.models.activations import clip, leaky_relu
+from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
 from extraction.readers.state_dict import tensors_of
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from extraction.activations import clip
 from extraction.errors import InputError
-from extraction.files import reading
-from extraction.network import Network
+from extraction.files.reading import reading
+from extraction.models.activations import clip
+from extraction.models.network import Network
 from extraction.readers.chain import Chain
 
 MAX_BYTES = 2**26

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.compiling import inline_kernel, kernel
 from extraction.geometry.builder import Grown
 from extraction.geometry.walk import TEST
+from extraction.models.compiling import inline_kernel, kernel
 
 
 class TreeArrays(NamedTuple):

@@ -11,7 +11,7 @@ Moving a term across a comparison only changes its sign, so every number keeps i
 import dataclasses
 import math
 
-from extraction.inputs import Inputs
+from extraction.models.inputs import Inputs
 from extraction.rules.rule import Condition
 from extraction.rules.scanner import Scanner, any_of
 

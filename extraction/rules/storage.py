@@ -2,40 +2,31 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.files import (
-    PathLike,
-    check_format,
-    open_archive,
-    read_arrays,
-    read_json,
-    reading,
-    replacing,
-    write_arrays,
-)
-from extraction.inputs import Inputs
-from extraction.model import Decision
+from extraction.files.reading import check_format, open_archive, read_arrays, read_json, reading
+from extraction.files.writing import PathLike, write_arrays, write_parts
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision
 from extraction.rules import lists
 from extraction.rules.arrays import TreeArrays
 from extraction.rules.rule import Rule
 from extraction.rules.text_reader import read_text
 from extraction.rules.text_writer import text_source
-
-if TYPE_CHECKING:
-    from extraction.rules.tree import Rules
+from extraction.rules.view import RulesView
 
 FORMAT, VERSION = "shepherd-rules", 2
 TEXT = ".txt"
 SUFFIXES = (".json", ".npz", TEXT)
 _CHOICES = ".json, .npz or .txt"
 MAX_JSON_NUMBERS = 12_000_000  # about 250 MB, and a gigabyte to parse
-Loaded = TypeVar("Loaded")
+# The arguments of `Rules`.
+Parts = tuple[TreeArrays, Inputs, Sequence[str], Decision, dict[str, Any], tuple[Rule, ...]]
 
 
 def check_suffix(path: Path) -> None:
@@ -55,7 +46,7 @@ def fits_json(tree: TreeArrays) -> bool:
     return sum(array.size for array in tree) <= MAX_JSON_NUMBERS
 
 
-def header_of(rules: "Rules") -> dict[str, Any]:
+def header_of(rules: RulesView) -> dict[str, Any]:
     inputs = rules.inputs
     return {
         "format": FORMAT,
@@ -68,7 +59,7 @@ def header_of(rules: "Rules") -> dict[str, Any]:
     }
 
 
-def write_rules(path: PathLike, rules: "Rules") -> None:
+def write_rules(path: PathLike, rules: RulesView) -> None:
     path, header = Path(path), header_of(rules)
     check_suffix(path)
     if path.suffix.lower() == TEXT:
@@ -85,12 +76,6 @@ def write_rules(path: PathLike, rules: "Rules") -> None:
     write_parts(path, _json_parts(header, arrays))
 
 
-def write_parts(path: Path, parts: Iterable[str]) -> None:
-    """Write a text atomically, without holding all of it."""
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(parts)
-
-
 def _json_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Iterator[str]:
     """One key a line, with arrays in chunks so that memory stays small."""
     yield "{" + ",".join(f'\n"{key}": {json.dumps(value)}' for key, value in header.items())
@@ -104,13 +89,13 @@ def _json_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
     yield "\n}\n"
 
 
-def read_rules(path: PathLike, build: Callable[..., Loaded]) -> Loaded:
+def read_rules(path: PathLike) -> Parts:
     path = Path(path)
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: rules are {_CHOICES}. Make them with shepherd extract.")
     with reading(path, "a rules file"):
         if path.suffix.lower() == TEXT:
-            return _from_text(path, build)
+            return _from_text(path)
         if path.suffix.lower() == ".npz":
             arrays, header = read_arrays(path)
             if "W0" in arrays or "members" in header:
@@ -134,15 +119,15 @@ def read_rules(path: PathLike, build: Callable[..., Loaded]) -> Loaded:
         else:
             tree = _checked_tree(arrays, len(inputs) + 1, len(actions))
         decision = Decision(**header["decision"])
-        return build(tree, inputs, actions, decision, header["origin"], listed)
+        return tree, inputs, actions, decision, header["origin"], listed
 
 
-def _from_text(path: Path, build: Callable[..., Loaded]) -> Loaded:
+def _from_text(path: Path) -> Parts:
     """Anyone may have edited a text, so it claims no method but its own."""
     entries, default, inputs, actions = read_text(path)
     listed = lists.numbered(entries, default)
     tree = lists.chain(listed, len(inputs), len(actions))
-    return build(tree, inputs, actions, Decision(), {"method": "text"}, listed)
+    return tree, inputs, actions, Decision(), {"method": "text"}, listed
 
 
 def _array(arrays: dict[str, Any], name: str, kinds: str, *row: int) -> np.ndarray:

@@ -1,16 +1,13 @@
 """Rules in words, in their inputs' names and units."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from extraction.inputs import Inputs
-from extraction.model import Model
+from extraction.models.inputs import Inputs
+from extraction.models.model import Model
 from extraction.rules.rule import Condition, Rule
-
-if TYPE_CHECKING:
-    from extraction.rules.tree import Rules
+from extraction.rules.view import RulesView
 
 DIGITS = 4
 TUNED = "These rules were tuned in closed loop, and are no copy of their network."
@@ -75,7 +72,7 @@ def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -
     return f"{' '.join(terms)} {op} {with_unit(limit, inputs.units[lead])}"
 
 
-def rule_lines(rule: Rule, model: Model, digits: int = DIGITS) -> list[str]:
+def rule_lines(rule: Rule, model: Model | RulesView, digits: int = DIGITS) -> list[str]:
     action = plain(model.actions[rule.action])
     inputs, texts = model.inputs, [condition_text(c, model.inputs, digits) for c in rule.conditions]
     # "state is 3" makes "state is not 2" needless.
@@ -98,7 +95,7 @@ def box_ranges(inputs: Inputs, digits: int = DIGITS) -> Iterator[str]:
             yield f"{plain(name)}: {low} to {with_unit(high, inputs.units[i])}"
 
 
-def listing(model: "Rules", rules: Iterable[Rule], digits: int = DIGITS) -> Iterator[str]:
+def listing(model: RulesView, rules: Iterable[Rule], digits: int = DIGITS) -> Iterator[str]:
     """The box, then the rules, line by line."""
     yield from box_ranges(model.inputs, digits)
     yield f"The rules are made for this box. Numbers are rounded to {digits} digits for reading."

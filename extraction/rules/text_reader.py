@@ -18,14 +18,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction.errors import InputError
-from extraction.files import check_format
-from extraction.inputs import UNBOUNDED, Inputs
-from extraction.model import Model
-from extraction.readers import load_network
+from extraction.files.reading import check_format, reading
+from extraction.models.inputs import UNBOUNDED, Inputs
+from extraction.models.model import Model
+from extraction.models.network_file import read_npz
+from extraction.models.schema import Schema
 from extraction.rules.lists import Entry
 from extraction.rules.parsing import IS, ConditionReader
 from extraction.rules.scanner import Scanner, decoded
-from extraction.schema import Schema
 
 FORMAT, VERSION = "shepherd-rules-text", 1
 MAX_BYTES = 2**28
@@ -64,8 +64,9 @@ def read_text(path: Path) -> Written:
 
 
 def _neighbour(path: Path, inputs: Inputs | None, actions: list[str]) -> Model:
-    if path.with_name(NEIGHBOUR).is_file():
-        return load_network(path.with_name(NEIGHBOUR))
+    if (network := path.with_name(NEIGHBOUR)).is_file():
+        with reading(network, "a network"):
+            return read_npz(network, None)
     lacking = {
         "inputs": "'input speed: 0 to 30 m/s' for each input" * (inputs is None),
         "actions": "'actions: left, right'" * (not actions),

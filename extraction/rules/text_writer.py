@@ -6,20 +6,17 @@ It holds no fidelity, score or method, since an edit would make them false.
 import functools
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.inputs import Inputs
+from extraction.models.inputs import Inputs
 from extraction.rules.parsing import CHOSEN, FLIPPED, IS, category_values, most_conditions
 from extraction.rules.rule import Condition
 from extraction.rules.scanner import spelled, spelled_in_sum
 from extraction.rules.text import TUNED, with_unit
 from extraction.rules.text_reader import FORMAT, MAX_BYTES, MAX_NAMES, VERSION
-
-if TYPE_CHECKING:
-    from extraction.rules.tree import Rules
+from extraction.rules.view import RulesView
 
 _INTRODUCTION = """\
 # Rules to read and edit. The first whose conditions all hold decides, and `else` takes the rest.
@@ -88,7 +85,7 @@ def _plain_categories(inputs: Inputs) -> dict[int, str]:
     return lines if len(lines) == len(columns) and groups == inputs.categories else {}
 
 
-def _declarations(rules: "Rules") -> Iterator[str]:
+def _declarations(rules: RulesView) -> Iterator[str]:
     inputs = rules.inputs
     categories = _plain_categories(inputs)
     for i, (name, unit) in enumerate(zip(inputs.names, inputs.units, strict=True)):
@@ -105,7 +102,7 @@ def _declarations(rules: "Rules") -> Iterator[str]:
         yield f"table: {json.dumps(inputs.schema.to_dict())}"
 
 
-def _blocks(rules: "Rules") -> Iterator[str]:
+def _blocks(rules: RulesView) -> Iterator[str]:
     if rules.method == "rounded":
         yield "# The numbers were rounded, so these are not quite the rules they were made from.\n"
     yield f"format: {FORMAT} {VERSION}\n\n"
@@ -121,7 +118,7 @@ def _blocks(rules: "Rules") -> Iterator[str]:
             yield f"\nrule {rule.number}\n  if  {conditions}\n  then {action}\n"
 
 
-def check_fits_text(rules: "Rules") -> None:
+def check_fits_text(rules: RulesView) -> None:
     """Nothing is written that could not be read again."""
     if len(set(rules.actions)) < len(rules.actions):
         raise InputError("Two actions share a name, so text cannot tell them apart. Rename one.")
@@ -131,7 +128,7 @@ def check_fits_text(rules: "Rules") -> None:
         raise InputError(_TOO_BIG)
 
 
-def _checked_blocks(rules: "Rules") -> Iterator[str]:
+def _checked_blocks(rules: RulesView) -> Iterator[str]:
     check_fits_text(rules)
     size = len(_INTRODUCTION)
     for block in _blocks(rules):
@@ -141,12 +138,12 @@ def _checked_blocks(rules: "Rules") -> Iterator[str]:
         yield block
 
 
-def text_source(rules: "Rules") -> Iterator[str]:
+def text_source(rules: RulesView) -> Iterator[str]:
     yield _INTRODUCTION + f"# {TUNED}\n" * rules.tuned
     yield from _checked_blocks(rules)
 
 
-def sections_source(policies: Mapping[str, "Rules"], note: str) -> Iterator[str]:
+def sections_source(policies: Mapping[str, RulesView], note: str) -> Iterator[str]:
     """Several policies under their names. Each section, cut out, is a rules file."""
     yield f"{_INTRODUCTION}# {note}\n"
     for name, rules in policies.items():

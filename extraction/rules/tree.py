@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError, OutsideBoxWarning
-from extraction.files import PathLike
+from extraction.files.writing import PathLike
 from extraction.geometry.polytope import Polytope
-from extraction.inputs import Inputs
-from extraction.model import Decision, Model
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision, Model
 from extraction.rules import lists, storage, text
 from extraction.rules.arrays import TreeArrays, count_path_conditions, decide_batch
 from extraction.rules.rule import Condition, Rule, restrict
@@ -107,7 +107,7 @@ class Rules(Model):
 
     def simplified(self, *, progress: Callable[[float, float], None] | None = None) -> "Rules":
         """The same decisions in the box, certified, from fewer, shorter rules with no outputs."""
-        from extraction.simplifying import simplify  # it builds on this class
+        from extraction.simplification import simplify  # it builds on this class
 
         return simplify(self, progress=progress)
 
@@ -234,4 +234,4 @@ class Rules(Model):
 
 def load_rules(path: PathLike) -> Rules:
     """Read rules from `.json`, `.npz` or `.txt`."""
-    return storage.read_rules(path, Rules)
+    return Rules(*storage.read_rules(path))

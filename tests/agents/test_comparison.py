@@ -8,8 +8,9 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
 from agents import Controller, Heuristic, compare, record
-from agents.rollout import episode_seeds, play
-from agents.statistics import mean_difference, share_difference, share_interval
+from agents.evaluation.statistics import mean_difference, share_difference, share_interval
+from agents.rollout.playing import play
+from agents.rollout.seeds import episode_seeds
 from extraction import InputError, OutsideBoxWarning, extract
 from shepherd_env import SettingError, load_scenario
 from tests.references.regions import random_network

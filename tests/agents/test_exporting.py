@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from agents import Controller, load_run, record
-from agents.controller import frame_inputs
-from agents.exporting import export_controller
+from agents.control.controller import frame_inputs
+from agents.export import export_controller
 from extraction import InputError, Layer, Network, extract
 from shepherd_env import load_scenario
 from shepherd_env.frames import FRAMES

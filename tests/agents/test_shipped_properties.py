@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from agents import load_run
-from agents.properties import FOLDER, find_properties
+from agents.runs.properties import FOLDER, find_properties
 from extraction import certify_property, load_properties
 
 DOCS = (Path(__file__).parents[2] / "docs" / "certifying.md").read_text("utf-8")

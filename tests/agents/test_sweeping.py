@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 from agents import Controller, Heuristic, compare, record
-from agents.rollout import episode_seeds, play
-from agents.sensing import sensed
-from agents.sweeping import compare_across
+from agents.control.sensing import sensed
+from agents.evaluation.sweep import compare_across
+from agents.rollout.playing import play
+from agents.rollout.seeds import episode_seeds
 from extraction import InputError
 from shepherd_env import SettingError, load_scenario
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from agents import Heuristic
-from agents.rollout import episode_seeds, play
+from agents.rollout.playing import play
+from agents.rollout.seeds import episode_seeds
 from experiments.bench import Row, comparing, exact
 from extraction import extract
 from shepherd_env import Scenario

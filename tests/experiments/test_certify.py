@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extraction import InputError, Inputs, Layer, Network, extract
-from extraction.certifying import certify_property, load_properties
+from extraction.proofs import certify_property, load_properties
 from tests.references.small_lists import MIXED, written
 
 ROAD = Inputs([0, 0], [30, 100], ["speed", "gap"], ["m/s", "m"])

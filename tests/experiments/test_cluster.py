@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from experiments.runner import Store, cluster, in_order, run_jobs
 from experiments.study import report
-from experiments.study.running import Store, cluster, in_order, run_jobs
 from extraction import InputError
 from tests.references.cluster import ROOT, Cluster
 from tests.references.jobs import alive, marked_job, starts, sums, until

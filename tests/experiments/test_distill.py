@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from agents import compare, distill, load_run
-from agents.distilling import distiller, flock_trials
-from agents.distilling.wording import in_words
+from agents.distillation import distiller, flock_trials
+from agents.distillation.wording import in_words
 from extraction import Inputs, Layer, Network, Rules, load_rules
-from extraction.distilling import dagger, tuning
+from extraction.distillation import dagger, tuning
 from extraction.rules.rule import Condition
 from shepherd_env import load_scenario
 
@@ -18,7 +18,7 @@ def briefly(monkeypatch):
     monkeypatch.setattr(flock_trials, "_WATCHED_STATES", 400)
     cycles = (tuning.Cycle(0.5, widen=True, prunings=1, generations=12),)
     for plan in ("POLISH", "SEARCH"):
-        monkeypatch.setattr(distiller, plan, tuning.Plan(cycles, 0.001))
+        monkeypatch.setattr(distiller, plan, tuning.TuningPlan(cycles, 0.001))
 
 
 def test_a_sweep_saves_what_it_judges_and_draws_it(shepherd, briefly, tmp_path):

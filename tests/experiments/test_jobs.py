@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from experiments.study.running import Blob, Job, Result, Store, in_order, run_jobs, versioned
-from experiments.study.running.coordinator import ATTEMPTS
-from experiments.study.running.result import pack
+from experiments.runner import Blob, Job, JobResult, Store, in_order, run_jobs, versioned
+from experiments.runner.coordinator import ATTEMPTS
+from experiments.runner.result import pack
 from extraction import InputError
 from tests.references import jobs as reference
 from tests.references.jobs import alive, draw, marked_job, starts, sums, total, until
@@ -44,7 +44,7 @@ def test_a_key_follows_what_is_computed_and_nothing_else(tmp_path, monkeypatch):
 
 def test_a_function_that_workers_cannot_name_is_refused():
     with pytest.raises(InputError, match="top of a module"):
-        Job(versioned(1)(lambda given: Result({})))
+        Job(versioned(1)(lambda given: JobResult({})))
     with pytest.raises(InputError, match="has no version"):
         Job(sums)
 
@@ -59,7 +59,7 @@ def test_a_result_of_the_first_format_is_reused(tmp_path):
 
 def test_no_damage_to_a_result_goes_unseen(tmp_path):
     job, store = Job(draw, {"seed": 0}), Store(tmp_path)
-    result = Result({"rules": 12}, {"network": bytes(range(40))})
+    result = JobResult({"rules": 12}, {"network": bytes(range(40))})
     packed = pack(job.key, result)
     store.path(job).parent.mkdir()
     damaged = [packed[:cut] for cut in range(0, len(packed), 7)] + [pack("another", result)]
@@ -151,7 +151,7 @@ def test_bad_options_are_refused_before_anything_is_written(tmp_path, options, w
 STUDY = """
 import signal, sys
 from pathlib import Path
-from experiments.study.running import Store, run_jobs
+from experiments.runner import Store, run_jobs
 from tests.references.jobs import marked_job
 signal.signal(signal.SIGINT, signal.default_int_handler)
 folder = Path(sys.argv[1])

@@ -9,16 +9,16 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import ImageColor
 
 from agents import load_run, record
-from experiments import maps
 from experiments.figures import rules_figure
+from experiments.maps import labels as maps
+from experiments.maps.choosing import choose_slice
 from experiments.replay import scene
 from experiments.replay.commentary import commentaries_of
-from experiments.slices.choosing import choose_slice
 from extraction import Inputs, Rules
+from extraction.models.schema import Column, Schema
 from extraction.rules.rule import Condition
-from extraction.schema import Column, Schema
 from shepherd_env import load_scenario
-from shepherd_env.drawing import to_pixels
+from shepherd_env.drawing.field import to_pixels
 from tests.references.postcard import box_list, moves_standing_at, postcard
 
 COLOURS = maps.COLOURS[:4]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from extraction import load_network, load_rules
-from extraction.explaining.local import LOCAL_METHODS
-from extraction.tabular.fitting import fit
+from extraction.classifiers.fitting import fit
+from extraction.methods import LOCAL_METHODS
 from tests.references.models import has_real_categories
 
 AT = '--at=41.5,"dark, blue",0.000002'

@@ -12,14 +12,14 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
 from agents import Controller, compare, load_run, record
-from experiments import maps
-from experiments.pages.report import telling_episodes
+from experiments.maps import labels as maps
 from experiments.replay import page_data, save_replay
 from experiments.results import save_report
+from experiments.results.report import telling_episodes
 from extraction import Layer, Network, extract, load_network
-from extraction.significance import input_significance
+from extraction.local.significance import input_significance
 from shepherd_env import load_scenario
-from shepherd_env.drawing import GRASS, view_of
+from shepherd_env.drawing.field import GRASS, view_of
 from tests.references.postcard import box_list, moves_standing_at, postcard
 
 HOSTILE = "</script><b>x"

@@ -5,14 +5,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageColor
 
 from agents import Controller, record
-from experiments import maps
 from experiments.figures import rules_figure, run_figure
+from experiments.maps import labels as maps
 from experiments.replay import save_replay, scene, watch, window
 from experiments.replay.camera import cameras_of
 from experiments.replay.commentary import commentaries_of
 from extraction import Inputs, Network, extract
 from shepherd_env import load_scenario
-from shepherd_env.drawing import pygame, to_pixels
+from shepherd_env.drawing.field import pygame, to_pixels
 from tests.references.regions import random_network
 
 PALETTE = np.array([ImageColor.getrgb(colour) for colour in maps.COLOURS[:4]])

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from experiments.subjects import subject_from_rows
 from extraction import Rules, extract, load_network
+from extraction.classifiers.fitting import fit
+from extraction.methods.teacher import table_teacher
 from extraction.rules.rule import Condition
-from extraction.tabular.fitting import fit
-from extraction.tabular.reader import read_table
+from extraction.tables.reader import read_table
 
 
 def write_table(path, seed, scale=1):
@@ -78,14 +78,16 @@ def test_rules_that_saw_every_row_are_pointed_out(shepherd, files, fitted):
     assert "include held-out" in shepherd("compare n.npz all.json --data t.csv").err
 
 
-def test_a_subject_learns_from_no_held_out_row(files, fitted):
-    subject = subject_from_rows(fitted.network, read_table("t.csv", fitted.network), {})
+def test_rules_learn_from_no_held_out_row(files, fitted):
+    teacher = table_teacher(fitted.network, read_table("t.csv", fitted.network))
     table = fitted.table
     truth = dict(zip(map(tuple, table.states), table.labels, strict=True))
-    assert set(map(tuple, subject.visited)) == set(map(tuple, table.states[table.held_out]))
-    assert len(subject.data) + len(subject.visited) == 200
-    assert [truth[tuple(row)] for row in subject.data] == subject.data_labels.tolist()
-    assert [truth[tuple(row)] for row in subject.visited] == subject.visited_labels.tolist()
+    assert set(map(tuple, teacher.held_out.states)) == set(map(tuple, table.states[table.held_out]))
+    assert len(teacher.data) + len(teacher.held_out.states) == 200
+    assert [truth[tuple(row)] for row in teacher.data] == teacher.in_sample.labels.tolist()
+    assert [
+        truth[tuple(row)] for row in teacher.held_out.states
+    ] == teacher.held_out.labels.tolist()
 
 
 def test_rows_outside_the_box_widen_it(shepherd, files):

@@ -3,7 +3,7 @@ import pytest
 from c50py import C5Classifier
 
 from extraction import InputError, Inputs, Layer, Network, extract, fidelity
-from extraction.network import apply_layers
+from extraction.models.network import apply_layers
 from tests.references.regions import random_network
 
 CLIPPED = {"breakpoints": [0, 1], "slopes": [0, 1, 0]}

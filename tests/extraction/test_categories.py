@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from extraction import InputError, Inputs, Layer, Network, explain, extract
+from extraction.models.schema import Column, Schema
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import box_ranges, condition_text, rule_lines
-from extraction.schema import Column, Schema
 from tests.references.models import balanced, has_real_categories, mixed_inputs
 
 

@@ -5,7 +5,8 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from scipy.stats import binomtest
 
 from extraction import Decision, InputError, Inputs, Layer, Network, Rules, extract, load_network
-from extraction.certifying import (
+from extraction.geometry import cutting
+from extraction.proofs import (
     Effort,
     Property,
     certify_equivalent,
@@ -13,7 +14,6 @@ from extraction.certifying import (
     equivalence,
     exact_agreement,
 )
-from extraction.geometry import cutting
 from extraction.rules.rule import Condition
 from tests.references.small_lists import (
     MIXED,

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from extraction import Inputs, Layer, Network
-from extraction.distilling.conditions import best_condition
-from extraction.distilling.draft import Draft
-from extraction.distilling.edits import Editor, pruning_path, simpler
-from extraction.distilling.fitting import fit_list
-from extraction.distilling.rounding import rounded
-from extraction.distilling.trials import race
-from extraction.distilling.tuning import POLISH, Tuner
+from extraction.distillation.conditions import best_condition
+from extraction.distillation.edits import Editor, pruning_path, simpler
+from extraction.distillation.fitting import fit_list
+from extraction.distillation.rounding import rounded
+from extraction.distillation.tuning import POLISH, Tuner
+from extraction.evaluation.trials import race
+from extraction.rules.draft import Draft
 from extraction.rules.text import rule_lines
 
 ORIGIN = {"method": "distill"}

@@ -15,7 +15,7 @@ from extraction import (
     extract,
     load_network,
 )
-from extraction.explaining.wording import Wording
+from extraction.explanations.explanation import Wording
 from tests.references.models import random_list
 from tests.references.regions import has_volume, random_network
 

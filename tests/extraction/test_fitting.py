@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from extraction import InputError, extract, fidelity, load_network
-from extraction.tabular.fitting import fit
-from extraction.tabular.genetic import choose_members
-from extraction.tabular.pool import Pool
-from extraction.tabular.reader import read_table
-from extraction.tabular.scoring import compare_on_table, held_out_by_all
+from extraction.classifiers.fitting import fit
+from extraction.classifiers.genetic import choose_members
+from extraction.classifiers.pool import Pool
+from extraction.evaluation.table_scores import compare_on_table, held_out_by_all
+from extraction.tables.reader import read_table
 
 
 def frame(count=300):

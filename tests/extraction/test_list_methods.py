@@ -6,7 +6,7 @@ from c50py import C5RulesClassifier
 
 from extraction import Budget, Inputs, Layer, Network, extract, fidelity, load_rules
 from extraction.methods.c5 import _graft_actions, fit_c5, fit_rule_set
-from extraction.network import apply_layers
+from extraction.models.network import apply_layers
 from extraction.rules.tree import Rules
 from tests.references.models import balanced, mixed_inputs
 

@@ -8,10 +8,10 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 from extraction import InputError, Inputs, Layer, LocalExplainer, Network, extract
-from extraction.explaining.local import LOCAL_METHODS
 from extraction.local.anchor import kl_bounds
 from extraction.local.lime import Lime, StableLime
 from extraction.local.sampler import Sampler
+from extraction.methods import LOCAL_METHODS
 from tests.references.models import balanced, has_real_categories, mixed_inputs
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from extraction import Decision, InputError, Inputs, Network, extract, load_network
-from extraction.readers import npz
+from extraction.models import network_file
 from tests.references.regions import random_network
 
 PLAIN = {
@@ -73,7 +73,7 @@ def test_half_a_file_and_a_file_that_unpacks_too_far(tmp_path, monkeypatch):
     path = saved(tmp_path)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding.npy", bytes(3 * 2**20))
-    monkeypatch.setattr(npz, "MAX_NETWORK_BYTES", 2**20)
+    monkeypatch.setattr(network_file, "MAX_NETWORK_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to 3 MB, over the limit of 1 MB"):
         load_network(path)
     path.write_bytes(path.read_bytes()[:500])

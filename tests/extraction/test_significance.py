@@ -19,7 +19,7 @@ from extraction import (
     input_significance,
     load_network,
 )
-from extraction.significance import linked, significant
+from extraction.local.significance import linked, significant
 from tests.references.models import balanced, mixed_inputs
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from extraction import InputError, Inputs, extract, load_network, load_rules, simplifying
-from extraction.certifying import Effort, certify_equivalent
-from extraction.simplifying import simplify
+from extraction import InputError, Inputs, extract, load_network, load_rules, simplification
+from extraction.proofs import Effort, certify_equivalent
+from extraction.simplification import simplify
 from tests.references.small_lists import MIXED, even_network, every_state, random_list, written
 
 
@@ -17,7 +17,7 @@ def assert_same_decisions(a, b):
 )
 def test_exact_rules_become_fewer_and_shorter(shape, kind, monkeypatch, tmp_path):
     if kind == "tree":
-        monkeypatch.setattr(simplifying, "_MOST_LISTED", 0)
+        monkeypatch.setattr(simplification, "_MOST_LISTED", 0)
     network = even_network(shape, 1)
     rules = extract(network)
     simple = simplify(rules)

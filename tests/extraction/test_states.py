@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from extraction import InputError, Inputs, Layer, Network
-from extraction.tabular.reader import read_table
+from extraction.tables.reader import read_table
 
 NETWORK = Network([Layer(np.eye(2), [0, 0])], Inputs([0, 0], [1, 1]), ["left", "right"])
 EXPECTED = [[1.5, -2], [0.25, 4000]]

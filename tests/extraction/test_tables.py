@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extraction import InputError
-from extraction.tabular import limits
-from extraction.tabular.numbers import parse_numbers
-from extraction.tabular.reader import read_table
+from extraction.tables import limits
+from extraction.tables.numbers import parse_numbers
+from extraction.tables.reader import read_table
 
 HEADER = ["größe, cm", "income", "colour", "class"]
 _rng = np.random.default_rng(0)

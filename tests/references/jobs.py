@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.study.running import Blob, Job, Result, versioned
+from experiments.runner import Blob, Job, JobResult, versioned
 
 
 def until(condition, seconds=120):
@@ -38,13 +38,13 @@ def alive(process):
 def draw(given):
     numbers = np.random.default_rng(given.settings["seed"]).random(given.settings.get("count", 4))
     print("a job may print")
-    return Result({"first": numbers[0]}, {"numbers": numbers.tobytes()})
+    return JobResult({"first": numbers[0]}, {"numbers": numbers.tobytes()})
 
 
 @versioned(1)
 def total(given):
     drawn = sum(np.frombuffer(need.files["numbers"]).sum() for need in given.needs.values())
-    return Result({"total": drawn, "bytes": sum(map(len, given.data.values()))})
+    return JobResult({"total": drawn, "bytes": sum(map(len, given.data.values()))})
 
 
 @versioned(1)
@@ -58,7 +58,7 @@ def marked(given):
     if mark.with_suffix(".crash").exists():
         mark.with_suffix(".left").write_text(tempfile.mkdtemp())
         os.kill(os.getpid(), signal.SIGKILL)
-    return Result({"name": mark.name}, {"numbers": np.ones(len(mark.name)).tobytes()})
+    return JobResult({"name": mark.name}, {"numbers": np.ones(len(mark.name)).tobytes()})
 
 
 @versioned(1)
@@ -68,7 +68,7 @@ def threads(given):
     from threadpoolctl import threadpool_info
 
     counts = [pool["num_threads"] for pool in threadpool_info()]
-    return Result({"counts": [numba.config.NUMBA_NUM_THREADS, torch.get_num_threads(), *counts]})
+    return JobResult({"counts": [numba.config.NUMBA_NUM_THREADS, torch.get_num_threads(), *counts]})
 
 
 def marked_job(folder, name, **needs):

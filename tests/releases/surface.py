@@ -173,7 +173,7 @@ def environments():
 
 
 def job_keys():
-    from experiments.study.conduct import plan_study
+    from experiments.study.run import plan_study
 
     plans = {name: plan_study(source, None, fetch=False) for name, source in STUDIES.items()}
     return {name: sorted({x.job.key for x in plan.entries}) for name, plan in plans.items()}

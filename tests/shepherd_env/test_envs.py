@@ -12,7 +12,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import shepherd_env
 from shepherd_env import SettingError
-from shepherd_env.drawing import DOG, view_of
+from shepherd_env.drawing.field import DOG, view_of
 
 IDS = ["Shepherd-v0", "ShepherdCollect-v0", "ShepherdDrive-v0"]
 VARIANTS = [(name, {}) for name in IDS] + [
@@ -154,7 +154,7 @@ def test_class_make_and_make_vec_truncate_together(name, options, limit):
 def test_the_native_vector_equals_gymnasiums_own(name, mode):
     native = gymnasium.make_vec(name, 6, max_steps=9, autoreset_mode=mode)
     plain = gymnasium.make_vec(name, 6, "sync", {"autoreset_mode": mode}, max_steps=9)
-    assert type(native).__module__ == "shepherd_env.vector"
+    assert type(native).__module__ == "shepherd_env.env.vector"
     assert native.metadata["autoreset_mode"] is mode
     np.testing.assert_equal(native.reset(seed=3), plain.reset(seed=3))
     for moves in np.random.default_rng(0).integers(4, size=(35, 6)):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from shepherd_env import Scenario
-from shepherd_env.flocks import Flocks
+from shepherd_env.env.flocks import Flocks
 from shepherd_env.frames import get_frame
 from shepherd_env.kernel.advance import STEP
 from shepherd_env.kernel.flock import survey

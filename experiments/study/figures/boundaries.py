@@ -17,15 +17,14 @@ from experiments.figures.polytopes import (
     legend_height,
 )
 from experiments.figures.saving import literal
-from experiments.slices.choosing import choose_slice
-from experiments.slices.polygons import Slice, lattice
+from experiments.maps.choosing import choose_slice
+from experiments.maps.polygons import Slice, lattice
 from experiments.study.data_sets import SYNTHETIC
 from experiments.study.description import Problem, ShepherdingProblem, TableProblem
 from experiments.study.figures.picture import Picture, panels
 from experiments.study.findings import Findings
 from extraction import Rules
 
-_MAPPED = ("c5", "cnet", "ecdt")
 _FIRST = "The rules are the first that the study took, from its first network."
 _SKIN, _RED, _PIXELS = "1", 255, 512  # UCI's label for skin, the paper's slice, and its grain
 
@@ -35,7 +34,7 @@ def _mapped_rules(findings: Findings, problem: Problem, **place: Any) -> dict[st
     found = {
         method.name: findings.first_rules(problem.name, method.name, **place)
         for method in methods
-        if method.use in _MAPPED
+        if method.record.by_default
     }
     return {name: rules for name, rules in found.items() if rules is not None}
 

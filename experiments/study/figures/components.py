@@ -9,9 +9,9 @@ from experiments.figures.saving import literal
 from experiments.study.description import TableProblem
 from experiments.study.figures.picture import COLOURS, Picture, panels
 from experiments.study.findings import Findings
-from experiments.study.jobs.parcels import table_from
+from experiments.study.jobs.packing import table_from
 from extraction.rules.text import plain
-from extraction.tabular.table import Table
+from extraction.tables.table import Table
 
 _MOST_POINTS, _MOST_PANELS = 2_000, 24
 

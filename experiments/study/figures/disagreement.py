@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from agents import Controller, Episode, record
-from agents.episode import MAX_POSITIONS
-from agents.rollout import episode_seeds
-from experiments.figures.polytopes import METHOD_TITLES
+from agents.rollout.episode import MAX_POSITIONS
+from agents.rollout.seeds import episode_seeds
 from experiments.study.description import ShepherdingProblem
 from experiments.study.figures.picture import COLOURS, Picture, panels, shared_legend
 from experiments.study.findings import Findings
+from extraction.methods import method_title
 
 _TRIED_EPISODES, _STEPS_SHOWN = 30, 20
 _SHEEP, _DOG = COLOURS[0], COLOURS[4]
@@ -59,7 +59,7 @@ def _figure(episodes: Mapping[str, Episode], step: int, moves: tuple[str, ...]) 
     for panel, (name, episode) in zip(drawn, episodes.items(), strict=True):
         assert episode.moves is not None
         _draw(panel, episode, step)
-        panel.set_title(f"{METHOD_TITLES[name]}: {moves[episode.moves[step]]}", fontsize=11)
+        panel.set_title(f"{method_title(name)}: {moves[episode.moves[step]]}", fontsize=11)
     corners = np.vstack([panel.dataLim.get_points() for panel in drawn])
     middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max()
     for panel in drawn:

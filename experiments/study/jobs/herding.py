@@ -1,10 +1,10 @@
 """The job that lets a controller herd."""
 
 from agents import Controller, compare
-from agents.controller import ControllerLike
-from agents.heuristic import HEURISTICS
-from experiments.study.jobs.parcels import RULES, network_from, rules_from
-from experiments.study.running import Given, Result, versioned
+from agents.control.controller import ControllerLike
+from agents.control.heuristic import HEURISTICS
+from experiments.runner import Given, JobResult, versioned
+from experiments.study.jobs.packing import RULES, network_from, rules_from
 from shepherd_env import Scenario
 
 
@@ -21,10 +21,10 @@ def _controller(given: Given) -> ControllerLike:
 
 
 @versioned(1)
-def herd(given: Given) -> Result:
+def herd(given: Given) -> JobResult:
     """Play with a heuristic, or with the rules or the network of each behaviour."""
     scenario, episodes = Scenario(**given.settings["scenario"]), given.settings["episodes"]
     played = compare({"it": _controller(given)}, scenario, episodes, seed=given.settings["seed"])
     result = played["it"]
     row = {"episodes": episodes, "success_rate": result.success_rate}
-    return Result(row | {"mean_steps": result.mean_steps}, {})
+    return JobResult(row | {"mean_steps": result.mean_steps}, {})

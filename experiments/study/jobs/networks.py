@@ -7,16 +7,16 @@ import warnings
 import numpy as np
 
 from agents import train
-from experiments.study.jobs.parcels import NETWORK, packed, table_from
-from experiments.study.running import Given, Result, versioned
+from experiments.runner import Given, JobResult, versioned
+from experiments.study.jobs.packing import NETWORK, packed, table_from
 from extraction import Inputs, Layer, Network
-from extraction.tabular.fitting import fit
-from extraction.tabular.learning import Schedule
+from extraction.classifiers.fitting import fit
+from extraction.classifiers.recipes import Schedule
 from shepherd_env import Scenario
 
 
 @versioned(1)
-def fit_classifier(given: Given) -> Result:
+def fit_classifier(given: Given) -> JobResult:
     """A network on the paper's `schedule`, or an `ensemble` of so many members."""
     options = dict(given.settings)
     table = table_from(given.data["table"], split_seed := options.pop("split_seed"))
@@ -35,27 +35,27 @@ def fit_classifier(given: Given) -> Result:
         "accuracy": fitted.accuracy,
         "accuracy_in_sample": fitted.training_accuracy,
     }
-    return Result(row, {NETWORK: packed(fitted.network)})
+    return JobResult(row, {NETWORK: packed(fitted.network)})
 
 
 @versioned(1)
-def train_policies(given: Given) -> Result:
+def train_policies(given: Given) -> JobResult:
     """A collecting and a driving network, as `shepherd train` makes them."""
     options = dict(given.settings)
     with tempfile.TemporaryDirectory() as folder:
         run = train(Scenario(**options.pop("scenario")), folder, **options)
     files = {f"{behaviour}.npz": packed(network) for behaviour, network in run.networks.items()}
-    return Result({"shape": run.drive.shape}, files)
+    return JobResult({"shape": run.drive.shape}, files)
 
 
 @versioned(1)
-def given_networks(given: Given) -> Result:
+def given_networks(given: Given) -> JobResult:
     """The user's own, which later jobs then find where they find trained ones."""
-    return Result({}, dict(given.data))
+    return JobResult({}, dict(given.data))
 
 
 @versioned(1)
-def random_network(given: Given) -> Result:
+def random_network(given: Given) -> JobResult:
     """Four actions over a cube, with two hidden layers whose every unit cuts the cube."""
     units, width = given.settings["units"], given.settings["inputs"]
     rng, inputs = np.random.default_rng(given.settings["seed"]), Inputs([-1] * width, [1] * width)
@@ -70,4 +70,4 @@ def random_network(given: Given) -> Result:
             layers.append(Layer(weights, -sums.mean(axis=0)))
         values = layers[-1](values)
     network = Network(layers, inputs)
-    return Result({"shape": network.shape, "inputs": width}, {NETWORK: packed(network)})
+    return JobResult({"shape": network.shape, "inputs": width}, {NETWORK: packed(network)})

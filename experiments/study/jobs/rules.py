@@ -7,24 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from experiments.extracting import measured, warm_up
-from experiments.study.jobs.parcels import RULES, network_from, packed, table_from
-from experiments.study.running import Given, Result, versioned
-from experiments.subjects import Subject, subject_from_rows
+from experiments.runner import Given, JobResult, versioned
+from experiments.study.jobs.packing import RULES, network_from, packed, table_from
 from extraction import Explainer, LocalExplainer, Network, Rules, extract
-from extraction.metrics import FIDELITY_STATES, judging_states
+from extraction.evaluation.measurement import FIDELITY_STATES, judging_states
+from extraction.methods import METHODS, is_exact
+from extraction.methods.extracting import MAX_SAMPLES
+from extraction.methods.measured import warm_up
+from extraction.methods.teacher import Teacher, table_teacher
 
+_MEASURED = (
+    "rules", "conditions_per_rule", "fidelity_in_sample", "accuracy", "accuracy_in_sample",
+    "coverage",
+)  # fmt: skip
+_RECORDED = ("threshold", "antecedents", "comprehensibility", "hidden_conditions")
 _warm_up_once = functools.cache(warm_up)
 
 
-def _subject(given: Given) -> Subject:
+def _teacher(given: Given) -> Teacher:
     network = network_from(given.needs["network"].files[given.settings["file"]])
     if "table" not in given.data:
-        return Subject(network)
+        return Teacher(network)
     table = table_from(given.data["table"], given.needs["network"].row["split_seed"])
-    subject, most = subject_from_rows(network, table, {}), given.settings.get("samples")
-    assert subject.data is not None and subject.data_labels is not None
-    return subject._replace(data=subject.data[:most], data_labels=subject.data_labels[:most])
+    return table_teacher(network, table, most_rows=given.settings.get("samples") or MAX_SAMPLES)
 
 
 def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
@@ -35,7 +40,7 @@ def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
     each unit before that layer. A list's default is no rule.
     """
     origin = rules.origin
-    if rules.method == "ecdt":
+    if is_exact(rules):
         units = sum(len(layer.bias) for layer in network.hidden)
         return rules.n_regions, units + (len(rules.actions) == 2)
     if "hidden_conditions" in origin:
@@ -47,55 +52,52 @@ def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
     return origin.get("hidden_rules", len(rules)), rules.conditions_per_rule
 
 
-def _sizes(rules: Rules, network: Network) -> dict[str, Any]:
-    sizes = {"rules": len(rules), "conditions_per_rule": rules.conditions_per_rule}
-    sizes["paper_rules"], sizes["paper_conditions"] = papers_counts(rules, network)
-    own = ("threshold", "antecedents", "comprehensibility", "hidden_conditions")
-    return sizes | {key: rules.origin[key] for key in own if key in rules.origin}
-
-
-def _quality(rules: Rules, subject: Subject, seed: int) -> dict[str, Any]:
-    """`fidelity` is on the held-out rows, or with no table on fresh uniform states."""
-    found, data = measured(rules, subject, seed, 0), subject.data
-    row = {"fidelity": found.fidelity if data is None else found.fidelity_visited}
-    if data is not None:
-        row["fidelity_uniform"] = found.fidelity
-    if rules.method == "ecdt":
+def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
+    """The column `fidelity` is on the held-out rows, or with no table on uniform states."""
+    found, data = teacher.measure(rules, seed), teacher.data
+    row = found.figures(*_MEASURED) | {"fidelity": found.judged.fidelity}
+    row["fidelity_uniform"] = None if data is None else found.uniform.fidelity
+    if is_exact(rules):
         met = judging_states(rules, FIDELITY_STATES, seed) if data is None else data
         row["regions_met"] = len(np.unique(rules.locate(met)[0]))
-    others = ("fidelity_in_sample", "accuracy", "accuracy_in_sample", "coverage")
-    return row | {key: getattr(found, key) for key in others if getattr(found, key) is not None}
+    row["paper_rules"], row["paper_conditions"] = papers_counts(rules, teacher.network)
+    row |= {key: rules.origin.get(key) for key in _RECORDED}
+    return {key: value for key, value in row.items() if value is not None}
 
 
 @versioned(1)
-def extract_rules(given: Given) -> Result:
-    subject, method, seed = _subject(given), given.settings["method"], given.settings["seed"]
-    options, data = given.settings["options"], subject.data
+def extract_rules(given: Given) -> JobResult:
+    teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
+    options, data = given.settings["options"], teacher.data
     samples = given.settings["samples"] if data is None else None
     _warm_up_once(method)
     started = time.process_time()
-    rules = extract(subject.network, method, data=data, samples=samples, seed=seed, **options)
+    rules = extract(teacher.network, method, data=data, samples=samples, seed=seed, **options)
     seconds = time.process_time() - started
-    row = _quality(rules, subject, seed) | _sizes(rules, subject.network)
-    return Result(row | {"method_cpu_seconds": seconds}, {RULES: packed(rules)})
+    row = _row(rules, teacher, seed)
+    return JobResult(row | {"method_cpu_seconds": seconds}, {RULES: packed(rules)})
 
 
 @versioned(1)
-def time_explanations(given: Given) -> Result:
+def time_explanations(given: Given) -> JobResult:
     """The mean time to find one state's rule. For `ecdt` that is the paper's local EC-DT."""
-    subject, method, seed = _subject(given), given.settings["method"], given.settings["seed"]
-    network, count = subject.network, given.settings["explanations"]
-    states = judging_states(network, count, seed) if subject.visited is None else subject.visited
+    teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
+    network, count = teacher.network, given.settings["explanations"]
+    states = (
+        judging_states(network, count, seed)
+        if teacher.held_out is None
+        else teacher.held_out.states
+    )
     explain: Callable[[np.ndarray], object]
-    if method == "ecdt":
+    if METHODS[method].exact:
         explain = Explainer(network).rule
     else:
         options = given.settings["options"]
         explain = LocalExplainer(
-            network, method, data=subject.data, seed=seed, **options
+            network, method, data=teacher.data, seed=seed, **options
         ).conditions
     explain(states[-1])  # loads what it needs
     started = time.process_time()
     done = [explain(state) for state in states[:count]]
     seconds = (time.process_time() - started) / len(done)
-    return Result({"explanations": len(done), "method_cpu_seconds": seconds}, {})
+    return JobResult({"explanations": len(done), "method_cpu_seconds": seconds}, {})

@@ -9,7 +9,7 @@ import pytest
 
 from experiments.study.data_sets import DATA_SETS, find_files, p2_table, read_data_set
 from experiments.study.description import TableProblem
-from experiments.study.jobs.parcels import packed_table
+from experiments.study.jobs.packing import packed_table
 from experiments.study.sources import MissingDataError, Sources
 
 

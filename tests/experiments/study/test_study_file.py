@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.study.conduct import plan_study
+from experiments.study.run import plan_study
 from experiments.study.study_file import BUILT_IN, load_study
 from extraction import Inputs, Layer, Network
 

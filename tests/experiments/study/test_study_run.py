@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from agents import Controller, compare
+from experiments.runner import Store
 from experiments.study import run_study
-from experiments.study.conduct import plan_study
 from experiments.study.data_sets import DATA_SETS
-from experiments.study.jobs.parcels import network_from, rules_from, table_from
-from experiments.study.running import Store
+from experiments.study.jobs.packing import network_from, rules_from, table_from
+from experiments.study.run import plan_study
 
 NAME, METHOD = "=R&D 5% a_b <i>$", "+coarse_lime"
 STUDY = f"""

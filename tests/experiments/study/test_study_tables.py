@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from experiments.formatting.typesetting import Sheet, cells, latex, latex_document, markdown
 from experiments.study.jobs.rules import papers_counts
 from experiments.study.paper_tables import spread_text
 from experiments.study.published import Spread
 from experiments.study.statistics import contest
-from experiments.study.typesetting import Sheet, cells, latex, latex_document, markdown
 from extraction import Inputs, Layer, Network, extract
 
 NAMES = ["=1+1", "R&D 5% a_b", r"\input{x} $#~^", "[a]|*b* <i>", '--"`', "Größe 羊 ő"]

@@ -1,0 +1,1 @@
+"""What steers the dog: controllers made of policies, the heuristic, and noisy sensing."""

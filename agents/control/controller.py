@@ -1,0 +1,150 @@
+"""Controllers: whatever turns the positions of a batch of flocks into the dog's headings."""
+
+import dataclasses
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction import InputError, Inputs, OutsideBoxWarning, Rules
+from extraction.models.model import Model
+from shepherd_env import Frame, Scenario, State
+from shepherd_env.frames import get_frame
+from shepherd_env.frames.actions import checked_headings, checked_moves
+
+
+class Policy(Protocol):
+    def predict(self, observations: Any, /) -> Any:
+        """One move for each row of inputs."""
+
+
+class Steering(Protocol):
+    def headings(self, state: State, /) -> ArrayLike:
+        """An (east, north) vector for each flock. Only its direction counts; zero stands still."""
+
+
+ControllerLike = Steering | Callable[[State], ArrayLike]
+
+
+@dataclasses.dataclass(frozen=True, init=False)
+class Controller:
+    """Two policies and Strömbom's switch: drive a gathered flock, and collect any other.
+
+    A policy is anything with `predict` on a batch: a network, rules, or a Stable-Baselines3
+    model, which is asked for its greedy action.
+    """
+
+    policies: dict[str, Policy]  # by behaviour
+    frame: Frame
+
+    def __init__(self, collect: Policy, drive: Policy, frame: str | Frame = "world") -> None:
+        self._adopt({"collect": collect, "drive": drive}, frame)
+
+    @classmethod
+    def of(cls, policies: dict[str, Any], frame: str | Frame = "world") -> "Controller":
+        """From `{"collect": ..., "drive": ...}`, or `{"whole": ...}` for a `Shepherd-v0` policy."""
+        if set(policies) not in ({"collect", "drive"}, {"whole"}):
+            raise InputError(f"Give collect and drive policies, or a whole one, not {[*policies]}.")
+        controller = cls.__new__(cls)
+        controller._adopt(dict(sorted(policies.items())), frame)
+        return controller
+
+    def _adopt(self, policies: dict[str, Policy], frame: str | Frame) -> None:
+        vars(self).update(policies=policies, frame=get_frame(frame))
+        for behaviour, policy in policies.items():
+            check_policy(policy, self.frame, behaviour)
+
+    @property
+    def collect(self) -> Policy:
+        return self.policies["collect"]
+
+    @property
+    def drive(self) -> Policy:
+        return self.policies["drive"]
+
+    def sees_as(self, other: "Controller") -> bool:
+        """Whether the two have one frame and the same behaviours, so that their moves compare."""
+        return self.frame is other.frame and self.policies.keys() == other.policies.keys()
+
+    def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
+        """Each behaviour that is in charge of some flocks, with their rows."""
+        for behaviour in self.policies:
+            mine = state.gathered == (behaviour == "drive")
+            rows = np.arange(len(state)) if behaviour == "whole" else np.flatnonzero(mine)
+            if len(rows):
+                yield behaviour, rows
+
+    def moves(self, behaviour: str, inputs: np.ndarray) -> np.ndarray:
+        """What one of the policies does with a batch of inputs."""
+        predict = self.policies[behaviour].predict
+        moves = predict(inputs, **_greedy_options(predict))
+        moves = moves[0] if isinstance(moves, tuple) else moves
+        return checked_moves(moves, len(inputs), len(self.frame.moves))
+
+    def headings(self, state: State) -> np.ndarray:
+        """The dog's unit heading in each flock."""
+        headings = np.empty((len(state), 2))
+        for behaviour, rows in self.split(state):
+            part = state[rows]
+            moves = self.moves(behaviour, self.frame.observe(part, behaviour))
+            headings[rows] = self.frame.headings(part, behaviour, moves)
+        return headings
+
+    def warn_if_outside(self, scenario: Scenario) -> None:
+        for behaviour, policy in self.policies.items():
+            corners = np.array(self.frame.box(behaviour, scenario), np.float64)
+            if isinstance(policy, Rules) and policy.inputs.outside(corners).any():
+                message = (
+                    "This scenario's inputs reach outside the rules' box, where the rules may "
+                    "differ from the network."
+                )
+                warnings.warn(message, OutsideBoxWarning, stacklevel=4)
+
+
+def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:
+    """Stable-Baselines3's models explore unless they are told not to."""
+    code = getattr(inspect.unwrap(predict), "__code__", None)
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
+    return {"deterministic": True} if "deterministic" in names else {}
+
+
+def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
+    if not callable(getattr(policy, "predict", None)):
+        raise InputError(f"The {behaviour} policy has no predict method. Give a network or rules.")
+    names = [each.name for each in frame.inputs[behaviour]]
+    if isinstance(policy, Model) and len(policy.inputs) != len(names):
+        raise InputError(
+            f"The {behaviour} policy takes {len(policy.inputs)} inputs. "
+            f"It must take {len(names)}: {', '.join(names)}."
+        )
+    for other, known in frame.inputs.items():
+        theirs = tuple(each.name for each in known)
+        if isinstance(policy, Model) and other != behaviour and policy.inputs.names == theirs:
+            warnings.warn(
+                f"The {behaviour} policy has the inputs of {other}. Are they swapped?", stacklevel=4
+            )
+    if isinstance(policy, Model) and len(policy.actions) not in (4, len(frame.moves)):
+        raise InputError(
+            f"The {behaviour} policy has {len(policy.actions)} actions. "
+            f"It must have 4 ({', '.join(frame.moves[:4])}), or all {len(frame.moves)} moves."
+        )
+
+
+def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:
+    """The box, names and units of a behaviour's inputs."""
+    names, units, _ = zip(*frame.inputs[behaviour], strict=True)
+    return Inputs(*frame.box(behaviour, scenario), names, units)
+
+
+def steering_of(controller: ControllerLike) -> Callable[[State], np.ndarray]:
+    """A controller's headings as a function that checks what it returns."""
+    steer = getattr(controller, "headings", controller)
+    if not callable(steer) or inspect.isclass(controller):
+        raise InputError(
+            f"{controller!r} is not a controller. Give Controller(collect, drive), a function "
+            f"from a State to headings, or an object with such a headings method."
+        )
+    return lambda state: checked_headings(steer(state), len(state))

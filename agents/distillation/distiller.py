@@ -1,0 +1,142 @@
+"""`distill` and `distill_in_env`."""
+
+import dataclasses
+import functools
+import numbers
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from agents.control.controller import Controller
+from agents.distillation.env_trials import POLICY, EnvTrials
+from agents.distillation.flock_trials import FlockTrials
+from agents.rollout.playing import play
+from agents.rollout.progress import counter
+from agents.rollout.seeds import MAX_SEED, training_seeds
+from agents.runs.run import Run
+from extraction import InputError, Network, Rules
+from extraction.distillation.dagger import ROUNDS, imitate
+from extraction.distillation.fitting import MOST_CONDITIONS
+from extraction.distillation.tuning import POLISH, SEARCH, Tuner
+from shepherd_env import Scenario, load_scenario
+from shepherd_env.errors import whole_number
+from shepherd_env.scenario import ScenarioLike
+
+MAX_RULES, MAX_SCENARIOS, MAX_EFFORT, MAX_INPUTS = 32, 32, 100, 256
+_SEARCHED_RULES = 3  # a close copy of networks that fail is only more numbers to move
+_PROBES = 8
+Progress = Callable[[int, int], None]
+
+
+def checked_size(max_rules: int) -> int:
+    return whole_number("max_rules", max_rules, 1, MAX_RULES)
+
+
+def checked_scenarios(given: ScenarioLike | Sequence[ScenarioLike]) -> list[Scenario]:
+    many = isinstance(given, Sequence) and not isinstance(given, str)
+    sources: Any = given if many else [given]
+    if not 1 <= len(sources) <= MAX_SCENARIOS:
+        raise InputError(f"Distil over 1 to {MAX_SCENARIOS} scenarios, not {len(sources):,}.")
+    return list(dict.fromkeys(map(load_scenario, sources)))
+
+
+def checked_effort(effort: float) -> float:
+    if not (isinstance(effort, numbers.Real) and 0 < effort <= MAX_EFFORT):
+        raise InputError(f"effort must be above 0 and at most {MAX_EFFORT}, not {effort!r}.")
+    return float(effort)
+
+
+def _generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng([whole_number("seed", seed, 0, MAX_SEED), *b"distill"])
+
+
+def _threads() -> int:
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def _mostly_fails(run: Run, worlds: list[Scenario], rng: np.random.Generator) -> bool:
+    outcomes = [play(run.network_controller, x, training_seeds(rng, _PROBES)) for x in worlds]
+    return bool(np.mean([each.success for each in outcomes]) < 0.5)
+
+
+def _origin(network: Network, max_rules: int, seed: int) -> dict[str, Any]:
+    return {
+        "method": "distill",
+        "network": network.shape,
+        "max_rules": max_rules,
+        "seed": int(seed),
+    }
+
+
+def distill(
+    run: Run,
+    max_rules: int = 8,
+    scenarios: ScenarioLike | Sequence[ScenarioLike] | None = None,
+    *,
+    tune: bool = True,
+    effort: float = 1,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Controller:
+    """A run's networks as lists of at most `max_rules` rules each, the default included.
+
+    The lists copy the networks by DAgger in `scenarios`, or in the run's own. With `tune` they are
+    then changed to herd faster there, in a number of episodes that `effort` scales, and their
+    `origin["tuned"]` says so. `run.save_rules(name, controller.policies)` stores them.
+    """
+    if not isinstance(run, Run):
+        raise InputError("distill takes a run, from load_run. For a network, use distill_in_env.")
+    max_rules, effort, rng = checked_size(max_rules), checked_effort(effort), _generator(seed)
+    worlds = checked_scenarios(run.scenario if scenarios is None else scenarios)
+    searching = tune and _mostly_fails(run, worlds, rng.spawn(1)[0])
+    plan = SEARCH if searching else POLISH
+    size, conditions = (
+        (min(max_rules, _SEARCHED_RULES), 1) if searching else (max_rules, MOST_CONDITIONS)
+    )
+    generations = sum(cycle.generations for cycle in plan.cycles)
+    tick = functools.partial(counter(progress, ROUNDS + generations * tune), 1)
+    pool = ThreadPoolExecutor(_threads())
+    trials = FlockTrials(run, worlds, rng, pool)
+    try:
+        with threadpool_limits(1, user_api="blas"):  # the same sums, and so rules, on any cores
+            drafts = copy = imitate(trials, run.networks, size, tick, conditions)
+            if tune:
+                drafts = Tuner(trials, run.networks, max_rules, plan, effort, rng).tune(copy, tick)
+    finally:
+        trials.cancel()
+        pool.shutdown(cancel_futures=True)
+    how: dict[str, Any] = {"scenarios": [dataclasses.asdict(world) for world in worlds]}
+    how |= {"tuned": False} if drafts is copy else {"tuned": True, "effort": effort}
+    rules = {
+        name: drafts[name].rules(network, _origin(network, max_rules, seed) | how)
+        for name, network in run.networks.items()
+    }
+    return Controller.of(rules, run.frame)
+
+
+def distill_in_env(
+    network: Network,
+    env_id: str,
+    max_rules: int = 8,
+    *,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Rules:
+    """Any network as a list of at most `max_rules` rules, by DAgger in a Gymnasium environment."""
+    if not isinstance(network, Network):
+        raise InputError("distill_in_env takes a Network. Use load_network.")
+    if len(network.inputs) > MAX_INPUTS:
+        raise InputError(
+            f"The network has {len(network.inputs):,} inputs, and distilling takes at most "
+            f"{MAX_INPUTS}. Try shepherd extract with --method c5."
+        )
+    max_rules, trials = checked_size(max_rules), EnvTrials(network, env_id, _generator(seed))
+    tick = functools.partial(counter(progress, ROUNDS), 1)
+    with threadpool_limits(1, user_api="blas"):
+        draft = imitate(trials, {POLICY: trials.network}, max_rules, tick)[POLICY]
+    how = {"env": env_id, "tuned": False}
+    return draft.rules(trials.network, _origin(network, max_rules, seed) | how)

@@ -1,0 +1,48 @@
+"""Trials of a rule list in any Gymnasium environment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.rollout.gym_episodes import Played, play_in_env
+from extraction import Network, load_network
+from extraction.evaluation.trials import Drafts, States
+
+POLICY = "policy"
+_WATCHED_EPISODES, _WATCHED_STATES = 20, 3_000
+# `compare` plays the first 100,000 seeds of each million. These also suit 32-bit generators.
+_SEEDS = 600_000, 1_000_000
+
+
+class EnvTrials:
+    """A cost is the return given up, as a share of the network's, plus 1.
+
+    `network` has a box: where a bound was missing, it lies well beyond the states that it visits.
+    """
+
+    def __init__(self, network: Network, env_id: str, rng: np.random.Generator) -> None:
+        self.network, self._env_id, self._rng = network, env_id, rng
+        played, inputs = self._play(None, self._seeds(_WATCHED_EPISODES)), network.inputs
+        self._return = float(played.returns.mean())
+        least, most = played.visited.min(axis=0), played.visited.max(axis=0)
+        margin = np.maximum(most - least, abs(most) / 100) + (most == least)
+        low = np.where(np.isinf(inputs.low), least - margin, inputs.low)
+        high = np.where(np.isinf(inputs.high), most + margin, inputs.high)
+        self.network = load_network(network, low=low.tolist(), high=high.tolist())
+
+    def _seeds(self, episodes: int) -> np.ndarray:
+        return self._rng.integers(*_SEEDS, size=episodes)
+
+    def _play(self, drafts: Drafts | None, seeds: np.ndarray) -> Played:
+        network = self.network
+        model = network if drafts is None else drafts[POLICY].rules(network, {"method": "distill"})
+        return play_in_env("The network", model, self._env_id, seeds)
+
+    def watch(self, drafts: Drafts | None) -> States:
+        visited = self._play(drafts, self._seeds(_WATCHED_EPISODES)).visited
+        return {POLICY: self._rng.permutation(visited)[:_WATCHED_STATES]}
+
+    def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
+        seeds = self._seeds(episodes)
+        returns = np.array([self._play(drafts, seeds).returns.mean() for drafts in candidates])
+        return 1 + (self._return - returns) / (abs(self._return) or 1)

@@ -1,0 +1,1 @@
+"""Controllers and models side by side on the same episodes, with statistics."""

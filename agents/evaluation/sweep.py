@@ -1,0 +1,139 @@
+"""One comparison for each flock size, number of neighbours and level of noise."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.control.controller import Controller, ControllerLike
+from agents.control.sensing import checked_noise
+from agents.evaluation.comparison import Comparison, line_up, tabulate
+from agents.evaluation.fidelity import Reference, has_rules, measure_controller
+from agents.rollout.playing import play
+from agents.rollout.progress import counter
+from agents.rollout.seeds import episode_seeds
+from extraction import InputError
+from shepherd_env import Scenario, load_scenario
+from shepherd_env.scenario import MAX_SHEEP, ScenarioLike
+
+MAX_POINTS = 2_500
+MAX_SWEPT_EPISODES = 5_000_000  # a controller, over all the points
+
+
+class Point(NamedTuple):
+    sheep: int
+    neighbours: int | None  # None for all
+    noise: float
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Sweep:
+    """A `Comparison` for each (sheep, neighbours, noise), in rising order. None means all."""
+
+    scenario: Scenario = dataclasses.field(repr=False)  # that the points vary
+    seeds: np.ndarray = dataclasses.field(repr=False)  # of the episodes at every point
+    points: dict[Point, Comparison]
+    skipped: tuple[Point, ...]  # with more neighbours than sheep
+
+    @property
+    def first(self) -> Comparison:
+        """Sizes and fidelity are the same at every point, so any one gives them."""
+        return next(iter(self.points.values()))
+
+    def values(self, name: str) -> list[Any]:
+        """Those that "sheep", "neighbours" or "noise" takes, in rising order."""
+        return _rising(getattr(point, name) for point in self.points)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON."""
+        return {
+            "scenario": dataclasses.asdict(self.scenario),
+            "episodes": len(self.seeds),
+            "first_seed": int(self.seeds[0]),
+            "reference": self.first.reference,
+            "points": [
+                point._asdict() | {"controllers": comparison.to_dict()["controllers"]}
+                for point, comparison in self.points.items()
+            ],
+            "skipped": [point._asdict() for point in self.skipped],
+        }
+
+
+def _rising(values: Iterable[Any]) -> list[Any]:
+    return sorted(set(values), key=lambda value: math.inf if value is None else value)
+
+
+def _listed(name: str, given: Any, default: Any, check: Callable[[Any], Any]) -> list[Any]:
+    if given is None:
+        return [default]
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    values = list(itertools.islice(given, MAX_POINTS + 1)) if many else [given]
+    if not 1 <= len(values) <= MAX_POINTS:
+        raise InputError(f"Give from 1 to {MAX_POINTS:,} values of {name}.")
+    return _rising(map(check, values))
+
+
+def _points(
+    scenario: Scenario, sheep: Any, neighbours: Any, noise: Any, episodes: int
+) -> tuple[list[Point], list[Point]]:
+    """Those to play, and those that have more neighbours than sheep."""
+    axes = (
+        _listed("sheep", sheep, scenario.sheep, lambda n: Scenario(sheep=n).sheep),
+        _listed(
+            "neighbours",
+            neighbours,
+            scenario.neighbours,
+            lambda n: Scenario(sheep=MAX_SHEEP, neighbours=n).neighbours,
+        ),
+        _listed("noise", noise, 0.0, checked_noise),
+    )
+    count = math.prod(map(len, axes))
+    if count > MAX_POINTS or count * episodes > MAX_SWEPT_EPISODES:
+        raise InputError(
+            f"{count:,} points of {episodes:,} episodes are over a sweep's limit of {MAX_POINTS:,} "
+            f"points and {MAX_SWEPT_EPISODES:,} episodes in all. Give fewer values or episodes."
+        )
+    points = [Point(*values) for values in itertools.product(*axes)]
+    possible = [point for point in points if (point.neighbours or 0) <= point.sheep]
+    if not possible:
+        raise InputError("Every point has more neighbours than sheep. Give fewer neighbours.")
+    return possible, [point for point in points if (point.neighbours or 0) > point.sheep]
+
+
+def compare_across(
+    controllers: Mapping[str, ControllerLike],
+    scenario: ScenarioLike = "paddock",
+    episodes: int = 100,
+    *,
+    sheep: Iterable[int] | int | None = None,
+    neighbours: Iterable[int | str | None] | int | str | None = None,
+    noise: Iterable[float] | float | None = None,
+    seed: int = 0,
+    reference: str | ControllerLike | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sweep:
+    """Play `compare`'s episodes at every combination of the values. "all" is every neighbour.
+
+    Fidelity to `reference` is measured once, in `scenario` itself and without noise. Differences
+    from it are given only if it is one of the controllers, since otherwise it plays at no point.
+    """
+    scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
+    points, skipped = _points(scenario, sheep, neighbours, noise, len(seeds))
+    players, name = line_up(controllers, reference)
+    judge, any_rules = None, any(map(has_rules, controllers.values()))
+    if any_rules and name is not None and isinstance(baseline := players[name], Controller):
+        judge = Reference.watched(baseline, scenario, seeds, seed)
+    measured = {key: measure_controller(each, judge) for key, each in controllers.items()}
+    advance = counter(progress, len(points) * len(controllers) * len(seeds))
+    rival, comparisons = name if name in controllers else None, {}
+    for point in points:
+        world = dataclasses.replace(scenario, sheep=point.sheep, neighbours=point.neighbours)
+        outcomes = {
+            key: play(controller, world, seeds, 0, advance, point.noise)
+            for key, controller in controllers.items()
+        }
+        comparisons[point] = tabulate(world, seeds, point.noise, outcomes, rival, measured)
+    return Sweep(scenario, seeds, comparisons, tuple(skipped))

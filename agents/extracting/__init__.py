@@ -1,0 +1,1 @@
+"""Extracting rules where episodes give the states: from a run, or in an environment."""

@@ -1,0 +1,69 @@
+"""`extract_run`: rules for every behaviour of a run, stored in it."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from agents.evaluation.fidelity import Reference
+from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
+from agents.runs.run import Run
+from extraction import Budget, Extraction, InputError
+from extraction.errors import BudgetError, UnsuitedError
+from extraction.methods import DEFAULT_METHODS, check_settings
+from extraction.methods.extracting import check_samples
+from extraction.methods.measured import NotedProgress, measured_extraction
+from extraction.methods.settings import MethodSettings
+from extraction.methods.teacher import Teacher
+
+
+def _noting(progress: NotedProgress | None, stage: str) -> NotedProgress | None:
+    return progress and (lambda done, total, note: progress(done, total, f"{stage} {note}".strip()))
+
+
+def extract_run(
+    run: Run,
+    methods: str | Sequence[str] | None = None,
+    *,
+    samples: int | None = None,
+    simplify: bool = False,
+    overwrite: bool = False,
+    seed: int = 0,
+    budget: Budget = Budget(),  # noqa: B008
+    progress: NotedProgress | None = None,
+    **settings: Any,
+) -> dict[str, dict[str, Extraction]]:
+    """Extract, measure and store rules for each behaviour, as `shepherd extract RUN` does.
+
+    With no `methods` named, those that do not suit the run's networks are passed over.
+    """
+    if not isinstance(run, Run):
+        raise InputError("extract_run takes a run, from load_run. Try extract_network.")
+    names = [methods] if isinstance(methods, str) else methods or DEFAULT_METHODS
+    own = MethodSettings(**settings)
+    check_settings(own, names)
+    check_samples(samples)
+    run.check_writable()
+    seeds = episode_seeds(seed, WATCHED_EPISODES)
+    visited = Reference.watched(run.network_controller, run.scenario, seeds, seed).visited
+    done = {}
+    for method in names:
+        try:
+            results = {
+                behaviour: measured_extraction(
+                    Teacher(network, visited=visited.get(behaviour)), method, own,
+                    samples=samples, seed=seed, budget=budget, simplify=simplify,
+                    progress=_noting(progress, f"{method} for {behaviour}"),
+                )
+                for behaviour, network in run.networks.items()
+            }  # fmt: skip
+        except (UnsuitedError, BudgetError) as error:
+            if methods:
+                raise
+            warnings.warn(f"No {method} rules: {error}", stacklevel=2)
+            continue
+        rules = {behaviour: result.rules for behaviour, result in results.items()}
+        name = method + "-set" * any(x.origin.get("rule_set") for x in rules.values())
+        name += "-simple" * simplify
+        run.save_rules(name, rules, overwrite=overwrite)
+        done[name] = results
+    return done

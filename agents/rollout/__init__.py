@@ -1,0 +1,1 @@
+"""Playing episodes, of a flock or of any Gymnasium environment."""

@@ -1,0 +1,1 @@
+"""Runs on disk: a scenario, its networks and their rules."""

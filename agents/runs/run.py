@@ -1,0 +1,233 @@
+"""A run: a folder with a scenario, its networks and their rules."""
+
+import dataclasses
+import importlib.metadata
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agents.control.controller import Controller, ControllerLike, Policy
+from agents.control.heuristic import HEURISTICS
+from agents.runs.folders import (
+    SHIPPED,
+    check_free,
+    check_rules_name,
+    find_run,
+    is_rules_name,
+    is_text,
+)
+from extraction import InputError, Network, Rules, load_network, load_rules
+from extraction.files.reading import check_format, read_json, reading
+from extraction.files.writing import PathLike, write_text
+from extraction.rules.storage import SUFFIXES, fits_json
+from shepherd_env import Frame, Scenario
+from shepherd_env.errors import unknown
+from shepherd_env.frames import get_frame
+
+FORMAT, VERSION = "shepherd-run", 1
+_PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy", "numba")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Run:
+    """From `load_run` or `train`."""
+
+    path: Path
+    scenario: Scenario = dataclasses.field(repr=False)
+    frame: Frame
+    seed: int | None
+    networks: dict[str, Network]  # by behaviour
+    training: dict[str, Any] | None = dataclasses.field(repr=False)  # how it was trained
+
+    @property
+    def collect(self) -> Network:
+        return self.networks["collect"]
+
+    @property
+    def drive(self) -> Network:
+        return self.networks["drive"]
+
+    @property
+    def network_controller(self) -> Controller:
+        return Controller.of(self.networks, self.frame)
+
+    @property
+    def shipped(self) -> bool:
+        return self.path.resolve().is_relative_to(SHIPPED.resolve())
+
+    def _rule_files(self, behaviour: str) -> dict[str, list[Path]]:
+        files: dict[str, list[Path]] = {}
+        for file in sorted((self.path / behaviour).iterdir()):
+            if file.suffix.lower() in SUFFIXES and is_rules_name(file.stem):
+                files.setdefault(file.stem, []).append(file)
+        return files
+
+    def rule_names(self) -> list[str]:
+        """The names under which every behaviour has rules."""
+        return sorted(set.intersection(*(set(self._rule_files(name)) for name in self.networks)))
+
+    def rules_path(self, name: str, behaviour: str) -> Path | None:
+        """The file that holds these rules. A text that shares its name with another is refused."""
+        files = self._rule_files(behaviour).get(name, [])
+        if files[1:] and any(map(is_text, files)):
+            raise InputError(
+                f"{files[0]} and {files[-1].name} are both named {name!r}, so it is unclear which "
+                f"should run. Rename or remove one."
+            )
+        return files[0] if files else None
+
+    def rules(self, name: str, behaviour: str) -> Rules:
+        """One behaviour's rules, such as `run.rules("ecdt", "drive")`, or its part of a mix."""
+        if behaviour not in self.networks:
+            raise unknown("behaviour", behaviour, self.networks)
+        if len(mix := name.split("/")) == len(self.networks):
+            name = mix[list(self.networks).index(behaviour)]
+        path = self.rules_path(name, behaviour)
+        if path is None:
+            known = ", ".join(sorted(self._rule_files(behaviour))) or "none"
+            raise InputError(
+                f"{self.path} has no {behaviour} rules named {name!r} (it has {known}). "
+                f"Make rules with: shepherd extract {self.path}"
+            )
+        rules = load_rules(path)
+        if is_text(path):
+            self._check_names(path, rules, behaviour)
+        return rules
+
+    def models(
+        self, name: str = "network", behaviour: str | None = None
+    ) -> dict[str, Network | Rules]:
+        """The networks, or the rules or the mix of this name, by behaviour."""
+        if behaviour not in (None, *self.networks):
+            raise unknown("behaviour", behaviour, self.networks)
+        mix = dict(zip(self.networks, name.split("/") * len(self.networks), strict=False))
+        return {
+            each: network if mix[each] == "network" else self.rules(name, each)
+            for each, network in self.networks.items()
+            if behaviour in (None, each)
+        }
+
+    def _check_names(self, path: Path, rules: Rules, behaviour: str) -> None:
+        """Inputs and moves go by position, so a text that lists them otherwise would mislead."""
+        network = self.networks[behaviour]
+        for kind, given, right in (
+            ("inputs", rules.inputs.names, [network.inputs.names]),
+            ("actions", rules.actions, [network.actions, self.frame.moves]),
+        ):
+            if given not in right:
+                raise InputError(
+                    f"{path}: the {kind} of {behaviour} are {', '.join(right[0])}, in that order. "
+                    f"Mend the lines that name them, or drop those lines."
+                )
+
+    def controller(self, name: str) -> ControllerLike:
+        """`heuristic`, `heuristic4`, `network`, rules by name, or a mix such as `ecdt/network`."""
+        if name in HEURISTICS:
+            return HEURISTICS[name]
+        parts = name.split("/") if "/" in name else [name] * len(self.networks)
+        if len(parts) != len(self.networks):
+            raise InputError(f"{name!r} must name a policy for each of {'/'.join(self.networks)}.")
+        policies: dict[str, Policy] = {}
+        for part, (behaviour, network) in zip(parts, self.networks.items(), strict=True):
+            if part != "network" and self.rules_path(part, behaviour) is None:
+                self._refuse_half(part, behaviour)
+                known = [*(HEURISTICS if part == name else ()), "network", *self.rule_names()]
+                raise InputError(
+                    f"Unknown controller {part!r}. Choose from {', '.join(known)}, "
+                    f"or make rules with shepherd extract."
+                )
+            policies[behaviour] = network if part == "network" else self.rules(part, behaviour)
+        return Controller.of(policies, self.frame)
+
+    def _refuse_half(self, name: str, behaviour: str) -> None:
+        """Explain rules that only another behaviour has."""
+        mix = [name if name in self._rule_files(each) else "network" for each in self.networks]
+        if name in mix:
+            raise InputError(
+                f"{self.path} has no {behaviour} rules named {name!r}. Write some, or name a "
+                f"policy for each behaviour: {'/'.join(mix)}."
+            )
+
+    def check_writable(self) -> None:
+        if self.shipped:
+            raise InputError(f"{self.path.name} is a shipped run. Work on a copy: add --out DIR.")
+
+    def save_rules(self, name: str, rules: Mapping[str, Rules], *, overwrite: bool = False) -> None:
+        """Store each behaviour's rules under `name`, where `controller(name)` finds them."""
+        self.check_writable()
+        check_rules_name(name)
+        Controller.of({**self.networks, **rules}, self.frame)
+        old = {behaviour: self.rules_path(name, behaviour) for behaviour in rules}
+        for behaviour, path in old.items():
+            if path and is_text(path):  # it may be the only copy of someone's work
+                raise InputError(
+                    f"{path} is never replaced, since it is text. Rename or remove it."
+                )
+            if path and not overwrite and not load_rules(path).same_as(rules[behaviour]):
+                raise InputError(f"{path} holds other rules. Add --force to replace them.")
+        for behaviour, model in rules.items():
+            new = self.path / behaviour / f"{name}{'.json' if fits_json(model.tree) else '.npz'}"
+            model.save(new)
+            if (path := old[behaviour]) and path != new:
+                path.unlink()
+
+    def copy(self, out: PathLike) -> "Run":
+        """A copy to work on, in a new or empty folder."""
+        out = Path(out)
+        check_free(out)
+        if out.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(f"{out} is inside the run itself. Choose a folder outside it.")
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".") as staging:
+            for file in (path for path in self.path.rglob("*") if path.is_file()):
+                # Contents only: a read-only install must not make a read-only copy.
+                target = staging / file.relative_to(self.path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+            for entry in sorted(Path(staging).iterdir(), key=lambda path: path.name == "run.json"):
+                entry.rename(out / entry.name)
+        return load_run(out)
+
+
+def finish_run(
+    out: Path,
+    scenario: Scenario,
+    frame: Frame,
+    networks: Mapping[str, Network],
+    seed: int | None = None,
+    training: Mapping[str, Any] | None = None,
+) -> Run:
+    """Write the networks, and last `run.json`, which makes the folder a run."""
+    for behaviour, network in networks.items():
+        network.save(out / behaviour / "network.npz")
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "scenario": dataclasses.asdict(scenario),
+        "frame": frame.name,
+        "behaviours": list(networks),
+        "seed": seed,
+        "training": training,
+        "packages": {name: importlib.metadata.version(name) for name in _PACKAGES},
+    }
+    write_text(out / "run.json", json.dumps(header, indent=2) + "\n")
+    return load_run(out)
+
+
+def load_run(source: PathLike) -> Run:
+    """Open a run's folder, or a shipped run by name."""
+    path = find_run(source)
+    with reading(path / "run.json", "a run's description"):
+        header = read_json(path / "run.json")
+        check_format(header, FORMAT, VERSION)
+        scenario, frame = Scenario(**header["scenario"]), get_frame(header["frame"])
+        behaviours, seed, training = header["behaviours"], header["seed"], header["training"]
+        if behaviours not in (["collect", "drive"], ["whole"]):
+            raise ValueError(f"its behaviours are {behaviours!r}")
+    networks = {name: load_network(path / name / "network.npz") for name in behaviours}
+    with reading(path, "a run"):
+        Controller.of(networks, frame)
+    return Run(path, scenario, frame, seed, networks, training)

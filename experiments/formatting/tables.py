@@ -1,0 +1,126 @@
+"""Figures as text, for the terminal and the report page."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from agents import Comparison, Episode, Result
+    from agents.evaluation.statistics import Difference
+    from agents.evaluation.sweep import Sweep
+
+TUNED = "adjusted in closed loop to herd well, so they are no longer a copy of the network"
+
+
+class TextTable(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """Never rounded up to 100%, which here means exact."""
+    if share is None:
+        return "-"
+    return "100%" if share == 1 else f"{min(share, 1 - 10 ** -(digits + 2)):.{digits}%}"
+
+
+def figure(value: float | None, digits: int = 0) -> str:
+    return "-" if value is None else f"{value:,.{digits}f}"
+
+
+def difference(paired: "Difference | None", scale: float, digits: int) -> str:
+    if paired is None:
+        return "-"
+    ends = [f"{scale * end:+.{digits}f}" for end in paired.interval or ()]
+    return f"{scale * paired.mean:+.{digits}f}" + (f" [{', '.join(ends)}]" if ends else "")
+
+
+def setting(value: float | None) -> str:
+    """A number of sheep, neighbours or metres. None is all the neighbours."""
+    return "all" if value is None else f"{value:,g}"
+
+
+def rule_count(count: int) -> str:
+    return "1 rule" if count == 1 else f"{count:,} rules"
+
+
+def tuned_label(name: str, tuned: bool) -> str:
+    return f"{name} (tuned)" if tuned else name
+
+
+def controller_label(name: str, result: "Result") -> str:
+    return tuned_label(name, result.tuned)
+
+
+def without_if_blank(title: str, header: list[str], rows: list[list[str]]) -> TextTable:
+    """The table, less the column of that title if no row has a figure in it."""
+    kept = [i for i, each in enumerate(header) if each != title or any(r[i] != "-" for r in rows)]
+    return TextTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+
+
+def herding_table(comparison: "Comparison") -> TextTable:
+    """Where some rules are tuned, fidelity stands beside success."""
+    header, rows = (
+        ["controller", "success", "fidelity,\nvisited", "mean\nsteps", "median\nsteps"],
+        [],
+    )
+    tuned = any(result.tuned for result in comparison.values())
+    header += [f"minus {comparison.reference}:\n{what}" for what in ("success, points", "steps")]
+    for name, result in comparison.items():
+        low, high = (percent(end).rstrip("%") for end in result.success_interval)
+        steps = figure(result.mean_steps), figure(result.median_steps)
+        paired = (
+            difference(result.success_difference, 100, 1),
+            difference(result.steps_difference, 1, 0),
+        )
+        success = f"{percent(result.success_rate)} [{low}, {high}]"
+        fidelity = percent(result.fidelity_visited if tuned else None)
+        rows.append([controller_label(name, result), success, fidelity, *steps, *paired])
+    columns = len(header) if comparison.reference else 5
+    return without_if_blank("fidelity,\nvisited", header[:columns], [row[:columns] for row in rows])
+
+
+def sweep_table(sweep: "Sweep") -> TextTable:
+    header, rows = ["sheep", "neighbours", "noise,\nm"], []
+    for name, result in sweep.first.items():
+        header += [f"{controller_label(name, result)}:\nsuccess", "steps"]
+    for point, comparison in sweep.points.items():
+        cells = [(percent(x.success_rate), figure(x.mean_steps)) for x in comparison.values()]
+        rows.append([*map(setting, point), *(cell for pair in cells for cell in pair)])
+    return TextTable(header, rows)
+
+
+def size_table(comparison: "Comparison") -> TextTable:
+    header = [
+        "controller",
+        "rules",
+        "conditions\na rule",
+        "fidelity,\nexact",
+        "fidelity,\nuniform",
+        "fidelity,\nvisited",
+    ]
+    rows = [
+        [
+            controller_label(name, x),
+            figure(x.rules),
+            figure(x.conditions_per_rule, 1),
+            percent(x.fidelity_exact, 2),
+            percent(x.fidelity, 2),
+            percent(x.fidelity_visited, 2),
+        ]
+        for name, x in comparison.items()
+        if x.rules is not None
+    ]
+    return without_if_blank("fidelity,\nexact", header, rows)
+
+
+def size_notes(comparison: "Comparison") -> list[str]:
+    """What a reader of `size_table` must know."""
+    tuned = any(result.tuned for result in comparison.values())
+    return [f"Rules marked tuned were {TUNED}."] if tuned else []
+
+
+def flock_text(played: "Comparison | Episode") -> str:
+    """Such as "20 sheep with 5 neighbours and 2 m of noise in what the dog sees"."""
+    scenario = played.scenario
+    limits = [f"{scenario.neighbours:,} neighbours"] if scenario.neighbours else []
+    limits += [f"{played.noise:g} m of noise in what the dog sees"] if played.noise else []
+    return f"{scenario.sheep:,} sheep" + (f" with {' and '.join(limits)}" if limits else "")

@@ -1,0 +1,127 @@
+"""Which two inputs a map spans, and where the others are held."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from experiments.maps import labels as maps
+from experiments.maps.informative import most_telling_first, telling_categories
+from experiments.maps.polygons import Slice
+from extraction import InputError, Inputs, Rules
+from extraction.models.inputs import Attribute
+from extraction.rules.text import plain
+
+Axes = tuple[str | int, str | int]
+Hold = Mapping[str, float | str]
+
+_REACH_SHARE = 0.375  # of the field's diagonal: 80 m in the usual field, where sheep sense to 65
+
+
+def usual_reach(inputs: Inputs) -> float:
+    """How far from what it pushes a dog does nearly all of its work."""
+    return float(f"{_REACH_SHARE * inputs.high[maps.GOAL_FRAME.map_axes[1]]:.2g}")
+
+
+def _attribute(inputs: Inputs, name: str | int) -> Attribute:
+    for each in inputs.attributes:
+        if each.name == name:
+            return each
+    if inputs.categories and name not in inputs.names and not str(name).isdecimal():
+        known = ", ".join(plain(each.name) for each in inputs.attributes)
+        raise InputError(f"There is no input {name!r}. Choose from {known}.")
+    return inputs.attribute_of(inputs.index(name))
+
+
+def _held_at(inputs: Inputs, name: str, value: float | str) -> dict[int, float]:
+    attribute = _attribute(inputs, name)
+    name, first = plain(attribute.name), attribute.positions[0]
+    if attribute.levels:
+        if str(value) not in attribute.levels:
+            levels = ", ".join(map(plain, attribute.levels))
+            raise InputError(f"{name} has no category {value!r}. Hold it at one of {levels}.")
+        pairs = zip(attribute.positions, attribute.levels, strict=True)
+        return {i: float(level == str(value)) for i, level in pairs}
+    try:
+        number = float(value)
+    except ValueError:
+        raise InputError(f"{name} is a number, not {value!r}. Check --hold.") from None
+    if not inputs.low[first] <= number <= inputs.high[first]:
+        raise InputError(
+            f"{name} = {number:g} is outside the rules' box. "
+            f"Hold it between {inputs.low[first]:g} and {inputs.high[first]:g}."
+        )
+    return {first: number}
+
+
+def _defaults(inputs: Inputs) -> dict[int, float]:
+    """For numbers: a frame's usual slice, a table's typical row, or else the box's middle."""
+    values = np.array(inputs.schema.centres) if inputs.schema else (inputs.low + inputs.high) / 2
+    if known := maps.frame_of(inputs):
+        for i, value in known[0].map_held[known[1]].items():
+            values[i] = value
+    values = values.clip(inputs.low, inputs.high)
+    return {i: float(values[i]) for i in np.flatnonzero(inputs.numeric).tolist()}
+
+
+def _chosen_axes(rules: Rules, axes: Axes | None, asked: Mapping[int, float]) -> tuple[int, int]:
+    inputs = rules.inputs
+    varying = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
+    if len(varying) < 2:
+        cause = "Discrete states make" if inputs.discrete else "One number alone makes"
+        raise InputError(f"{cause} no map. List these rules with shepherd show.")
+    free = [i for i in varying if i not in asked]
+    if axes is not None:
+        named = [_attribute(inputs, name) for name in axes]
+        for name in (plain(each.name) for each in named if each.levels):
+            raise InputError(f"{name} is a category, not an axis. Pick one with --hold {name}=...")
+        chosen = [each.positions[0] for each in named]
+    elif known := maps.frame_of(inputs):
+        chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
+    elif inputs.schema:
+        chosen = most_telling_first(rules, free, {**_defaults(inputs), **asked})[:2]
+    else:
+        chosen = free[:2]
+    if len(set(chosen) & set(free)) < 2:
+        raise InputError("A map needs two different inputs that vary and are not held. See --axes.")
+    return chosen[0], chosen[1]
+
+
+def choose_slice(
+    rules: Rules,
+    axes: Axes | None = None,
+    hold: Hold | None = None,
+    field: bool | None = None,
+    reach: float | None = None,
+) -> Slice:
+    """The axes default to a frame's own, a table's two most telling, or else the first two.
+
+    The goal frame's own axes are drawn on the field, unless `axes` or `field` says otherwise.
+    """
+    inputs = rules.inputs
+    asked: dict[int, float] = {}
+    for name, value in (hold or {}).items():
+        asked |= _held_at(inputs, name, value)
+    chosen, known = _chosen_axes(rules, axes, asked), maps.frame_of(inputs)
+    held = {i: value for i, value in (_defaults(inputs) | asked).items() if i not in chosen}
+    if open_categories := [i for i in range(len(inputs)) if i not in (*chosen, *held)]:
+        held |= telling_categories(Slice(rules, chosen, held, None), open_categories)
+    held = dict(sorted(held.items()))
+    frame = known[0] if known else maps.frame_moving(rules.actions)
+    if frame and len(rules.actions) > len(frame.moves):
+        frame = None
+    possible = known is not None and frame is maps.GOAL_FRAME and chosen == frame.map_axes
+    if field is None:
+        field = reach is not None or (possible and axes is None)
+    if not field:
+        if reach is not None:
+            raise InputError("A reach applies only to a map on the field. Leave out --reach.")
+        return Slice(rules, chosen, held, frame)
+    if not possible:
+        raise InputError(
+            "Only rules in the goal frame, over the dog's two distances, can be drawn on the "
+            "field. Leave out --field and --reach."
+        )
+    most = float(inputs.high[chosen[1]])
+    if reach is not None and not most / 1_000 <= reach <= most:
+        raise InputError(f"Give a reach from {most / 1_000:.2g} to {most:.4g} m, not {reach:g}.")
+    return Slice(rules, chosen, held, frame, reach or usual_reach(inputs))

@@ -1,0 +1,51 @@
+"""Choosing how a replay is shown."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from agents import Controller, Episode
+from experiments.pages.assembly import write_page
+from experiments.replay import video, window
+from experiments.replay.commentary import commentaries_of
+from experiments.replay.page_data import page_data
+from experiments.replay.scene import Stage
+from extraction import InputError
+from extraction.files.writing import PathLike
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (".html", *video.FORMATS):
+        raise InputError(f"{path}: a replay is saved as .html, .gif or .mp4. Change the suffix.")
+    video.check_extra(path)
+
+
+def save_replay(
+    episodes: Episode | Mapping[str, Episode],
+    path: PathLike,
+    *,
+    reference: Controller | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """Write `.html`, `.gif` or `.mp4`, of one episode, or of one or two by name.
+
+    A page marks the steps at which the networks in `reference` would have moved otherwise,
+    and shows how much each input counts for them.
+    `progress(done, total)` counts steps or frames.
+    """
+    path = Path(path)
+    check_suffix(path)
+    commentaries = commentaries_of(episodes, reference)
+    if path.suffix.lower() == ".html":
+        title = " against ".join(commentary.title for commentary in commentaries)
+        write_page(path, "episode", page_data(commentaries, progress), title=title)
+    else:
+        video.save_film(Stage(commentaries), path, progress)
+
+
+def watch(
+    episodes: Episode | Mapping[str, Episode], *, reference: Controller | None = None
+) -> None:
+    """Play one episode, or one or two by name, until the window is closed."""
+    window.require_display()
+    commentaries = commentaries_of(episodes, reference)
+    window.show_window(Stage(commentaries), " against ".join(c.title for c in commentaries))

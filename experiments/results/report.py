@@ -1,0 +1,141 @@
+"""A comparison as a page, with links to its telling episodes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents import Comparison, Controller, record
+from agents.control.controller import ControllerLike
+from experiments.figures import comparison_figure
+from experiments.figures.fidelity import departure_figure, fidelity_figure
+from experiments.figures.polytopes import BEHAVIOUR_TITLES
+from experiments.formatting.tables import (
+    controller_label,
+    flock_text,
+    herding_table,
+    size_notes,
+    size_table,
+)
+from experiments.pages.assembly import picture_address, write_page
+from experiments.replay import save_replay
+from extraction import InputError, Rules
+from extraction.files.writing import PathLike
+from extraction.models.model import Model
+from shepherd_env import Scenario
+
+PAGES = ("report.html", "typical.html", "worst.html", "upset.html")
+
+
+class Telling(NamedTuple):
+    file: str
+    title: str
+    controller: str
+    place: int  # among the episodes
+    paired: bool  # shown against the network
+
+
+def telling_episodes(comparison: Comparison) -> list[Telling]:
+    """Of the rule controllers, or else of all: a typical one, the worst, and an upset."""
+    ruled = [name for name, result in comparison.items() if result.rules is not None]
+    names = ruled or list(comparison)
+    median = int(np.argsort(comparison[names[0]].steps, kind="stable")[len(comparison.seeds) // 2])
+    typical = Telling("typical.html", "A typical episode", names[0], median, False)
+    costs = np.array([comparison[name].steps + ~comparison[name].success for name in names])
+    row, place = np.unravel_index(costs.argmax(), costs.shape)
+    chosen = [typical, Telling("worst.html", "The worst episode", names[row], int(place), False)]
+    if ruled and (network := comparison.reference_outcomes) is not None:
+        gaps = np.where(network.success, costs - network.steps, 0)
+        lost = np.array([~comparison[name].success for name in names]) & network.success
+        row, place = np.unravel_index((gaps * lost if lost.any() else gaps).argmax(), gaps.shape)
+        title = (
+            "The network wins, and the rules lose"
+            if lost.any()
+            else "No episode is lost by rules alone. Here they fall furthest behind"
+        )
+        if gaps.max() > 0:
+            chosen.append(Telling("upset.html", title, names[row], int(place), True))
+    return chosen
+
+
+def _maps(
+    controllers: Mapping[str, ControllerLike], reference: Controller | None, scenario: Scenario
+) -> Iterator[dict[str, str]]:
+    drawn: list[Rules] = []
+    for behaviour, title in BEHAVIOUR_TITLES.items():
+        for name, controller in controllers.items():
+            rules = getattr(controller, "policies", {}).get(behaviour)
+            if isinstance(rules, Rules) and not any(map(rules.same_as, drawn)):
+                drawn.append(rules)
+                network = reference and reference.policies.get(behaviour)
+                figure = departure_figure(
+                    name, rules, network if isinstance(network, Model) else None, scenario
+                )
+                yield {"title": f"{title}: {name}", "address": picture_address(figure)}
+
+
+def _link(
+    telling: Telling,
+    comparison: Comparison,
+    players: Mapping[str, ControllerLike],
+    reference: Controller | None,
+    folder: Path,
+) -> dict[str, Any]:
+    seed, result = int(comparison.seeds[telling.place]), comparison[telling.controller]
+    ending = "succeeds" if result.success[telling.place] else "runs out of time"
+    steps = result.steps[telling.place]
+    label = controller_label(telling.controller, result)
+    text = f"{label} {ending} after {steps:,} steps, from seed {seed}."
+    cast = {telling.controller: players[telling.controller]}
+    if telling.paired and reference:
+        cast[str(comparison.reference)] = reference
+    try:
+        episodes = {
+            name: record(player, comparison.scenario, seed, noise=comparison.noise)
+            for name, player in cast.items()
+        }
+        save_replay(episodes, folder / telling.file, reference=reference)
+    except InputError as error:  # too large for a page; the rest of the report still stands
+        return {"file": None, "title": telling.title, "text": f"{text} {error}"}
+    return {"file": telling.file, "title": telling.title, "text": text}
+
+
+def save_report(
+    comparison: Comparison,
+    controllers: Mapping[str, ControllerLike],
+    folder: PathLike,
+    *,
+    reference: Controller | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Path:
+    """Write report.html and the episode pages that it links to, and return its path.
+
+    `controllers` are those that were compared. `reference` is needed only if it is not among them.
+    """
+    folder, links, chosen = Path(folder), [], telling_episodes(comparison)
+    if reference is None and isinstance(
+        named := controllers.get(str(comparison.reference)), Controller
+    ):
+        reference = named
+    for done, telling in enumerate(chosen, 1):
+        links.append(_link(telling, comparison, controllers, reference, folder))
+        if progress:
+            progress(done, len(chosen) + 1)
+    judged = any(result.fidelity is not None for result in comparison.values())
+    write_page(
+        folder / PAGES[0],
+        "report",
+        None,
+        title="Controllers compared",
+        comparison=comparison,
+        herding=herding_table(comparison),
+        sizes=size_table(comparison),
+        notes=size_notes(comparison),
+        flock=flock_text(comparison),
+        links=links,
+        chart=picture_address(comparison_figure(comparison)),
+        fidelity=picture_address(fidelity_figure(comparison)) if judged else None,
+        maps=list(_maps(controllers, reference, comparison.scenario)),
+    )
+    return folder / PAGES[0]

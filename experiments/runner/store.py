@@ -1,0 +1,59 @@
+"""A study folder's finished jobs: one file each, in `jobs/`, named by the job's key."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from experiments.runner.job import Job
+from experiments.runner.result import JobResult, unpack
+from extraction.errors import InputError
+from extraction.files.reading import reading
+from extraction.files.writing import PathLike, replacing
+
+
+class Store:
+    """Reading takes no lock and creates nothing."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self._jobs = self.folder / "jobs"
+        self._lock = filelock.FileLock(self.folder / ".lock", timeout=0)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator["Store"]:
+        """Keep other studies out. Blocks may nest, and a process that dies lets go."""
+        self._jobs.mkdir(parents=True, exist_ok=True)
+        try:
+            held = self._lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another study is running in {self.folder}. Wait for it, or choose another --out."
+            ) from None
+        with held:
+            for half_written in self._jobs.glob(f".{'[0-9a-f]' * 8}.zip"):
+                half_written.unlink()
+            yield self
+
+    def path(self, job: Job) -> Path:
+        return self._jobs / f"{job.key}.zip"
+
+    def load(self, job: Job) -> JobResult:
+        with reading(self.path(job), "a job's result"):
+            return unpack(job.key, self.path(job).read_bytes())
+
+    def has(self, job: Job) -> bool:
+        """Whether the job's result is here, undamaged, in a format that this release reads."""
+        try:
+            self.load(job)
+        except InputError:
+            return False
+        return True
+
+    def save(self, job: Job, packed: bytes) -> None:
+        with replacing(self.path(job)) as temporary, temporary.open("wb") as file:
+            file.write(packed)
+            file.flush()
+            os.fsync(file.fileno())

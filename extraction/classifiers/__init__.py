@@ -1,0 +1,1 @@
+"""Fitting a network or an ensemble to a table."""

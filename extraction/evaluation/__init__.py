@@ -1,0 +1,1 @@
+"""Measuring rule models: size, coverage and fidelity, and closed-loop trials."""

@@ -1,0 +1,56 @@
+"""Judging rules by what they do in closed loop, when every episode is a noisy measurement."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from extraction.rules.draft import Draft
+
+Drafts = Mapping[str, Draft]  # lists that work together, by name
+States = Mapping[str, np.ndarray]
+PATIENCE = 2.0
+_SURVIVORS = 1 / 3
+
+
+class Trials(Protocol):
+    """Each call plays episodes that no earlier one has."""
+
+    def watch(self, drafts: Drafts | None) -> States:
+        """The states that each list meets, or with None, each network."""
+
+    def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
+        """Each candidate's mean cost, near 1, over the same episodes.
+
+        An episode may be cut short at `patience` times a typical one's length.
+        """
+
+
+def terms(drafts: Drafts) -> int:
+    return sum(draft.terms for draft in drafts.values())
+
+
+def race(
+    trials: Trials,
+    candidates: Sequence[Drafts],
+    episodes: int,
+    term_price: float,
+    patience: float = PATIENCE,
+) -> Drafts:
+    """The best candidate, by successive halving. Each heat shares out `episodes`.
+
+    The first candidate, which is the one to beat, runs in every heat.
+    """
+    prices = term_price * np.array([terms(candidate) for candidate in candidates])
+    running, totals, played = np.arange(len(candidates)), np.zeros(len(candidates)), 0
+    while len(running) > 1:
+        each = math.ceil(episodes / len(running))
+        heat = [candidates[place] for place in running.tolist()]
+        totals[running] += each * trials.costs(heat, each, patience)
+        played += each
+        ranked = running[np.argsort((totals / played + prices)[running], kind="stable")]
+        if len(running) <= 3:
+            return candidates[ranked[0]]
+        running = np.append(0, ranked[ranked != 0][: max(2, int(len(running) * _SURVIVORS))])
+    return candidates[0]

@@ -1,0 +1,164 @@
+"""Finding the exact explanation of one decision."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.errors import InputError, UnsuitedError
+from extraction.explanations.counterfactuals import counterfactual
+from extraction.explanations.explanation import Explanation
+from extraction.explanations.ranges import Range, input_range
+from extraction.explanations.regions import (
+    ListRegions,
+    NetworkRegions,
+    Region,
+    Regions,
+    TreeRegions,
+)
+from extraction.geometry.facets import Facets
+from extraction.local.significance import input_significance
+from extraction.methods.extracting import extract
+from extraction.models.inputs import Inputs
+from extraction.models.network import Network
+from extraction.readers import load_network
+from extraction.rules.rule import Rule
+from extraction.rules.tree import Rules
+
+
+def checked_state(inputs: Inputs, state: ArrayLike) -> np.ndarray:
+    """One state, inside the box and with real categories."""
+    batch = inputs.batch(state)
+    if len(batch) != 1:
+        raise InputError(f"Explain one state at a time, not {len(batch)}.")
+    for group in inputs.categories:
+        if sorted(batch[0, list(group)].tolist()) != [0] * (len(group) - 1) + [1]:
+            name, _, levels = inputs.attribute_of(group[0])
+            raise InputError(f"{name} must be exactly one of {', '.join(levels[:12])}. Choose one.")
+    for i, (value, low, high) in enumerate(
+        zip(batch[0].tolist(), *inputs.limits.tolist(), strict=True)
+    ):
+        if not low <= value <= high:
+            raise InputError(
+                f"{inputs.names[i]} = {value:g} is outside the box, which runs from "
+                f"{inputs.low[i]:g} to {inputs.high[i]:g}. Give a state inside it."
+            )
+    return batch[0]
+
+
+def _regions(model: Network | Rules) -> Regions:
+    if isinstance(model, Network):
+        return NetworkRegions(model)
+    return ListRegions(model) if model.listed else TreeRegions(model)
+
+
+def regions_of(model: Network | Rules) -> Regions | None:
+    """None for a model that is not piecewise linear."""
+    try:
+        return _regions(model)
+    except UnsuitedError:
+        return None
+
+
+class Explainer:
+    """Explains many states of one model. Not for two threads at once.
+
+    A network is explained by the paper's local EC-DT, which builds no tree and works at any size.
+    """
+
+    def __init__(self, model: Network | Rules) -> None:
+        if not isinstance(model, Network | Rules):
+            raise InputError(
+                "Explanations need a Network or Rules. Use load_network or load_rules."
+            )
+        self.model = (
+            extract(model) if isinstance(model, Network) and model.inputs.discrete else model
+        )
+        self.inputs, self._given = model.inputs, model
+        self._regions = _regions(self.model)
+        self.inputs.require_box()
+        self._facets = Facets(self.inputs)
+
+    def _rule(self, region: Region, state: np.ndarray) -> Rule:
+        return region.rule(self._facets.needed(region.planes, state))
+
+    def rule(self, state: ArrayLike) -> Rule:
+        """Only the rule that fires, without redundant conditions, the tightest first."""
+        point = checked_state(self.inputs, state)
+        return self._rule(self._regions.at(point), point)
+
+    def shortened(self, leaf: int, action: int) -> Rule:
+        """One of the rules, without redundant conditions."""
+        assert isinstance(self._regions, TreeRegions)
+        return self._rule(
+            self._regions.of_leaf(leaf, action), (self.inputs.low + self.inputs.high) / 2
+        )
+
+    def explain(self, state: ArrayLike) -> Explanation:
+        point, inputs = checked_state(self.inputs, state), self.inputs
+        region = self._regions.at(point)
+        free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
+        ranges = [input_range(self._regions, region, point, inputs, i) for i in free]
+        ranges.sort(key=lambda each: _room(each, point) / (inputs.high - inputs.low)[each.input])
+        runner_up, margin = self._second(point, region.action)
+        return Explanation(
+            state=tuple(point.tolist()),
+            action=region.action,
+            rule=region.number or None,
+            conditions=self._rule(region, point).conditions,
+            ranges=tuple(ranges),
+            runner_up=runner_up,
+            margin=margin,
+            counterfactual=counterfactual(self.model, self._regions, point, ranges),
+            model=self.model,
+            significance=attribute_significance(self._given, point),
+            category_actions=tuple(self._by_category(point, g) for g in inputs.categories),
+        )
+
+    def _by_category(self, state: np.ndarray, group: tuple[int, ...]) -> tuple[int, ...]:
+        states = np.tile(state, (len(group), 1))
+        states[:, group] = np.eye(len(group))
+        return tuple(self.model.decide(states).tolist())
+
+    def _second(self, state: np.ndarray, action: int) -> tuple[int | None, float | None]:
+        if not self.model.has_scores:
+            return None, None
+        scores = self.model.scores(state[None])[0]
+        own, scores[action] = scores[action], -np.inf
+        return int(scores.argmax()), max(float(own - scores.max()), 0.0)
+
+
+def attribute_significance(model: Network | Rules, state: np.ndarray) -> tuple[float, ...] | None:
+    if not isinstance(model, Network):
+        return None
+    return tuple(input_significance(model, state).tolist())
+
+
+def _room(each: Range, state: np.ndarray) -> float:
+    ends = [
+        end
+        for end, beyond in ((each.low, each.below), (each.high, each.above))
+        if beyond is not None
+    ]
+    return min((abs(state[each.input] - end) for end in ends), default=np.inf)
+
+
+def with_box_around(model: Network | Rules, state: ArrayLike) -> Network | Rules:
+    """The model with any missing bounds filled in, and a warning that says so."""
+    inputs = model.inputs
+    missing = np.isinf(inputs.high - inputs.low)
+    if not missing.any():
+        return model
+    reach = np.maximum(2 * np.abs(inputs.batch(state)[0]), 1)
+    low, high = (
+        np.where(np.isinf(end), np.sign(end) * reach, end) for end in (inputs.low, inputs.high)
+    )
+    assumed = [f"{inputs.names[i]} from {low[i]:g} to {high[i]:g}" for i in np.flatnonzero(missing)]
+    message = f"Bounds are missing, so this takes {', '.join(assumed[:4])}. Pass --low and --high."
+    warnings.warn(message, stacklevel=3)
+    return load_network(model, low=low, high=high)
+
+
+def explain(model: Network | Rules, state: ArrayLike) -> Explanation:
+    """Why `state` gets its action. For many states of one model, an `Explainer` is quicker."""
+    return Explainer(with_box_around(model, state)).explain(state)

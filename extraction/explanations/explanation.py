@@ -1,0 +1,192 @@
+"""An exact explanation, and its words for the terminal, the page, the window and the films."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from extraction.explanations.nearest import Counterfactual
+from extraction.explanations.ranges import Range
+from extraction.models.inputs import Attribute
+from extraction.models.model import Model
+from extraction.models.network import Network
+from extraction.rules.rule import Condition, Rule
+from extraction.rules.text import DIGITS, plain, rule_lines, with_unit
+from extraction.rules.tree import Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Explanation:
+    state: tuple[float, ...]
+    action: int
+    rule: int | None  # its number; None for a network's local rule
+    conditions: tuple[Condition, ...]  # none redundant in the box, the tightest first
+    ranges: tuple[Range, ...]  # one an input, the tightest first
+    runner_up: int | None  # where there are scores
+    margin: float | None
+    counterfactual: Counterfactual | None  # None if no other action was found in the box
+    model: Network | Rules = dataclasses.field(repr=False, compare=False)
+    significance: tuple[float, ...] | None = None  # a network's; a one-hot group counts as one
+    category_actions: tuple[tuple[int, ...], ...] = ()  # by one-hot group, with each category
+
+    def __str__(self) -> str:
+        return Wording(self.model, self.model.inputs.names).text(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return explanation_dict(self)
+
+
+def explanation_dict(explanation: Any) -> dict[str, Any]:
+    """Either kind of explanation's fields, with the model's names in place of the model."""
+    model = explanation.model
+    content = dataclasses.asdict(dataclasses.replace(explanation, model=None))
+    del content["model"]
+    return content | {"inputs": model.inputs.names, "actions": model.actions}
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(map(plain, names[:4])) + (f" and {len(names) - 4} more" if names[4:] else "")
+
+
+@dataclasses.dataclass(frozen=True)
+class Wording:
+    model: Model
+    phrases: Sequence[str]  # what to call each input in a sentence
+
+    def value(self, position: int, value: float, digits: int = 4) -> str:
+        """To `digits` digits of the input's whole range."""
+        inputs = self.model.inputs
+        span = inputs.high[position] - inputs.low[position] or abs(value) or 1
+        decimals = digits - 1 - math.floor(math.log10(span))
+        rounded = round(value, decimals) + 0.0
+        text = f"{rounded:.{max(decimals, 0)}f}" if decimals < 9 else f"{rounded:.{digits}g}"
+        return with_unit(text, inputs.units[position])
+
+    def now(self, attribute: Attribute, state: Sequence[float]) -> str:
+        values = [state[i] for i in attribute.positions]
+        if attribute.levels:
+            return plain(attribute.levels[values.index(1)])
+        return self.value(attribute.positions[0], values[0])
+
+    def action(self, action: int) -> str:
+        return plain(self.model.actions[action])
+
+    def limits(self, each: Range) -> str:
+        low, high = (self.value(each.input, end) for end in (each.low, each.high))
+        if each.below is None:
+            return "at any value" if each.above is None else f"below {high}"
+        return f"above {low}" if each.above is None else f"between {low} and {high}"
+
+    def beyond(self, each: Range) -> str:
+        sides = (("below", each.below), ("above", each.above))
+        return ", ".join(
+            f"{self.action(other)} {side}" for side, other in sides if other is not None
+        )
+
+    def headline(self, explanation: Explanation) -> str:
+        action, first = self.action(explanation.action), next(iter(explanation.ranges), None)
+        if first is None or (first.below is None and first.above is None):
+            groups = zip(self.model.inputs.categories, explanation.category_actions, strict=True)
+            for group, actions in groups:
+                if len(set(actions)) > 1:
+                    attribute = self.model.inputs.attribute_of(group[0])
+                    kept = self._levels(attribute, actions, explanation.action)
+                    return f"{action} while {plain(attribute.name)} is {kept}"
+            return f"{action}, however any one input changes" if first else action
+        return f"{action} while {plain(self.phrases[first.input])} stays {self.limits(first)}"
+
+    def margin(self, explanation: Explanation) -> str | None:
+        if explanation.runner_up is None:
+            return None
+        second = self.action(explanation.runner_up)
+        return f"The runner-up is {second}, whose score is {explanation.margin:.3g} lower."
+
+    def counterfactual(self, explanation: Explanation) -> str:
+        other, model = explanation.counterfactual, self.model
+        if (
+            other is None
+            and isinstance(model, Rules)
+            and not model.listed
+            and not model.inputs.categories
+        ):
+            return "Every state in the box gets this action."
+        return self.change(explanation.state, other)
+
+    def change(self, state: Sequence[float], other: Counterfactual | None) -> str:
+        inputs = self.model.inputs
+        if other is None:
+            return "No state with another action was found."
+        moved = [
+            (abs(new - old) / (inputs.high[i] - inputs.low[i]), i, old, new)
+            for i, (old, new) in enumerate(zip(state, other.at, strict=True))
+            if new != old
+        ]
+        moved.sort(reverse=True)
+        changes = [
+            self._change(i, old, new) for size, i, old, new in moved if size > moved[0][0] / 100
+        ]
+        changes = [change for change in changes if change]
+        listed = "; ".join(changes[:6]) + (f"; and {len(changes) - 6} more" if changes[6:] else "")
+        start = "The smallest change" if other.nearest else "The smallest change found"
+        return f'{start} gives "{self.action(other.action)}": {listed}.'
+
+    def _change(self, position: int, old: float, new: float) -> str:
+        phrase = plain(self.phrases[position])
+        if not self.model.inputs.numeric[position]:
+            return phrase if new else ""
+        size = with_unit(f"{float(f'{abs(new - old):.2g}'):g}", self.model.inputs.units[position])
+        return f"{phrase} {'up' if new > old else 'down'} by {size}"
+
+    @staticmethod
+    def _levels(attribute: Attribute, actions: Sequence[int], action: int) -> str:
+        return _few([x for x, its in zip(attribute.levels, actions, strict=True) if its == action])
+
+    def _leeway(self, attribute: Attribute, explanation: Explanation) -> tuple[str, str]:
+        """Where the action holds as this attribute alone changes, and what lies beyond."""
+        if attribute.levels:
+            group = self.model.inputs.categories.index(attribute.positions)
+            actions, own = explanation.category_actions[group], explanation.action
+            others = [
+                f"{self.action(other)} for {self._levels(attribute, actions, other)}"
+                for other in sorted(set(actions) - {own})
+            ]
+            kept = self._levels(attribute, actions, own) if others else "at any value"
+            return kept, "; ".join(others)
+        ranges = (each for each in explanation.ranges if each.input == attribute.positions[0])
+        each = next(ranges, None)
+        return (self.limits(each), self.beyond(each)) if each else ("cannot move", "")
+
+    def _input_lines(self, explanation: Explanation) -> list[str]:
+        shares = explanation.significance
+        rows = [["input", "is now", "significance", "same action, moved alone", "beyond that"]]
+        for place, each in enumerate(self.model.inputs.attributes):
+            now, share = self.now(each, explanation.state), f"{shares[place]:.0%}" if shares else ""
+            rows.append([plain(each.name), now, share, *self._leeway(each, explanation)])
+        return aligned([row if shares else row[:2] + row[3:] for row in rows])
+
+    def _rule_lines(self, explanation: Explanation) -> list[str]:
+        model, number = self.model, explanation.rule
+        if isinstance(model, Rules) and model.listed and number:
+            own = model.rule(number)
+            if number == len(model):
+                return [f"No rule holds here, so the default decides: {self.action(own.action)}."]
+            title = f"Rule {number:,}, the first that holds, rounded to {DIGITS} digits:"
+            return [title, *rule_lines(own, model)]
+        title = f"Rule {number:,}" if number else "The network's exact rule here"
+        rule = rule_lines(Rule(0, explanation.conditions, explanation.action), model)
+        return [f"{title}, tightest condition first, rounded to {DIGITS} digits:", *rule]
+
+    def text(self, explanation: Explanation) -> str:
+        """The whole explanation, for a terminal."""
+        paragraphs = [
+            self.headline(explanation),
+            "\n".join(self._input_lines(explanation)),
+            "\n".join(filter(None, [self.margin(explanation), self.counterfactual(explanation)])),
+            "\n  ".join(self._rule_lines(explanation)),
+        ]
+        return "\n\n".join(paragraphs)

@@ -1,0 +1,70 @@
+"""Rules about to be exported, and what the header of every export says of them."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from extraction.errors import InputError
+from extraction.evaluation.measurement import FIDELITY_STATES, fidelity
+from extraction.export.rounding import rounded
+from extraction.models.model import Model
+from extraction.rules.text import TUNED, plain, with_unit
+from extraction.rules.tree import Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class ExportedRules:
+    rules: Rules
+    source: str | None
+    fidelity: float | None
+    name: str = "policy"  # an identifier, which keeps apart the policies of one file
+
+    def summary(self) -> Iterator[str]:
+        """The source and the fidelity. No line holds anything unprintable."""
+        rules, origin = self.rules, self.rules.origin
+        made = f"{len(rules):,} {plain(rules.method)} rule{'s' * (len(rules) > 1)}"
+        made += f" of a {plain(str(origin['network']))} network" if "network" in origin else ""
+        yield f"Source: {made}, from {plain(self.source)}." if self.source else f"Source: {made}."
+        if rules.tuned:
+            yield TUNED
+        if self.fidelity is None:
+            yield "Fidelity: not measured, since no network was given."
+        else:
+            same = f"{round(self.fidelity * FIDELITY_STATES):,} of {FIDELITY_STATES:,}"
+            yield f"Fidelity: the network's action in {same} uniform states."
+
+    def header(self) -> Iterator[str]:
+        """The summary, then the inputs with their box and units, and the actions."""
+        inputs = self.rules.inputs
+        yield from self.summary()
+        yield "Inputs, and the box that the rules were made for:"
+        for i, (name, unit) in enumerate(zip(inputs.names, inputs.units, strict=True)):
+            ends = f"{inputs.low[i]:.8g} to {with_unit(f'{inputs.high[i]:.8g}', unit)}"
+            yield f"  x[{i}]  {plain(name)}: {ends}"
+        for group in inputs.categories:
+            yield f"  One of {', '.join(f'x[{i}]' for i in group)} is 1, and the others are 0."
+        yield "Actions:"
+        yield from (f"  {i}  {plain(name)}" for i, name in enumerate(self.rules.actions))
+
+
+def prepared(
+    rules: Rules,
+    network: Model | None,
+    source: str | None,
+    digits: int | None,
+    seed: int,
+    name: str = "policy",
+) -> ExportedRules:
+    """The rules as they will be written, with the fidelity of just those."""
+    if not isinstance(rules, Rules):
+        raise InputError(
+            f"Only rules can be exported, not a {type(rules).__name__}. Extract some first."
+        )
+    rules = rules if digits is None else rounded(rules, digits)
+    if network is None:
+        return ExportedRules(rules, source, None, name)
+    if len(rules.inputs) != len(network.inputs):
+        raise InputError(
+            f"The rules take {len(rules.inputs)} inputs and the network {len(network.inputs)}. "
+            f"Give the network that they were made from."
+        )
+    return ExportedRules(rules, source, fidelity(rules, network, seed=seed), name)

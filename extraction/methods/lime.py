@@ -1,0 +1,18 @@
+"""LIME as a rule list: each rule asks for the bins of the inputs that support one decision.
+
+`extraction.local.lime` has the explanation and its source, and `covering` makes the list.
+"""
+
+from extraction.local.lime import Lime
+from extraction.methods.covering import likely_explained_inputs, linear_local, linear_rules
+from extraction.methods.method import Method
+
+METHOD = Method(
+    name="lime",
+    title="LIME",
+    help="A list of rules, each from a LIME explanation",
+    extract=lambda request: linear_rules(request, Lime),
+    settings=("bins", "features"),
+    local=linear_local(Lime, seconds_an_input=5e-5),
+    seconds=lambda work: 3e-4 * likely_explained_inputs(work),
+)

@@ -1,0 +1,26 @@
+"""`min-links`: each case gives a rule on the inputs that its fewest sufficient links reach.
+
+`extraction.local.significance` has the links and their source, and `case_rules` makes the list.
+"""
+
+from extraction.local.significance import linked
+from extraction.methods.case_rules import case_local, case_rules
+from extraction.methods.method import Method
+from extraction.methods.ordering import Cases
+from extraction.methods.request import Request
+from extraction.rules.tree import Rules
+
+
+def min_links(request: Request) -> Rules:
+    cases = Cases(request)
+    return case_rules(cases, linked(request.network, cases.states))
+
+
+METHOD = Method(
+    name="min-links",
+    title="min-links",
+    help="A rule for each case, on the inputs that the fewest sufficient links reach",
+    extract=min_links,
+    settings=("bins",),
+    local=case_local(lambda network, states, settings: linked(network, states)),
+)

@@ -1,0 +1,23 @@
+"""Stabilized LIME as a rule list: as LIME, with samples added until the inputs' order is stable.
+
+`extraction.local.lime` has the explanation and its source, and `covering` makes the list.
+"""
+
+from extraction.local.lime import StableLime
+from extraction.methods.covering import likely_explained_inputs, linear_local, linear_rules
+from extraction.methods.method import Method
+
+
+class _BriefStableLime(StableLime):
+    most_samples = 20_000  # a list needs hundreds of explanations
+
+
+METHOD = Method(
+    name="slime",
+    title="s-LIME",
+    help="A list of rules, each from a Stabilized LIME explanation",
+    extract=lambda request: linear_rules(request, _BriefStableLime),
+    settings=("bins", "features"),
+    local=linear_local(StableLime, seconds_an_input=1.8e-3),
+    seconds=lambda work: 1e-3 * likely_explained_inputs(work),
+)

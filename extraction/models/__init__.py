@@ -1,0 +1,1 @@
+"""What decides: inputs, networks and ensembles, with their files and compiled form."""

@@ -1,0 +1,200 @@
+"""A model's inputs: their box, names and units."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extraction.errors import InputError
+from extraction.models.schema import Schema
+
+UNBOUNDED = 1e38  # Gymnasium writes float32's largest number for "no bound"
+
+
+def checked_names(names: Sequence[str], count: int, kind: str) -> tuple[str, ...]:
+    if isinstance(names, str) or len(names) != count or not all(isinstance(n, str) for n in names):
+        raise InputError(f"Expected {count} {kind}, as a list of text, but got {names!r}.")
+    return tuple(str(name) for name in names)
+
+
+class Attribute(NamedTuple):
+    """What a user calls one input: a number, or a one-hot group with a level for each position."""
+
+    name: str
+    positions: tuple[int, ...]
+    levels: tuple[str, ...] = ()
+
+
+@dataclasses.dataclass(frozen=True, eq=False, init=False)
+class Inputs:
+    """Rules are made for the box from `low` to `high`. An infinite bound is a missing one.
+
+    Each of `categories` lists the positions of one one-hot group, in which exactly one input is 1.
+    Such inputs are named like "colour is red". `schema` is the table that they came from, if any.
+    """
+
+    low: np.ndarray
+    high: np.ndarray
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    categories: tuple[tuple[int, ...], ...]
+    schema: Schema | None
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        names: Sequence[str] | None = None,
+        units: Sequence[str] | None = None,
+        categories: Sequence[Sequence[int]] = (),
+        schema: Schema | Mapping[str, Any] | None = None,
+    ) -> None:
+        low, high = np.array(low, np.float64).ravel(), np.array(high, np.float64).ravel()
+        count = len(low)
+        if len(high) != count or not count:
+            raise InputError(f"low has {count} numbers and high {len(high)}. Give one an input.")
+        if np.isnan(low).any() or np.isnan(high).any():
+            raise InputError("The box holds NaN. Give a number for each of low and high.")
+        for i in np.flatnonzero(low > high):
+            raise InputError(f"Input {i} has low {low[i]:g} above high {high[i]:g}. Swap them.")
+        low[np.abs(low) >= UNBOUNDED], high[np.abs(high) >= UNBOUNDED] = -np.inf, np.inf
+        names = [f"x{i}" for i in range(count)] if names is None else names
+        vars(self).update(
+            low=low,
+            high=high,
+            names=checked_names(names, count, "input names"),
+            units=checked_names([""] * count if units is None else units, count, "units"),
+            categories=tuple(tuple(map(operator.index, group)) for group in categories),
+            schema=schema if isinstance(schema, Schema | None) else Schema.from_dict(schema),
+        )
+        if self.schema and sum(len(x.levels) or 1 for x in self.schema.features) != count:
+            raise InputError(f"The table's columns do not make {count} inputs. Fit it again.")
+        members = [i for group in self.categories for i in group]
+        if not all(self.categories) or sorted(members) != sorted({*members} & {*range(count)}):
+            raise InputError("categories must list separate groups of the inputs' positions.")
+        if len(set(self.names)) < count:
+            raise InputError(f"Two inputs share a name in {list(self.names)}. Rename one.")
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    @property
+    def named(self) -> bool:
+        """Whether the names are more than x0, x1 and so on."""
+        return self.names != tuple(f"x{i}" for i in range(len(self)))
+
+    @functools.cached_property
+    def discrete(self) -> bool:
+        """Whether every input belongs to a one-hot group."""
+        return sum(map(len, self.categories)) == len(self)
+
+    @functools.cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The inputs in order, with each one-hot group as one."""
+        grouped = {i for group in self.categories for i in group}
+        found = [Attribute(name, (i,)) for i, name in enumerate(self.names) if i not in grouped]
+        columns = {x.name for x in self.schema.features if x.levels} if self.schema else set()
+        for number, group in enumerate(self.categories):
+            names = [self.names[i] for i in group]
+            name, joint, _ = os.path.commonprefix(names).rpartition(" is ")  # noqa: RUF071
+            while columns and name not in columns and " is " in name:  # its levels say "is" too
+                name = name.rpartition(" is ")[0]
+            levels = tuple(each.removeprefix(name + joint) for each in names)
+            found.append(Attribute(name or f"group {number}", group, levels))
+        return tuple(sorted(found, key=lambda each: each.positions[0]))
+
+    def attribute_of(self, position: int) -> Attribute:
+        return next(each for each in self.attributes if position in each.positions)
+
+    @functools.cached_property
+    def numeric(self) -> np.ndarray:
+        """Which inputs are numbers, and not part of a one-hot group."""
+        return ~np.isin(np.arange(len(self)), [i for group in self.categories for i in group])
+
+    def index(self, name: str | int) -> int:
+        """An input's position, from its name or its position."""
+        if name in self.names:
+            return self.names.index(str(name))
+        if str(name).isdecimal() and int(name) < len(self):
+            return int(name)
+        raise InputError(f"There is no input {name!r}. Choose from {', '.join(self.names)}.")
+
+    def require_box(self) -> None:
+        missing = [str(i) for i in np.flatnonzero(np.isinf(self.high - self.low))]
+        if missing:
+            listed = f"inputs {', '.join(missing[:-1])} and {missing[-1]} have"
+            raise InputError(
+                f"{listed if missing[1:] else f'input {missing[0]} has'} no bounds. "
+                f"Pass --low and --high, or take the box from --env or --data."
+            )
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """States uniform in the box, with a real category in each one-hot group."""
+        self.require_box()
+        states = self.low + rng.random((count, len(self))) * (self.high - self.low)
+        for group in self.categories:
+            states[:, group] = rng.integers(len(group), size=(count, 1)) == np.arange(len(group))
+        return states
+
+    def _are_indices(self, states: ArrayLike) -> bool:
+        array, groups = np.asarray(states), len(self.categories)
+        return array.dtype.kind in "iu" and (
+            array.shape[-1:] == (groups,) or (groups == 1 >= array.ndim)
+        )
+
+    def is_single(self, states: ArrayLike) -> bool:
+        """Whether this is one state, and not a batch."""
+        scalars = self.discrete and len(self.categories) == 1 and self._are_indices(states)
+        return np.ndim(states) < (1 if scalars else 2)
+
+    def _one_hot(self, indices: np.ndarray) -> np.ndarray:
+        states = np.zeros((len(indices), len(self)))
+        for chosen, group in zip(indices.T, self.categories, strict=True):
+            if ((chosen < 0) | (chosen >= len(group))).any():
+                raise InputError(f"A discrete observation must be from 0 to {len(group) - 1}.")
+            states[:, group] = chosen[:, None] == np.arange(len(group))
+        return states
+
+    def batch(self, states: ArrayLike) -> np.ndarray:
+        """One state or many as a checked float64 array, (states, inputs).
+
+        Discrete inputs may also come as an environment gives them: one integer a group.
+        """
+        if self.discrete and self._are_indices(states):
+            return self._one_hot(np.reshape(states, (-1, len(self.categories))))
+        try:
+            array = np.ascontiguousarray(states, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"A state is {len(self)} numbers: {', '.join(self.names)}.") from None
+        width = array.size if array.ndim == 1 else int(np.prod(array.shape[1:]))
+        if width != len(self):
+            raise InputError(
+                f"A state has {len(self)} inputs ({', '.join(self.names[:8])}), "
+                f"but got shape {array.shape}."
+            )
+        if not np.isfinite(array).all():
+            raise InputError("A state holds NaN or infinity. Give finite numbers.")
+        return array.reshape(-1, width)
+
+    @functools.cached_property
+    def limits(self) -> np.ndarray:
+        """`low` and `high`, widened by float32's rounding."""
+        return np.array([self.low - 2e-7 * abs(self.low), self.high + 2e-7 * abs(self.high)])
+
+    def outside(self, states: np.ndarray) -> np.ndarray:
+        """Which of a batch lie outside the box."""
+        beyond = (states < self.limits[0]) | (states > self.limits[1])
+        return beyond.any(axis=1) if beyond.any() else np.zeros(len(states), bool)
+
+    def labels(self) -> dict[str, Any]:
+        """All but the box, as files store it."""
+        groups = [list(group) for group in self.categories]
+        labels = {"names": list(self.names), "units": list(self.units), "categories": groups}
+        return labels | ({"schema": self.schema.to_dict()} if self.schema else {})

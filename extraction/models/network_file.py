@@ -1,0 +1,56 @@
+"""`.npz` networks: W0, b0, W1, ... (out by in), `low` and `high`, and optional metadata.
+
+With no metadata the hidden layers are ReLU unless the caller says otherwise, and the highest
+output wins; a single output is compared with 0. An ensemble's arrays are member0_W0 and so on.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.files.reading import MAX_NETWORK_BYTES, check_format, read_arrays
+from extraction.models.activations import refuse_activation
+from extraction.models.ensemble import Ensemble
+from extraction.models.inputs import Inputs
+from extraction.models.model import Decision
+from extraction.models.network import FORMAT, VERSION, Layer, Network
+
+
+def read_npz(path: Path, activation: str | None) -> Network:
+    arrays, header = read_arrays(path, MAX_NETWORK_BYTES)
+    if "tests" in arrays:
+        raise InputError("these are rules, not a network. Give the network that they came from.")
+    if header:
+        refuse_activation(activation)
+        check_format(header, FORMAT, VERSION)
+    if "members" not in header:
+        return _network(arrays, header, activation)
+    return Ensemble(
+        [
+            _network({k.removeprefix(f"member{i}_"): v for k, v in arrays.items()}, header | own)
+            for i, own in enumerate(header["members"])
+        ]
+    )
+
+
+def _network(
+    arrays: dict[str, Any], header: dict[str, Any], activation: str | None = None
+) -> Network:
+    depth = sum(bool(re.fullmatch(r"W\d+", name)) for name in arrays)
+    if "W0" not in arrays:
+        found = ", ".join(list(arrays)[:6]) or "nothing"
+        raise InputError(f"it holds {found}. Name the arrays W0, b0, W1, ..., low and high.")
+    activations = [*header.get("activations", [activation or "relu"] * (depth - 1)), "identity"]
+    layers = [
+        Layer(arrays[f"W{number}"], arrays[f"b{number}"], name)
+        for number, name in zip(range(depth), activations, strict=True)
+    ]
+    unbounded = np.full(layers[0].weights.shape[-1], np.inf)
+    low, high = arrays.get("low", -unbounded), arrays.get("high", unbounded)
+    plain = {"kind": "threshold" if len(layers[-1].bias) == 1 else "highest"}
+    inputs = Inputs(low, high, **header.get("inputs", {}))
+    decision = Decision(**header.get("decision", plain))
+    return Network(layers, inputs, header.get("actions"), decision, arrays.get("centre"))

@@ -1,0 +1,50 @@
+"""The checks that two models are about the same states and actions."""
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.models.inputs import Inputs
+from extraction.models.model import Model, check_order
+from extraction.proofs.ties import with_box
+
+_SAME_BOUND = 1e-6  # of an input's range: a box may have been through float32
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+
+
+def _check_names(a: Model, b: Model) -> None:
+    check_order(a, b)
+    kinds = ("inputs", a.inputs.names, b.inputs.names), ("actions", a.actions, b.actions)
+    for kind, mine, theirs in kinds:
+        if len(mine) != len(theirs):
+            raise InputError(
+                f"The first model has {len(mine)} {kind} ({_listed(mine)}) and the second "
+                f"{len(theirs)} ({_listed(theirs)}). Compare models of one task."
+            )
+        both_named = kind == "inputs" and a.inputs.named and b.inputs.named
+        if mine != theirs and both_named:
+            raise InputError(
+                f"The first model's {kind} are {_listed(mine)}, and the second's "
+                f"{_listed(theirs)}. Give them the same names in the same order."
+            )
+    if a.inputs.categories != b.inputs.categories:
+        raise InputError("The two models' one-hot groups differ. Compare models of one table.")
+
+
+def shared_inputs(a: Model, b: Model) -> Inputs:
+    """Their one box. Where a network has no bound, it takes the other model's."""
+    _check_names(a, b)
+    boxes = np.array([[model.inputs.low, model.inputs.high] for model in (a, b)])
+    low, high = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
+    with np.errstate(invalid="ignore"):
+        apart = abs(boxes[0] - boxes[1]) > _SAME_BOUND * (high - low)
+    inputs = a.inputs if a.inputs.named else b.inputs
+    for i in np.flatnonzero((apart & np.isfinite(boxes).all(axis=0)).any(axis=0) | (low > high)):
+        mine, theirs = (f"{start:.9g} to {end:.9g}" for start, end in boxes[:, :, i])
+        raise InputError(
+            f"The boxes differ: {inputs.names[i]} runs from {mine} in the first model, and from "
+            f"{theirs} in the second. Give a network --low and --high, or make both for one box."
+        )
+    return with_box(inputs, low, high)

@@ -1,0 +1,222 @@
+"""Whether two models take the same action in every state of their box, and if not, where."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.models.model import Model
+from extraction.models.network import Network
+from extraction.models.streams import JUDGING_STREAM
+from extraction.proofs.compatibility import shared_inputs
+from extraction.proofs.counterexamples import Fault
+from extraction.proofs.deciders import ALWAYS, model_decider
+from extraction.proofs.search import CounterexampleSearch, Verdict
+from extraction.proofs.sweeper import Effort, Meter, Progress
+from extraction.rules.rule import Condition
+from extraction.rules.tree import Rules
+
+_REGIONS, _CANDIDATES = 3, 32
+_SECOND_OPINION, _SAMPLES, _SAMPLED_NUMBERS = 1_000, 200_000, 20_000_000
+_SECONDS_FOR_VOLUMES = 120  # once the verdict is known
+_CHEAP = Effort(cells=250_000, seconds=5)
+
+
+@dataclasses.dataclass(frozen=True)
+class Disagreement:
+    """A convex region in which the first model takes one action, and the second another."""
+
+    conditions: tuple[Condition, ...]
+    actions: tuple[int, int]
+    share: float  # of the box
+    state: tuple[float, ...]  # well inside
+
+
+@dataclasses.dataclass(frozen=True)
+class Equivalence:
+    """From `certify_equivalent`. Shares are of the box's volume, with all categories alike.
+
+    If there is an `interval`, it holds the agreement at 95%, all shares are estimated from
+    `samples` states, and the worst loss is the worst among those.
+    """
+
+    verdict: Verdict
+    reason: str | None  # why it is undecided
+    counterexample: tuple[float, ...] | None
+    actions: tuple[int, int] | None  # the two models', there
+    agreement: float
+    worst_loss: float | None  # by the network's scores, in taking the other model's action
+    cells: int
+    tolerance: float  # as a share of each input's range
+    confusion: list[list[float]] | None = None  # by the first's action, then the second's
+    regions: tuple[Disagreement, ...] = ()  # the largest
+    interval: tuple[float, float] | None = None
+    samples: int = 0
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict == "holds"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"holds": self.holds, "exact": self.interval is None} | dataclasses.asdict(self)
+
+
+class _Pair:
+    """Two models in the order that is fastest to sweep: a tree, a list, then a network."""
+
+    def __init__(self, a: Model, b: Model, meter: Meter) -> None:
+        deciders = [model_decider(model) for model in (a, b)]
+        self.a, self.b, self.inputs = a, b, shared_inputs(a, b)
+        ranks = [bool(x.listed) if isinstance(x, Rules) else 2 for x in (a, b)]
+        self.swapped = ranks[0] > ranks[1]
+        first, second = deciders[::-1] if self.swapped else deciders
+        self.follower, self.judge = (b, a) if self.swapped else (a, b)
+        fine = np.eye(len(a.actions), dtype=bool)
+        self.search = CounterexampleSearch(
+            self.inputs, (ALWAYS, first, second), fine, self.differ, meter
+        )
+
+    def differ(self, states: np.ndarray) -> np.ndarray:
+        return self.a.predict(states) != self.b.predict(states)
+
+    def actions(self, state: np.ndarray) -> tuple[int, int]:
+        return int(self.a.predict(state)), int(self.b.predict(state))
+
+    def region(self, fault: Fault, share: float) -> Disagreement:
+        state = tuple(fault.state.tolist())
+        return Disagreement(fault.conditions(), self.actions(fault.state), share, state)
+
+    def loss(self, states: np.ndarray) -> float | None:
+        if not isinstance(self.judge, Network):
+            return None
+        scores = self.judge.scores(states)
+        taken = scores[np.arange(len(states)), self.follower.predict(states)]
+        return float((scores.max(axis=1) - taken).max(initial=0.0))
+
+    @property
+    def identical(self) -> bool:
+        if not (isinstance(self.a, Rules) and isinstance(self.b, Rules)):
+            return False
+        return all(map(np.array_equal, self.a.tree, self.b.tree))
+
+    def result(self, state: np.ndarray | None, **figures: Any) -> Equivalence:
+        doubt = self.search.doubt if state is None else None
+        return Equivalence(
+            verdict="fails" if state is not None else "undecided" if doubt else "holds",
+            reason=doubt,
+            counterexample=None if state is None else tuple(state.tolist()),
+            actions=None if state is None else self.actions(state),
+            cells=self.search.meter.cells,
+            tolerance=self.search.sweeper.tolerance,
+            **figures,
+        )
+
+
+def _largest_faults(search: CounterexampleSearch) -> list[Fault]:
+    largest: list[Fault] = []
+    for fault in search.in_volume(measures=True):
+        search.meter.hurry(_SECONDS_FOR_VOLUMES)
+        largest = sorted([*largest, fault], key=lambda each: -each.share)[:_REGIONS]
+        if len(largest) == _REGIONS:
+            search.sweeper.report_only_above(largest[-1].share)
+    return largest
+
+
+def _agreement(shares: np.ndarray) -> float:
+    return max(0.0, 1.0 - float(shares[~np.eye(len(shares), dtype=bool)].sum()))
+
+
+def _measured(pair: _Pair, faults: list[Fault]) -> Equivalence:
+    sweeper = pair.search.sweeper
+    fault = faults[0] if faults else next(pair.search.on_ties(), None)
+    loss = pair.loss(fault.state[None] if fault else np.empty((0, len(pair.inputs))))
+    return pair.result(
+        fault.state if fault else None,
+        agreement=_agreement(sweeper.shares) if faults else 1.0,
+        confusion=(sweeper.shares.T if pair.swapped else sweeper.shares).tolist(),
+        regions=tuple(pair.region(each, each.share) for each in faults),
+        worst_loss=max(loss, sweeper.worst_loss) if faults and loss is not None else loss,
+    )
+
+
+def _sampled_regions(pair: _Pair, wrong: np.ndarray, samples: int) -> list[Disagreement]:
+    """The cells of some of the `wrong` states, ranked by how many of those they hold."""
+    regions, left = [], np.ones(len(wrong), bool)
+    for place in range(min(len(wrong), _CANDIDATES)):
+        if left[place] and (fault := pair.search.around(wrong[place])):
+            region = pair.region(fault, 0.0)
+            inside = np.all([left, *(each.holds(wrong) for each in region.conditions)], axis=0)
+            left &= ~inside
+            regions.append(dataclasses.replace(region, share=float(inside.sum() / samples)))
+    return sorted(regions, key=lambda region: -region.share)[:_REGIONS]
+
+
+def _estimated(pair: _Pair, states: np.ndarray, faults: list[Fault] | None) -> Equivalence:
+    """`faults` are those of a sweep that was cut short, or None if there has been no sweep."""
+    from scipy.stats import binomtest  # slow to import
+
+    mine, theirs, count = pair.a.predict(states), pair.b.predict(states), len(pair.a.actions)
+    wrong = states[mine != theirs]
+    if faults is None and not len(wrong):
+        faults = [] if pair.identical or not (fault := pair.search.first()) else [fault]
+        if not faults and not pair.search.doubt:
+            return pair.result(None, agreement=1.0, worst_loss=pair.loss(wrong))
+    regions = _sampled_regions(pair, wrong, len(states))
+    if not regions:  # a tie on a slice of the box is no region
+        regions = [pair.region(x, x.share) for x in faults or () if x.inputs is pair.inputs]
+    known = np.vstack([*(x.state for x in regions), *(x.state for x in faults or ()), wrong])
+    low, high = binomtest(len(states) - len(wrong), len(states)).proportion_ci()
+    counts = np.bincount(mine * count + theirs, minlength=count**2).reshape(count, count)
+    return pair.result(
+        known[0] if len(known) else None,
+        agreement=1 - len(wrong) / len(states),
+        interval=(float(low), float(high)),
+        samples=len(states),
+        confusion=(counts / len(states)).tolist(),
+        regions=tuple(regions),
+        worst_loss=pair.loss(known),
+    )
+
+
+def certify_equivalent(
+    a: Model,
+    b: Model,
+    *,
+    effort: Effort = Effort(),  # noqa: B008
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Equivalence:
+    """Prove that two rule models or piecewise-linear networks decide alike, or show where not.
+
+    Volumes are exact where at most five inputs are free to vary and the effort suffices. Otherwise
+    they are estimated from states drawn with `seed`. `progress(share, cells)` is called meanwhile.
+    """
+    pair = _Pair(a, b, Meter(effort, progress))
+    count = min(_SAMPLES, math.ceil(_SAMPLED_NUMBERS / len(pair.inputs)))
+    states = pair.inputs.sample(count, np.random.default_rng([seed, JUDGING_STREAM]))
+    if not pair.search.sweeper.can_measure:
+        return _estimated(pair, states, None)
+    faults = _largest_faults(pair.search)
+    if pair.search.sweeper.finished and (
+        faults or not (pair.search.doubt or pair.differ(states[:_SECOND_OPINION]).any())
+    ):
+        return _measured(pair, faults)
+    return _estimated(pair, states, faults)
+
+
+def exact_agreement(a: Model, b: Model) -> float | None:
+    """The share of the box's volume in which two models agree, or None unless that is cheap."""
+    if any(isinstance(model, Rules) and len(model) > _CHEAP.cells for model in (a, b)):
+        return None
+    try:
+        search = _Pair(a, b, Meter(_CHEAP)).search
+    except InputError:
+        return None
+    sweeper = search.sweeper
+    if not sweeper.can_measure:
+        return None
+    for _ in sweeper.faults(search.deciders, search.fine, search.meter, measures=True):
+        sweeper.report_only_above(np.inf)
+    return _agreement(sweeper.shares) if sweeper.finished else None

@@ -1,0 +1,78 @@
+"""The arrays that a sweep works on.
+
+A sweep cuts the box by three *deciders* in turn: a region, then two models. Its cells lie in a cube
+from -1 to 1 with an axis for each input that is free to vary, so nothing depends on the inputs'
+scale. Pinned inputs are constants, and a one-hot group is split by its categories, not by planes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from extraction.models.circuit import Circuit
+
+# The columns of a cell's record. A category for each input follows, and then a pair of pieces for
+# each unit: the lowest and the highest that it may be on. The first pairs stand for the actions.
+# A cell is MURKY if rounding errors choose its action. It counts as a fault.
+STAGE, NODE, FIRST_ACTION, DEPTH, MURKY, CATEGORIES = range(6)
+REGION, FIRST_MODEL, SECOND_MODEL, DONE = range(4)  # stages
+OFF, ON, OPEN = range(3)  # a one-hot input is OPEN while it may be 0 or 1; any other input is OFF
+ANY_PIECE = 2**30
+# What a decider says of a cell, if not an action. SCORED only marks a leaf.
+SCORED, OUTSIDE, ASK_PLANE, ASK_CATEGORY, AGAIN, CELL_FULL = range(-1, -7, -1)
+FINISHED, PAUSED, FOUND, STACK_FULL = range(4)  # why a sweep returns, if not CELL_FULL
+TOP, CELLS = range(2)  # in `Tally.counts`
+PROGRESS, LOSS, SHARE, LEAST_SHARE = range(4)  # in `Tally.figures`
+
+
+class Decider(NamedTuple):
+    """A graph of tests as in `TreeArrays`, or a network: one SCORED leaf, and a circuit."""
+
+    tests: np.ndarray
+    children: np.ndarray
+    shortcuts: np.ndarray  # like `children`, but past rules of a list that must fail as well
+    leaves: np.ndarray  # each leaf's action, SCORED or OUTSIDE
+    scores: np.ndarray
+    circuit: Circuit
+    root: int
+
+
+class Cube(NamedTuple):
+    """Input `free[k]` is its `middle` plus its `half` times axis k."""
+
+    free: np.ndarray
+    middle: np.ndarray  # (inputs,); 0 for a one-hot input
+    half: np.ndarray  # (inputs,)
+    groups: np.ndarray  # (inputs,): the one-hot group of each, or -1
+    sizes: np.ndarray  # (groups,): how many categories each has at the start
+
+
+class Stack(NamedTuple):
+    """The cells that wait, one on each level, and the way to the top one."""
+
+    slots: np.ndarray
+    records: np.ndarray  # int32 (levels, columns)
+    weights: np.ndarray  # (levels,): halved by each split, to measure progress
+    planes: np.ndarray  # (depth, axes + 2); zero for a split of categories
+    sides: np.ndarray  # (depth,)
+
+
+class Scratch(NamedTuple):
+    """A *form* is a plane, then the weights of unknown errors that each lie from -1 to 1."""
+
+    forms: np.ndarray  # (units, axes + 2 + errors); the first are the actions' scores
+    plane: np.ndarray  # the plane to cut by
+    trial: np.ndarray  # any other plane
+    hull: np.ndarray
+    answers: np.ndarray  # for each side of a split: a column of the record, and its new value
+
+
+class Tally(NamedTuple):
+    """What a sweep looks for, and what it has met."""
+
+    fine: np.ndarray  # bool (first's actions, second's actions): the pairs that are no fault
+    guide: np.ndarray  # a state, whose cell alone is followed; or empty
+    measures: bool  # whether volumes and the worst loss are wanted
+    shares: np.ndarray  # like `fine`: the share of the box that each pair has
+    counts: np.ndarray
+    figures: np.ndarray

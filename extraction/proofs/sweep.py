@@ -1,0 +1,203 @@
+"""The compiled sweep: depth first through the cells in which two models each take one action.
+
+Every split keeps both parts and records what it settled, so no part of the region is lost and the
+sweep ends. It can return at any step and go on later, since all its state is in arrays.
+"""
+
+import numpy as np
+
+from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, ZERO, Cells
+from extraction.geometry.vertices import enclose
+from extraction.geometry.volume import Faces, volume
+from extraction.models.compiling import inline_kernel, kernel
+from extraction.proofs.bounds import bound_scores
+from extraction.proofs.layout import (
+    AGAIN,
+    ANY_PIECE,
+    ASK_CATEGORY,
+    ASK_PLANE,
+    CATEGORIES,
+    CELL_FULL,
+    CELLS,
+    DEPTH,
+    DONE,
+    FINISHED,
+    FIRST_ACTION,
+    FOUND,
+    LEAST_SHARE,
+    MURKY,
+    NODE,
+    OFF,
+    ON,
+    OPEN,
+    OUTSIDE,
+    PAUSED,
+    PROGRESS,
+    SCORED,
+    SECOND_MODEL,
+    SHARE,
+    STACK_FULL,
+    STAGE,
+    TOP,
+    Cube,
+    Decider,
+    Scratch,
+    Stack,
+    Tally,
+)
+from extraction.proofs.linking import cut, merged_kernel
+from extraction.proofs.next_split import ask_scores, ask_test, read_scores
+
+_SPARE_SLOTS = 4
+
+
+@inline_kernel
+def _settle_group(cube: Cube, record: np.ndarray, position: int) -> None:
+    """A category that is on turns the others off, and the last one that is open is on."""
+    chosen, left, last = record[CATEGORIES + position] == ON, 0, 0
+    for i in range(len(cube.groups)):
+        if cube.groups[i] == cube.groups[position] and record[CATEGORIES + i] == OPEN:
+            record[CATEGORIES + i], left, last = OFF if chosen else OPEN, left + 1, i
+    if left == 1 and not chosen:
+        record[CATEGORIES + last] = ON
+
+
+@inline_kernel
+def _share_of_categories(cube: Cube, record: np.ndarray) -> float:
+    share = 1.0
+    for group in range(len(cube.sizes)):
+        left = 0
+        for i in range(len(cube.groups)):
+            left += cube.groups[i] == group and record[CATEGORIES + i] != OFF
+        share *= left / cube.sizes[group]
+    return share
+
+
+@inline_kernel
+def _copy_cell(cells: Cells, source: int, target: int) -> None:
+    cells.sizes[target] = cells.sizes[source]
+    for row in range(cells.sizes[source]):
+        for i in range(cells.rows.shape[2]):
+            cells.rows[target, row, i] = cells.rows[source, row, i]
+        for word in range(cells.marks.shape[2]):
+            cells.marks[target, row, word] = cells.marks[source, row, word]
+
+
+@inline_kernel
+def _is_above(state: np.ndarray, cube: Cube, plane: np.ndarray) -> bool:
+    value = plane[len(cube.free)]
+    for k in range(len(cube.free)):
+        i = cube.free[k]
+        value += plane[k] * (state[i] - cube.middle[i]) / cube.half[i]
+    return value > 0
+
+
+@merged_kernel
+def _split(
+    question: int, cube: Cube, cells: Cells, stack: Stack, scratch: Scratch, tally: Tally
+) -> bool:
+    """Leave the top cell's upper part waiting, and put its lower part on top. False for no room."""
+    top, slots, answers = tally.counts[TOP], stack.slots, scratch.answers
+    record, position = stack.records[top], answers[ABOVE, 0] - CATEGORIES
+    if question == ASK_PLANE:
+        side = cut(cells, slots[top], slots[top + 1], slots[top + 2], scratch.plane)
+        if side == NO_ROOM:
+            return False
+        if side != ACROSS:
+            record[answers[side, 0]] = answers[side, 1]
+            return True
+        slots[top], slots[top + 2] = slots[top + 2], slots[top]
+    else:
+        _copy_cell(cells, slots[top], slots[top + 1])
+    for k in range(len(scratch.plane)):
+        stack.planes[record[DEPTH], k] = scratch.plane[k] if question == ASK_PLANE else 0.0
+    stack.sides[record[DEPTH]] = BELOW
+    record[DEPTH] += 1
+    for column in range(len(record)):
+        stack.records[top + 1, column] = record[column]
+    stack.weights[top] = stack.weights[top + 1] = stack.weights[top] / 2
+    for side in range(2):
+        stack.records[top + 1 - side, answers[side, 0]] = answers[side, 1]
+        if question == ASK_CATEGORY:
+            _settle_group(cube, stack.records[top + 1 - side], position)
+    if len(tally.guide):
+        if question == ASK_PLANE:
+            above = _is_above(tally.guide, cube, scratch.plane)
+        else:
+            above = tally.guide[position] > 0.5
+        stack.records[top + above, STAGE] = DONE
+    tally.counts[TOP] += 1
+    return True
+
+
+@merged_kernel
+def _count(
+    action: int, cube: Cube, cells: Cells, slot: int, record: np.ndarray, faces: Faces, tally: Tally
+) -> bool:
+    """Count a finished cell. Returns whether it is a fault, and large enough to report."""
+    share = 0.0
+    if tally.measures:
+        share = volume(cells, slot, faces) / (1 << cells.dimension)
+        share *= _share_of_categories(cube, record)
+    tally.counts[CELLS] += 1
+    tally.shares[record[FIRST_ACTION], action] += share
+    tally.figures[SHARE] = share
+    faulty = record[MURKY] == 1 or not tally.fine[record[FIRST_ACTION], action]
+    return faulty and share >= tally.figures[LEAST_SHARE]
+
+
+@kernel
+def sweep(
+    deciders: tuple[Decider, Decider, Decider], cube: Cube, cells: Cells, stack: Stack,
+    scratch: Scratch, faces: Faces, tally: Tally, steps: int, most_cells: int,
+) -> int:  # fmt: skip
+    """Go on for at most `steps`. After FOUND, the top cell is the fault."""
+    for _ in range(steps):
+        top = tally.counts[TOP]
+        record, slots = stack.records[top], stack.slots[top:]
+        if record[STAGE] == DONE:
+            if top == 0:
+                return FINISHED
+            tally.counts[TOP] -= 1
+            tally.figures[PROGRESS] += stack.weights[top]
+            stack.sides[stack.records[top - 1, DEPTH] - 1] = ABOVE
+            continue
+        if tally.counts[CELLS] >= most_cells:
+            break
+        if len(slots) < _SPARE_SLOTS or record[DEPTH] == len(stack.sides):
+            return STACK_FULL
+        if not cells.by_vertices and cells.sizes[slots[0]] == cells.rows.shape[1]:
+            return CELL_FULL
+        decider, at = deciders[record[STAGE]], CATEGORIES + len(cube.middle)
+        is_network = len(decider.circuit.layers) > 0
+        if record[NODE] >= 0:
+            word = ask_test(decider, cube, cells, slots, record, scratch)
+        else:
+            word = decider.leaves[-1 - record[NODE]]
+        if word == SCORED:
+            if cells.by_vertices:
+                enclose(cells, slots[0], scratch.hull)
+            if is_network:
+                errors, word = bound_scores(decider.circuit, cube, cells, slots[0], record, scratch)
+            else:
+                word = read_scores(decider.scores[-1 - record[NODE]], cube, record, scratch)
+                errors = ZERO - (word == ASK_CATEGORY)
+            if errors >= 0:
+                weighs = is_network and tally.measures and record[STAGE] == SECOND_MODEL
+                word = ask_scores(errors, word, weighs, cells, slots[0], record, at, scratch, tally)
+        if word in (ASK_PLANE, ASK_CATEGORY):
+            word = AGAIN if _split(word, cube, cells, stack, scratch, tally) else CELL_FULL
+        if word == CELL_FULL:
+            return CELL_FULL
+        if word == OUTSIDE:
+            record[STAGE] = DONE
+        elif word >= 0 and record[STAGE] == SECOND_MODEL:
+            record[STAGE] = DONE
+            if _count(word, cube, cells, slots[0], record, faces, tally):
+                return FOUND
+        elif word >= 0:
+            record[STAGE] += 1
+            record[NODE], record[FIRST_ACTION] = deciders[record[STAGE]].root, word
+            for column in range(at, len(record), 2):
+                record[column], record[column + 1] = 0, ANY_PIECE
+    return PAUSED

@@ -1,0 +1,103 @@
+"""Verdicts in words."""
+
+from collections.abc import Iterator, Sequence
+
+from extraction.models.model import Model
+from extraction.proofs.equivalence import Equivalence
+from extraction.proofs.properties import Property
+from extraction.proofs.property_proof import Proof
+from extraction.rules.rule import Rule
+from extraction.rules.text import plain, rule_lines, with_unit
+
+
+def share_text(share: float) -> str:
+    """A percentage that reads 0 or 100 only when it is."""
+    if 0 < share < 1e-5:
+        return f"{100 * share:.2g}%"
+    return "over 99.999%" if 1 - 1e-5 < share < 1 else f"{100 * share:.3f}%"
+
+
+def scope_text(tolerance: float) -> str:
+    return (
+        f"A proof is about single decisions inside the box, not about what follows from them.\n"
+        f"It may miss a region thinner than {tolerance:.1g} of each input's range."
+    )
+
+
+def _cells(count: int) -> str:
+    return f"{count:,} cell{'s' * (count != 1)}"
+
+
+def _state_lines(state: Sequence[float], model: Model) -> Iterator[str]:
+    inputs, numbers = model.inputs, [repr(value).removesuffix(".0") for value in state]
+    for i, name in enumerate(inputs.names):
+        if inputs.numeric[i]:
+            yield f"  {plain(name)} = {with_unit(numbers[i], inputs.units[i])}"
+        elif state[i]:
+            yield f"  {plain(name)}"
+    yield f"  For shepherd explain: --at={','.join(numbers)}"
+
+
+def summary_lines(found: Equivalence, names: Sequence[str]) -> Iterator[str]:
+    """The verdict, the agreement and the worst loss."""
+    both = " and ".join(map(plain, names))
+    if found.holds:
+        why = f"in all {_cells(found.cells)} of the box" if found.cells else "by the same tests"
+        yield f"Equivalent: {both} take the same action {why}."
+        return
+    if found.reason:
+        yield f"Undecided: no difference between {both} was found, but {found.reason}."
+    else:
+        yield f"Not equivalent: {both} differ."
+    if found.interval:
+        low, high = map(share_text, found.interval)
+        yield (
+            f"They agree on an estimated {share_text(found.agreement)} of the box's volume "
+            f"(95% interval {low} to {high}, from {found.samples:,} states)."
+        )
+    elif found.regions:
+        share = min(found.agreement, 1 - 1e-9)
+        yield f"They agree on {share_text(share)} of the box's volume (exact)."
+    else:
+        yield "They differ only where an input is right on a threshold, which takes no volume."
+    if found.worst_loss:
+        amount = f"{'at least ' * bool(found.interval)}{found.worst_loss:.4g}"
+        yield f"The worst loss in the network's output (Q) is {amount}."
+
+
+def difference_lines(found: Equivalence, model: Model, names: Sequence[str]) -> Iterator[str]:
+    """The largest regions of disagreement, and the counterexample."""
+
+    def choices(actions: tuple[int, int]) -> str:
+        first, second = (plain(model.actions[action]) for action in actions)
+        return f"{first} by {plain(names[0])}, but {second} by {plain(names[1])}"
+
+    for number, region in enumerate(found.regions, 1):
+        size = share_text(region.share)
+        if found.interval:
+            size = f"about {100 * region.share:.2g}%" if region.share else "too small to estimate"
+        yield f"\nRegion {number} of disagreement ({size}{' of the box' * bool(region.share)})"
+        *conditions, _ = rule_lines(Rule(0, region.conditions, 0), model)
+        yield from (f"  {line}" for line in conditions)
+        yield f"  {'then' if conditions else 'always'} {choices(region.actions)}"
+    if found.counterexample and found.actions:
+        yield f"\nCounterexample, checked on both: {choices(found.actions)}"
+        yield from _state_lines(found.counterexample, model)
+
+
+def proof_lines(proof: Proof, claim: Property, model: Model) -> Iterator[str]:
+    named = claim.allowed(model) == (claim.never is None)
+    actions = " or ".join(plain(name) for name, x in zip(model.actions, named, strict=True) if x)
+    where = " and ".join(" ".join(text.split()) for text in claim.texts)
+    yield f"{proof.verdict.capitalize()}: {plain(claim.name)}"
+    how = "always" if claim.never is None else "never"
+    yield f"  if {plain(where)} then {how} {actions}" if where else f"  {how} {actions}"
+    if proof.holds:
+        yield f"  Proved in all {_cells(proof.cells)} of that region."
+    elif proof.verdict == "empty":
+        yield "  These conditions leave no volume of the box, so nothing is proved. Check them."
+    elif proof.counterexample and proof.action is not None:
+        yield f"  Counterexample, checked on the model: {plain(model.actions[proof.action])} at"
+        yield from (f"  {line}" for line in _state_lines(proof.counterexample, model))
+    else:
+        yield f"  No counterexample was found, but {proof.reason}."

@@ -1,0 +1,1 @@
+"""Reading users' tables: text, workbooks and DataFrames."""

@@ -1,0 +1,175 @@
+"""A table's rows as the states of a network or of rules that exist already."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.models.inputs import Inputs
+from extraction.models.model import Model
+from extraction.models.schema import Column, Schema
+from extraction.tables import limits
+from extraction.tables.categories import UNKNOWN, encode, find_levels
+from extraction.tables.cells import is_missing
+from extraction.tables.grid import Grid, Progress, read_grid
+from extraction.tables.numbers import spread
+from extraction.tables.options import TableOptions
+from extraction.tables.report import Report, counted, shown, some
+from extraction.tables.rows import complete_rows, to_states
+from extraction.tables.split import held_out
+from extraction.tables.table import Table
+
+
+def _by_name(grid: Grid, names: list[str]) -> list[int] | None:
+    found = [grid.matches(name) for name in names]
+    places = [each[0] for each in found if each]
+    return places if grid.named and len(set(places)) == len(names) else None
+
+
+def _in_order(grid: Grid, count: int, left_out: set[int], what: str) -> list[int]:
+    kept = [place for place in range(len(grid.columns)) if place not in left_out]
+    if len(kept) == count + 1 and grid.has_row_names and kept[0] == 0:
+        return kept[1:]
+    if len(kept) != count:
+        raise InputError(
+            f"it has {counted(len(kept), 'column')}, and the network has {counted(count, what)}. "
+            f"Keep one column for each, in order; --label and --drop leave others out."
+        )
+    return kept
+
+
+def _fitted_places(grid: Grid, schema: Schema, left_out: set[int]) -> tuple[list[int], int | None]:
+    """Where the columns are that a network was fitted on, and where its label is, if anywhere."""
+    names = [column.name for column in schema.features]
+    if schema.named and grid.named:
+        if places := _by_name(grid, names):
+            return places, next(iter(grid.matches(schema.label.name)), None)
+        lacking = [repr(name) for name in names if not grid.matches(name)]
+        raise InputError(
+            f"it has no column {some(lacking)}, which the network reads. Rename the columns, or "
+            f"give --header none to take them by position."
+        )
+    shift = len(grid.columns) - schema.width
+    places = [column.position + shift for column in schema.features]
+    if shift in (0, grid.has_row_names) and left_out.isdisjoint(places):
+        return places, schema.label.position + shift
+    return _in_order(grid, len(names), left_out, "feature"), None
+
+
+def _label(grid: Grid, place: int, model: Model, marks: Sequence[str], report: Report) -> Column:
+    """A network from elsewhere may have its actions given by name, by number, or just in order."""
+    name, cells, schema = grid.names[place], grid.columns[place], model.inputs.schema
+    numbers = tuple(map(str, range(len(model.actions))))
+    for classes in [schema.label.levels] if schema else [model.actions, numbers]:
+        codes = encode(cells, classes, marks)
+        if (codes >= 0).any() and (schema or (codes != UNKNOWN).all()):
+            return Column(name, place, classes)
+    classes = find_levels(cells, name, marks, False, report)
+    if model.actions != tuple(f"action {i}" for i in range(len(classes))):
+        raise InputError(
+            f"the label {name!r} holds {some([*map(shown, classes)])}, but the network chooses "
+            f"among {some(model.actions)}. Check --label."
+        )
+    report.warn(f"the network's actions have no names, and are taken to be {some(classes)}.")
+    return Column(name, place, classes)
+
+
+def _by_attribute(grid: Grid, inputs: Inputs) -> list[Column] | None:
+    """The columns of a model that names its categories but was not fitted, such as a text."""
+    in_order = [i for each in inputs.attributes for i in each.positions] == [*range(len(inputs))]
+    if inputs.schema or not (inputs.categories and in_order):
+        return None
+    places = _by_name(grid, [each.name for each in inputs.attributes]) or ()
+    pairs = zip(inputs.attributes, places, strict=False)
+    return [Column(each.name, place, each.levels) for each, place in pairs]
+
+
+def _columns(
+    grid: Grid, model: Model, options: TableOptions, report: Report
+) -> tuple[list[Column], Column | None]:
+    inputs, schema = model.inputs, model.inputs.schema
+    places = None if schema else _by_name(grid, list(inputs.names))
+    grouped = None if places else _by_attribute(grid, inputs)
+    places = [column.position for column in grouped] if grouped else places
+    label = None if options.label is None else grid.position(options.label, "--label", report)
+    dropped = set() if places else grid.positions(options.drop, "--drop", report)
+    left_out = dropped if label is None else dropped | {label}
+    if schema:
+        places, own_label = _fitted_places(grid, schema, left_out)
+        label = own_label if label is None else label
+        pairs = zip(schema.features, places, strict=True)
+        features = [dataclasses.replace(column, position=place) for column, place in pairs]
+    else:
+        if not places and grid.named and inputs.named:
+            report.warn("it does not name the network's inputs, so its columns are taken in order.")
+        places = places or _in_order(grid, len(inputs), left_out, "input")
+        features = grouped or [Column(grid.names[place], place) for place in places]
+    for place in left_out.intersection(places):
+        raise InputError(
+            f"the network reads column {grid.names[place]!r}. Take it out of --label and --drop."
+        )
+    if label is None or label in dropped or all(map(is_missing, spread(grid.columns[label]))):
+        return features, None
+    return features, _label(grid, label, model, options.marks, report)
+
+
+def _array_grid(path: Path, report: Report) -> tuple[Grid, np.ndarray]:
+    """An array, and a grid of its first rows, in which to find its columns."""
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    array = array.reshape(len(array), -1)
+    limits.check_limit(array.size, limits.MAX_VALUES, "values")
+    report.read_as.append("an array")
+    head = [column.astype(np.dtypes.StringDType()) for column in np.array(array[:1_000]).T]
+    return Grid([], [], head, np.arange(len(head[0])), np.zeros(len(head[0]), bool), ""), array
+
+
+def _from_array(
+    path: Path, model: Model, options: TableOptions, report: Report
+) -> tuple[np.ndarray, np.ndarray | None]:
+    grid, array = _array_grid(path, report)
+    report.rows = len(array)
+    if options.label is None and not options.drop and array.shape[1] == len(model.inputs):
+        return model.inputs.batch(array), None
+    features, label = _columns(grid, model, options, report)
+    states = model.inputs.batch(array[:, [column.position for column in features]])
+    if label is None:
+        return states, None
+    return states, encode(array[:, label.position].astype(str), label.levels, ())
+
+
+def _ranged(inputs: Inputs, states: np.ndarray, names: list[str] | None) -> Inputs:
+    low, high = states.min(axis=0), states.max(axis=0)
+    if inputs.categories:  # a category stays possible, though no row here has it
+        low, high = np.where(inputs.numeric, low, 0), np.where(inputs.numeric, high, 1)
+    names = names if names and not inputs.named and not inputs.schema else list(inputs.names)
+    return Inputs(low, high, names, inputs.units, inputs.categories, inputs.schema)
+
+
+def read_states(
+    source: Any, model: Model, options: TableOptions, report: Report, progress: Progress | None
+) -> Table:
+    """Columns are found by name if the header has the model's names, and else by position."""
+    schema, names = model.inputs.schema, None
+    if str(report.source).lower().endswith(".npy"):
+        states, labels = _from_array(Path(source), model, options, report)
+    else:
+        marks = (*options.marks, *(schema.missing if schema else ()))
+        options = dataclasses.replace(options, missing=marks)
+        expected = [x.name for x in schema.features] if schema else model.inputs.names
+        grid = read_grid(source, options, expected, report, progress)
+        features, label = _columns(grid, model, options, report)
+        values = complete_rows(grid, features, label, options, report)
+        states, labels = to_states(features, values), values[-1] if label else None
+        headings = {grid.header[column.position] for column in features if grid.named} - {""}
+        names = [column.name for column in features] if len(headings) == len(features) else None
+    if labels is not None and (new := labels < 0).any():
+        labels = np.maximum(labels, -1)
+        report.warn(
+            f"the network does not know the class of {counted(new.sum(), 'row')}. "
+            f"They count as its mistakes."
+        )
+    held = held_out(states, schema)
+    return Table(states, labels, held, _ranged(model.inputs, states, names), model.actions, report)

@@ -1,0 +1,116 @@
+"""A table, ready to learn from or to judge on."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from extraction.errors import InputError
+from extraction.models.inputs import Inputs
+from extraction.models.schema import Column, Schema
+from extraction.tables.columns import feature_column, label_column, point_out_id
+from extraction.tables.grid import Grid, Progress, read_grid
+from extraction.tables.options import TableOptions
+from extraction.tables.report import Report, shown, some
+from extraction.tables.rows import complete_rows, to_states
+from extraction.tables.split import choose_split, held_out, input_order, row_keys
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table:
+    """The complete rows of a table, as a network reads them.
+
+    `labels` are places in `classes`, or -1 for a class that the network does not know.
+    """
+
+    states: np.ndarray
+    labels: np.ndarray | None
+    held_out: np.ndarray  # which rows nothing may learn from
+    inputs: Inputs  # their box is the table's range
+    classes: tuple[str, ...]
+    report: Report  # prints how the file was read
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        return f"<Table: {len(self):,} rows of {self.report.source}>"
+
+
+def _features(
+    grid: Grid, label: int, categorical: set[int], options: TableOptions, report: Report
+) -> list[Column]:
+    dropped = grid.positions(options.drop, "--drop", report)
+    if label in dropped:
+        raise InputError(f"column {grid.names[label]!r} is the label. Take it out of --drop.")
+    if grid.has_row_names and 0 not in {label, *dropped, *categorical}:
+        report.notes.append("Column 0 has no heading, and is left out as row names.")
+        dropped.add(0)
+    kept = [place for place in range(len(grid.columns)) if place not in {label, *dropped}]
+    found = [feature_column(grid, x, options, x in categorical, report) for x in kept]
+    if not any(found):
+        raise InputError("it has no column to learn from. Check --drop and --separator.")
+    return [column for column in found if column]
+
+
+def _present(column: Column, values: np.ndarray) -> tuple[Column, np.ndarray]:
+    """Without the categories that only dropped rows had."""
+    if not column.levels:
+        return column, values
+    present = np.bincount(values, minlength=len(column.levels)) > 0
+    levels = tuple(column.levels[code] for code in np.flatnonzero(present))
+    return dataclasses.replace(column, levels=levels), (np.cumsum(present) - 1)[values]
+
+
+def _inputs(schema: Schema, states: np.ndarray, units: list[str]) -> Inputs:
+    low, high = states.min(axis=0), states.max(axis=0)
+    names: list[str] = []
+    groups = []
+    for column in schema.features:
+        if column.levels:
+            groups.append(group := range(len(names), len(names) + len(column.levels)))
+            low[group], high[group] = 0, 1
+        names += [f"{column.name} is {level}" for level in column.levels] or [column.name]
+    own = [u for x in schema.features for u in [""] * len(x.levels) or [units[x.position]]]
+    return Inputs(low, high, names, own, groups, schema)
+
+
+def _check_classes(label: Column, labels: np.ndarray, report: Report) -> None:
+    if len(label.levels) < 2:
+        raise InputError(f"the label {label.name!r} has only one class. Check --label.")
+    if lone := [repr(label.levels[code]) for code in np.flatnonzero(np.bincount(labels) == 1)]:
+        report.warn(f"only one row has the class {some(lone)}. Check that it is no slip.")
+
+
+def read_new_table(
+    source: Any, options: TableOptions, seed: int, report: Report, progress: Progress | None
+) -> Table:
+    """A table that no network has been fitted on, whose columns are still to be understood."""
+    grid = read_grid(source, options, (), report, progress)
+    if len(grid.columns) == 1:
+        raise InputError(
+            f"it has only one column, with cells such as {shown(grid.columns[0][0])}. Give the "
+            f"--separator, or split the lines into columns."
+        )
+    if options.label is None:
+        raise InputError(f"give --label, the column of classes: one of {some(grid.names, 12)}.")
+    place = grid.position(options.label, "--label", report)
+    categorical = grid.positions(options.categorical, "--categorical", report)
+    label = label_column(grid, place, options, place in categorical, report)
+    features = _features(grid, place, categorical, options, report)
+    rows = complete_rows(grid, features, label, options, report)
+    (*features, label), (*values, labels) = zip(
+        *map(_present, [*features, label], rows), strict=True
+    )
+    _check_classes(label, labels, report)
+    for column, found in zip(features, values, strict=True):
+        if not column.levels:
+            point_out_id(column, found, report)
+    states = to_states(features, values)
+    order = input_order(states, labels)
+    split = choose_split(row_keys(states, order), labels, seed)
+    schema = Schema(
+        tuple(features), label, len(grid.columns), grid.named, options.marks, split, order
+    )
+    inputs = _inputs(schema, states, grid.units)
+    return Table(states, labels, held_out(states, schema), inputs, label.levels, report)

@@ -1,0 +1,184 @@
+"""Rows from delimited text, gzipped or not: its encoding and its separator."""
+
+import codecs
+import collections
+import contextlib
+import csv
+import gzip
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from extraction.errors import InputError
+from extraction.tables import limits
+from extraction.tables.cells import PLAIN_NUMBER, is_comment, is_number
+from extraction.tables.options import SEPARATORS, TableOptions
+from extraction.tables.report import Report, shown
+from extraction.tables.source import SAMPLE_ROWS, Record, Source
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+_SAMPLE_CHARACTERS = 2**18
+
+
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
+def _open(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if _is_gzip(path) else path.open("rb")
+
+
+def _check_size(path: Path) -> None:
+    """A gzip file ends in its unpacked size, modulo 4 GB."""
+    limits.check_bytes(size := path.stat().st_size)
+    if _is_gzip(path) and size > limits.MAX_BYTES / 1_032:  # deflate packs no tighter than this
+        with path.open("rb") as file:
+            file.seek(-4, io.SEEK_END)
+            limits.check_bytes(
+                int.from_bytes(file.read(), "little"), "MB unpacked, or is cut short"
+            )
+
+
+def _likely_encodings(head: bytes) -> list[str]:
+    if marked := [name for mark, name in _MARKS.items() if head.startswith(mark)]:
+        return marked[:1]
+    for name, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
+        if head[high::2].count(0) > len(head) / 4 > 10 * head[low::2].count(0):
+            return [name]
+    if len(_CONTROL.findall(head)) > len(head) / 50:
+        raise InputError("it is not text. Save the table as CSV or .xlsx.")
+    return ["utf-8", "cp1252", "latin-1"]
+
+
+def _survey(path: Path, encoding: str) -> tuple[int, str]:
+    """The number of lines, and a word that is not ASCII. This is far quicker than parsing."""
+    decoder, size, lines, word = codecs.getincrementaldecoder(encoding)(), 0, 0, ""
+    with _open(path) as file:
+        while block := file.read(limits.MAX_LINE_BYTES):
+            text = decoder.decode(block)
+            ends = text.count("\n") or text.count("\r")
+            size, lines = size + len(block), lines + ends
+            limits.check_bytes(size)
+            limits.check_shape(lines - 1, 1)
+            if not ends and len(block) == limits.MAX_LINE_BYTES:
+                raise InputError("a line is over the limit of 1 MB. Check that it is a table.")
+            if not word and not text.isascii():
+                word = next(each for each in re.split(r'[ \t\r\n,;|"]', text) if not each.isascii())
+    decoder.decode(b"", final=True)
+    return lines, word
+
+
+def _encoding_and_lines(path: Path, given: str | None, report: Report) -> tuple[str, int]:
+    with _open(path) as file:
+        encodings = [given] if given else _likely_encodings(file.read(4_096))
+    for encoding in encodings:
+        with contextlib.suppress(UnicodeError):
+            lines, word = _survey(path, encoding)
+            if encoding != encodings[0]:
+                report.warn(
+                    f"it is not UTF-8, so it is read as {encoding}, which gives {shown(word)}. "
+                    f"If that is wrong, give --encoding."
+                )
+            return encoding, lines
+    raise InputError(f"it is not valid {encodings[0]}. Give the right --encoding.")
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    last = 0
+    try:
+        for row in reader:
+            if reader.line_num > last + 1 and _swallows_rows(row, separator):
+                raise csv.Error
+            yield last + 1, row
+            last = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"a quote on line {last + 1} is never closed, or its cell is too long. Mend that line."
+        ) from None
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether the line breaks in a quoted cell are those of other rows, and not part of a text."""
+    lines = (line.split(separator) for cell in row for line in cell.split("\n")[1:])
+    rows = [cells for cells in lines if len(cells) >= max(2, len(row))]
+    numeric = any(2 * sum(map(is_number, cells)) >= len(cells) - 1 for cells in rows)
+    to_the_end = row[-1].endswith("\n") and row[-1].count("\n") > 1
+    return numeric or to_the_end or (separator != " " and len(rows) > 2)
+
+
+def _is_muddled(cell: str, separator: str) -> bool:
+    """Whether a cell looks like several cells, with another separator between them."""
+    if separator == " " and cell.endswith((",", ";")):
+        return True
+    if is_number(cell) and " " not in cell and "\t" not in cell:
+        return False
+    parts = re.split(r"[\t;|,]", cell)
+    if len(parts) > 1 and any(PLAIN_NUMBER.fullmatch(part.strip()) for part in parts):
+        return True
+    words = cell.split(" ")
+    return separator in ",\t" and sum(bool(PLAIN_NUMBER.fullmatch(x)) for x in words) > 1
+
+
+def _has_spaced_decimals(line: str) -> bool:
+    """Whether every comma of a line is inside a number that stands between spaces."""
+    words = line.replace('"', "").split()
+    return len(words) > 1 and all(is_number(word) for word in words if "," in word)
+
+
+def _misfits(lines: list[str], separator: str) -> tuple[bool, int]:
+    """Whether a separator fails to split most lines alike, and how much speaks against it."""
+    rows = {}
+    for place, line in enumerate(lines):
+        with contextlib.suppress(InputError):
+            rows[place] = next(_records([line], separator), (0, []))[1]
+    width, agreeing = collections.Counter(map(len, rows.values() or [""])).most_common(1)[0]
+    if width < 2 or 2 * agreeing < len(rows):
+        return True, -sum(len(row) > 1 for row in rows.values()) * (separator != " ")
+    muddled = sum(
+        any(_is_muddled(cell, separator) for cell in row)
+        or (separator == "," and _has_spaced_decimals(lines[place]))
+        for place, row in rows.items()
+        if len(row) == width
+    )
+    # Spaces split a title too, which says nothing for them.
+    return False, len(rows) - agreeing + 4 * muddled + 3 * (separator == " ")
+
+
+def _likely_separator(sample: list[str]) -> str:
+    filled = [line for line in sample if line.strip("\t;|, \n")]
+    lines = [line for line in filled if not is_comment(line.lstrip())] or filled
+    lines = lines[len(lines) // 4 :][-200:] if len(lines) > 20 else lines  # titles have no say
+    return min(SEPARATORS.values(), key=lambda separator: _misfits(lines, separator))
+
+
+@contextlib.contextmanager
+def open_text(path: Path, options: TableOptions, report: Report) -> Iterator[Source]:
+    _check_size(path)
+    encoding, count = _encoding_and_lines(path, options.encoding, report)
+    with io.TextIOWrapper(_open(path), encoding) as file:
+        sample = file.readlines(_SAMPLE_CHARACTERS) or [""]
+        sample[0] = sample[0].removeprefix("\ufeff")
+        separator = options.separator
+        if hint := _EXCEL_HINT.fullmatch(sample[0]):
+            separator, sample[0] = separator or hint[1], ""
+        separator = separator or _likely_separator(sample[:SAMPLE_ROWS])
+        name = next((k for k, v in SEPARATORS.items() if v == separator), repr(separator))
+        report.read_as += [f"{'gzipped ' * _is_gzip(path)}{name}-separated text in {encoding}"]
+        # DOS ends a file with Ctrl-Z.
+        lines = map(str.rstrip, itertools.chain(sample, file), itertools.repeat("\x1a"))
+        yield Source(_records(lines, separator), count, separator)

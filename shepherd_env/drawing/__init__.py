@@ -1,0 +1,1 @@
+"""Pictures of the field, and its window."""
