@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: demo test test-slow install lint shipped
+.PHONY: demo test test-slow install lint reference shipped
 
 demo: .venv/.base
 	$(BIN)/shepherd demo
@@ -21,6 +21,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
+
+reference: .venv/.dev
+	$(BIN)/python docs/make_reference.py
 
 # Rebuilds the runs that ship in the package, and the pictures in the docs.
 # No network learns `scattered`, so that run borrows those of `open`.

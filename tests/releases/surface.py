@@ -99,7 +99,7 @@ def returned():
     run, state = agents.load_run("paddock"), [12, -130, 90, -135]
     rules = run.rules("small", "drive")
     sweep = agents.compare_across({x: run.controller(x) for x in ("network", "small")}, episodes=2)
-    in_env = agents.compare_in_env({"pole": _pole()}, "CartPole-v1", 2)
+    in_env = agents.compare_in_env({"pole": pole_balancer()}, "CartPole-v1", 2)
     explanation = extraction.explain(rules, state)
     objects = {
         "run": run,
@@ -119,7 +119,7 @@ def returned():
     return {name: sorted(x for x in found if not x.startswith("_")) for name, found in own.items()}
 
 
-def _pole():
+def pole_balancer():
     from extraction import Inputs, Layer, Network
 
     layers = [Layer([[0, 0, 1, 0], [0, 0, -1, 0]], [0, 0], "relu"), Layer([[0, 1], [1, 0]], [0, 0])]
@@ -158,7 +158,7 @@ def json_keys(lines):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         shutil.copytree(FORMATS / "v1" / "run", "run")
         shutil.copy(FORMATS / "v2" / "table.csv", ".")
-        _pole().save("pole.npz")
+        pole_balancer().save("pole.npz")
         return {line: sorted(set(key_paths(as_json(*line.split())))) for line in lines}
 
 
