@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments.bench.exact import random_network
 from experiments.bench.timing import Row, Settings, best_of, peak_megabytes, timed
-from experiments.runner import Given, Job, JobResult, Store, run_jobs, versioned
+from experiments.runner import Given, Job, JobResult, Store, job_kind, run_jobs
 from experiments.runner.local import cores
 from extraction import InputError, extract, fidelity
 from extraction.methods.measured import warm_up
@@ -19,14 +19,14 @@ _RESULT_BYTES = 100_000
 _FEW, _MANY = 100, 1_000
 
 
-@versioned(1)
+@job_kind("bench:extract_exactly", version=1)
 def extract_exactly(given: Given) -> JobResult:
     network = random_network(given.settings["shape"], given.settings["seed"])
     rules = extract(network, "ecdt")
     return JobResult({"rules": len(rules), "fidelity": fidelity(rules, network)})
 
 
-@versioned(1)
+@job_kind("bench:draw_bytes", version=1)
 def draw_bytes(given: Given) -> JobResult:
     return JobResult(
         {}, {"drawn": np.random.default_rng(given.settings["seed"]).bytes(_RESULT_BYTES)}

@@ -77,7 +77,7 @@ class _Agenda:
 def _order(job: Job, store: Store) -> Order:
     needs = {name: (need.key, store.path(need).read_bytes()) for name, need in job.needs.items()}
     data = {name: blob.read() for name, blob in job.data.items()}
-    return Order(job.key, job.name, job.settings, needs, data)
+    return Order(job.key, job.import_path, job.settings, needs, data)
 
 
 def _work_through(

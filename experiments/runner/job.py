@@ -48,11 +48,15 @@ class Given:
 Function = Callable[[Given], JobResult]
 
 
-def versioned(version: int) -> Callable[[Function], Function]:
-    """Mark a job's function. Raise `version` when its results change, and its jobs run again."""
+def job_kind(name: str, *, version: int) -> Callable[[Function], Function]:
+    """Mark a job's function with what stands for it in keys, wherever the function lives.
+
+    `name` is unique, and never changes. Raise `version` when the function's results change, and
+    its jobs run again.
+    """
 
     def mark(function: Function) -> Function:
-        vars(function)["version"] = version
+        vars(function)["job_kind"] = {"function": name, "version": version}
         return function
 
     return mark
@@ -72,14 +76,15 @@ class Job:
     def __post_init__(self) -> None:
         top_level = self.function.__qualname__.isidentifier()
         if not top_level or self.function.__module__ == "__main__":
-            raise InputError(f"Workers cannot import {self.name}. Put it at the top of a module.")
-        if "version" not in vars(self.function):
-            raise InputError(f"{self.name} has no version. Mark it with @versioned(1).")
+            raise InputError(
+                f"Workers cannot import {self.import_path}. Put it at the top of a module."
+            )
+        if "job_kind" not in vars(self.function):
+            raise InputError(f"{self.import_path} has no version. Mark it with @job_kind.")
         # The function sees what the key sees: lists for tuples, and names in sorted order.
         settings = json.loads(json.dumps(dict(self.settings), sort_keys=True, default=plain))
         computed = {
-            "function": self.name,
-            "version": vars(self.function)["version"],
+            **vars(self.function)["job_kind"],
             "settings": settings,
             "needs": {name: job.key for name, job in self.needs.items()},
             "data": {name: blob.digest for name, blob in self.data.items()},
@@ -89,7 +94,7 @@ class Job:
         object.__setattr__(self, "key", key)
 
     @property
-    def name(self) -> str:
+    def import_path(self) -> str:
         return f"{self.function.__module__}:{self.function.__qualname__}"
 
     def __str__(self) -> str:

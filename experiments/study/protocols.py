@@ -24,7 +24,7 @@ from experiments.study.description import (
 )
 from experiments.study.jobs import networks
 from experiments.study.jobs.herding import herd
-from experiments.study.jobs.packing import NETWORK, packed, packed_table
+from experiments.study.jobs.packing import NETWORK, packed, packed_table, scenario_settings
 from experiments.study.plan import Plan, Planner, Stream, Target
 from experiments.study.sources import MissingDataError, NotFetchedError, Sources
 from experiments.study.study_file import within
@@ -102,7 +102,7 @@ def _policies(planner: Planner, problem: ShepherdingProblem, number: int) -> Job
         data = {f"{name}.npz": Blob.of(packed(network)) for name, network in pair.items()}
         return planner.add("network", place, 0, networks.given_networks, data=data)
     settings = {key: getattr(problem, key) for key in ("frame", "hidden", "steps")}
-    settings["scenario"] = dataclasses.asdict(problem.scenario)
+    settings["scenario"] = scenario_settings(problem.scenario)
     settings["seed"] = planner.seed(Stream.NETWORK, number)
     seconds = costs.training(problem.steps)
     return planner.add("network", place, seconds, networks.train_policies, settings=settings)
@@ -114,7 +114,7 @@ def _herd(
     """All that is taken from one pair of networks plays the same episodes."""
     settings = {"frame": problem.frame} if needs else {"heuristic": place["method"]}
     played = {
-        "scenario": dataclasses.asdict(problem.scenario),
+        "scenario": scenario_settings(problem.scenario),
         "episodes": problem.episodes,
         "seed": planner.seed(Stream.EPISODES, place["network"]),
     }

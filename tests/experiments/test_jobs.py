@@ -1,6 +1,7 @@
 """Keys, stored results and local workers."""
 
 import contextlib
+import importlib
 import os
 import shutil
 import signal
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from experiments.runner import Blob, Job, JobResult, Store, in_order, run_jobs, versioned
+from experiments.runner import Blob, Job, JobResult, Store, in_order, job_kind, run_jobs
 from experiments.runner.coordinator import ATTEMPTS
 from experiments.runner.result import pack
 from extraction import InputError
@@ -38,13 +39,24 @@ def test_a_key_follows_what_is_computed_and_nothing_else(tmp_path, monkeypatch):
     assert key() == key(settings=reordered, table=tmp_path / "anywhere.csv", label="other")
     keys = [key(), key(draw), key(settings={"a": 2, "b": [2, 3]}), key(seed=1), key(table=b"1,3")]
     keys.append(key(name="y"))
-    monkeypatch.setattr(total, "version", 2)
+    monkeypatch.setitem(total.job_kind, "version", 2)
     assert len({*keys, key()}) == 7
+
+
+def test_a_function_that_is_moved_and_renamed_keeps_its_stored_jobs(tmp_path, monkeypatch):
+    source = Path(reference.__file__).read_text().replace("def draw(", "def sample(")
+    (tmp_path / "elsewhere.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    moved, store = importlib.import_module("elsewhere").sample, Store(tmp_path)
+    shutil.copytree(ROOT / "tests/formats/job-result-v1", tmp_path / "jobs")
+    jobs = [Job(moved, {"seed": seed}) for seed in (7, 8)]
+    assert counts(run_jobs(jobs, store)) == (1, 1, 0)
+    assert store.load(Job(draw, {"seed": 8})).row == {"first": np.random.default_rng(8).random()}
 
 
 def test_a_function_that_workers_cannot_name_is_refused():
     with pytest.raises(InputError, match="top of a module"):
-        Job(versioned(1)(lambda given: JobResult({})))
+        Job(job_kind("inner", version=1)(lambda given: JobResult({})))
     with pytest.raises(InputError, match="has no version"):
         Job(sums)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.runner import Blob, Job, JobResult, versioned
+from experiments.runner import Blob, Job, JobResult, job_kind
 
 
 def until(condition, seconds=120):
@@ -34,20 +34,20 @@ def alive(process):
         return False
 
 
-@versioned(1)
+@job_kind("tests.references.jobs:draw", version=1)
 def draw(given):
     numbers = np.random.default_rng(given.settings["seed"]).random(given.settings.get("count", 4))
     print("a job may print")
     return JobResult({"first": numbers[0]}, {"numbers": numbers.tobytes()})
 
 
-@versioned(1)
+@job_kind("tests.references.jobs:total", version=1)
 def total(given):
     drawn = sum(np.frombuffer(need.files["numbers"]).sum() for need in given.needs.values())
     return JobResult({"total": drawn, "bytes": sum(map(len, given.data.values()))})
 
 
-@versioned(1)
+@job_kind("tests.references.jobs:marked", version=1)
 def marked(given):
     """Records its start. It then waits, raises or crashes, if a file of that name is there."""
     mark = Path(given.settings["folder"], given.settings["name"])
@@ -61,7 +61,7 @@ def marked(given):
     return JobResult({"name": mark.name}, {"numbers": np.ones(len(mark.name)).tobytes()})
 
 
-@versioned(1)
+@job_kind("tests.references.jobs:threads", version=1)
 def threads(given):
     import numba
     import torch

@@ -3,7 +3,7 @@
 from agents import Controller, compare
 from agents.control.controller import ControllerLike
 from agents.control.heuristic import HEURISTICS
-from experiments.runner import Given, JobResult, versioned
+from experiments.runner import Given, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, rules_from
 from shepherd_env import Scenario
 
@@ -20,7 +20,7 @@ def _controller(given: Given) -> ControllerLike:
     return Controller.of(policies, given.settings["frame"])
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.herding:herd", version=1)
 def herd(given: Given) -> JobResult:
     """Play with a heuristic, or with the rules or the network of each behaviour."""
     scenario, episodes = Scenario(**given.settings["scenario"]), given.settings["episodes"]

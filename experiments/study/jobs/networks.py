@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 
 from agents import train
-from experiments.runner import Given, JobResult, versioned
+from experiments.runner import Given, JobResult, job_kind
 from experiments.study.jobs.packing import NETWORK, packed, table_from
 from extraction import Inputs, Layer, Network
 from extraction.classifiers.fitting import fit
@@ -15,7 +15,7 @@ from extraction.classifiers.recipes import Schedule
 from shepherd_env import Scenario
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.networks:fit_classifier", version=1)
 def fit_classifier(given: Given) -> JobResult:
     """A network on the paper's `schedule`, or an `ensemble` of so many members."""
     options = dict(given.settings)
@@ -38,7 +38,7 @@ def fit_classifier(given: Given) -> JobResult:
     return JobResult(row, {NETWORK: packed(fitted.network)})
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.networks:train_policies", version=1)
 def train_policies(given: Given) -> JobResult:
     """A collecting and a driving network, as `shepherd train` makes them."""
     options = dict(given.settings)
@@ -48,13 +48,13 @@ def train_policies(given: Given) -> JobResult:
     return JobResult({"shape": run.drive.shape}, files)
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.networks:given_networks", version=1)
 def given_networks(given: Given) -> JobResult:
     """The user's own, which later jobs then find where they find trained ones."""
     return JobResult({}, dict(given.data))
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.networks:random_network", version=1)
 def random_network(given: Given) -> JobResult:
     """Four actions over a cube, with two hidden layers whose every unit cuts the cube."""
     units, width = given.settings["units"], given.settings["inputs"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.runner import Given, JobResult, versioned
+from experiments.runner import Given, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, packed, table_from
 from extraction import Explainer, LocalExplainer, Network, Rules, extract
 from extraction.evaluation.measurement import FIDELITY_STATES, judging_states
@@ -65,7 +65,7 @@ def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
     return {key: value for key, value in row.items() if value is not None}
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.rules:extract_rules", version=1)
 def extract_rules(given: Given) -> JobResult:
     teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
     options, data = given.settings["options"], teacher.data
@@ -78,7 +78,7 @@ def extract_rules(given: Given) -> JobResult:
     return JobResult(row | {"method_cpu_seconds": seconds}, {RULES: packed(rules)})
 
 
-@versioned(1)
+@job_kind("experiments.study.jobs.rules:time_explanations", version=1)
 def time_explanations(given: Given) -> JobResult:
     """The mean time to find one state's rule. For `ecdt` that is the paper's local EC-DT."""
     teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
