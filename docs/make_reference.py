@@ -1,6 +1,7 @@
 """Writes the API reference in docs/reference from the docstrings. `make reference` runs it."""
 
 import importlib
+import pkgutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -36,10 +37,20 @@ def _resolved(member: Any) -> Any:
 
 
 def members(thing: Any) -> dict[str, Any]:
-    """A class's public methods and properties, with those that it inherits from this project."""
-    found = thing.all_members.items() if thing.is_class else ()
-    public = {name: _resolved(member) for name, member in found if not name.startswith("_")}
-    return {k: x for k, x in sorted(public.items()) if x.is_function or "property" in x.labels}
+    """A class's public methods and properties, each from the class that documents it.
+
+    Those that implement another library's interface are left to that library's docs.
+    """
+    if not thing.is_class:
+        return {}
+    ours, found = [thing, *thing.mro()], {}
+    bases = pkgutil.resolve_name(thing.path).__mro__
+    foreign = {name for x in bases if x.__module__.split(".")[0] not in MODULES for name in vars(x)}
+    for name, member in (item for each in reversed(ours) for item in each.members.items()):
+        public = not name.startswith("_") and (member.docstring or name not in foreign)
+        if public and (member.is_function or "property" in member.labels):
+            found[name] = member if member.docstring else found.get(name, member)
+    return dict(sorted(found.items()))
 
 
 def parameters(thing: Any) -> list[Any]:

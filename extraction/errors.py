@@ -2,11 +2,30 @@
 
 
 class InputError(ValueError):
-    """A bad file, argument or state. The message is one line, with the cause and the mend."""
+    """A bad file, argument or state. Its one line says what is wrong and how to fix it.
+
+    Examples:
+        >>> from extraction import InputError, Inputs
+        >>> try:
+        ...     Inputs(low=[1], high=[0])
+        ... except InputError as error:
+        ...     print(error)
+        Input 0 has low 1 above high 0. Swap them.
+    """
 
 
 class BudgetError(InputError):
-    """The rules would be larger than the budget allows."""
+    """An `InputError` for rules that would be larger than the `Budget` allows.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import Budget, BudgetError, extract
+        >>> try:
+        ...     rules = extract(load_run("paddock").drive, budget=Budget(rules=10))
+        ... except BudgetError:
+        ...     print("over the budget")
+        over the budget
+    """
 
 
 class UnsuitedError(InputError):
@@ -14,7 +33,14 @@ class UnsuitedError(InputError):
 
 
 class OutsideBoxWarning(UserWarning):
-    """Rules were asked about states outside the box that they were made for."""
+    """Rules were asked about states outside the box that they were made for.
+
+    Examples:
+        >>> import warnings
+        >>> from extraction import OutsideBoxWarning
+        >>> warnings.simplefilter("error", OutsideBoxWarning)  # make such a state an error
+        >>> warnings.simplefilter("default", OutsideBoxWarning)
+    """
 
 
 def missing_extra(feature: str, extra: str) -> str:

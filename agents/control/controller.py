@@ -33,8 +33,20 @@ ControllerLike = Steering | Callable[[State], ArrayLike]
 class Controller:
     """Two policies and Strömbom's switch: drive a gathered flock, and collect any other.
 
-    A policy is anything with `predict` on a batch: a network, rules, or a Stable-Baselines3
-    model, which is asked for its greedy action.
+    A policy is anything with `predict` on a batch: a network, rules, or a Stable-Baselines3 model,
+    which is asked for its greedy action. `policies` holds them by behaviour.
+
+    Args:
+        collect: The policy while the flock is not gathered.
+        drive: The policy once it is.
+        frame: What they see and what their moves mean: "world", "goal" or a `Frame`.
+
+    Examples:
+        >>> from agents import Controller, load_run, record
+        >>> run = load_run("paddock")
+        >>> mixed = Controller(run.rules("ecdt", "collect"), run.drive, run.frame)
+        >>> record(mixed, run.scenario, seed=1).success
+        True
     """
 
     policies: dict[str, Policy]  # by behaviour
@@ -45,7 +57,16 @@ class Controller:
 
     @classmethod
     def of(cls, policies: dict[str, Any], frame: str | Frame = "world") -> "Controller":
-        """From `{"collect": ..., "drive": ...}`, or `{"whole": ...}` for a `Shepherd-v0` policy."""
+        """Make a controller from policies by behaviour.
+
+        Args:
+            policies: For "collect" and "drive", or for "whole" if one `Shepherd-v0` policy does
+                all.
+            frame: Their frame.
+
+        Returns:
+            The controller.
+        """
         if set(policies) not in ({"collect", "drive"}, {"whole"}):
             raise InputError(f"Give collect and drive policies, or a whole one, not {[*policies]}.")
         controller = cls.__new__(cls)
@@ -59,18 +80,34 @@ class Controller:
 
     @property
     def collect(self) -> Policy:
+        """The collecting policy."""
         return self.policies["collect"]
 
     @property
     def drive(self) -> Policy:
+        """The driving policy."""
         return self.policies["drive"]
 
     def sees_as(self, other: "Controller") -> bool:
-        """Whether the two have one frame and the same behaviours, so that their moves compare."""
+        """Check whether two controllers' moves can be compared.
+
+        Args:
+            other: Another controller.
+
+        Returns:
+            True if they have one frame and the same behaviours.
+        """
         return self.frame is other.frame and self.policies.keys() == other.policies.keys()
 
     def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
-        """Each behaviour that is in charge of some flocks, with their rows."""
+        """Apply the switch.
+
+        Args:
+            state: A batch of flocks.
+
+        Yields:
+            Each behaviour that is in charge of some flocks, with their rows.
+        """
         for behaviour in self.policies:
             mine = state.gathered == (behaviour == "drive")
             rows = np.arange(len(state)) if behaviour == "whole" else np.flatnonzero(mine)
@@ -78,14 +115,29 @@ class Controller:
                 yield behaviour, rows
 
     def moves(self, behaviour: str, inputs: np.ndarray) -> np.ndarray:
-        """What one of the policies does with a batch of inputs."""
+        """Ask one of the policies.
+
+        Args:
+            behaviour: Which one.
+            inputs: A batch, as the frame observes it.
+
+        Returns:
+            A move's index for each row.
+        """
         predict = self.policies[behaviour].predict
         moves = predict(inputs, **_greedy_options(predict))
         moves = moves[0] if isinstance(moves, tuple) else moves
         return checked_moves(moves, len(inputs), len(self.frame.moves))
 
     def headings(self, state: State) -> np.ndarray:
-        """The dog's unit heading in each flock."""
+        """Steer the dog.
+
+        Args:
+            state: A batch of flocks.
+
+        Returns:
+            A unit (east, north) vector for each flock.
+        """
         headings = np.empty((len(state), 2))
         for behaviour, rows in self.split(state):
             part = state[rows]
@@ -94,6 +146,11 @@ class Controller:
         return headings
 
     def warn_if_outside(self, scenario: Scenario) -> None:
+        """Give an `OutsideBoxWarning` if a scenario's inputs reach outside the rules' box.
+
+        Args:
+            scenario: The scenario to be played.
+        """
         for behaviour, policy in self.policies.items():
             corners = np.array(self.frame.box(behaviour, scenario), np.float64)
             if isinstance(policy, Rules) and policy.inputs.outside(corners).any():

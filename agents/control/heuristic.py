@@ -31,12 +31,28 @@ def _heading_batch(
 
 @dataclasses.dataclass(frozen=True)
 class Heuristic:
-    """With `four_moves`, it takes the compass move that is nearest to its heading."""
+    """Strömbom's own dog, which heads straight for the collecting or the driving point.
+
+    Attributes:
+        four_moves: Take the compass move that is nearest to that heading.
+
+    Examples:
+        >>> from agents import Heuristic, record
+        >>> record(Heuristic(), "open", seed=1).success
+        True
+    """
 
     four_moves: bool = False
 
     def headings(self, state: State) -> np.ndarray:
-        """An (east, north) vector for each flock."""
+        """Steer the dog.
+
+        Args:
+            state: A batch of flocks.
+
+        Returns:
+            An (east, north) vector for each flock.
+        """
         headings = np.empty((len(state), 2))
         _heading_batch(make_world(state.scenario), state._status, self.four_moves, headings)
         return headings

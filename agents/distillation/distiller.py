@@ -82,11 +82,25 @@ def distill(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Controller:
-    """A run's networks as lists of at most `max_rules` rules each, the default included.
+    """Copy a run's networks into short lists of rules by DAgger, and tune the lists to herd.
 
-    The lists copy the networks by DAgger in `scenarios`, or in the run's own. With `tune` they are
-    then changed to herd faster there, in a number of episodes that `effort` scales, and their
-    `origin["tuned"]` says so. `run.save_rules(name, controller.policies)` stores them.
+    Args:
+        run: From `load_run` or `train`.
+        max_rules: The most rules for each behaviour, the default rule included: 1 to 32.
+        scenarios: One or several to learn in. The default is the run's own.
+        tune: After copying, change the rules to herd faster. `Rules.tuned` then says so.
+        effort: Scales the number of episodes that tuning plays.
+        seed: For every random choice.
+        progress: Called with the rounds done and the total.
+
+    Returns:
+        A controller of rules. `run.save_rules(name, controller.policies)` stores them.
+
+    Examples:
+        >>> from agents import distill, load_run
+        >>> small = distill(load_run("paddock"), max_rules=2, tune=False)
+        >>> len(small.collect), len(small.drive)
+        (2, 2)
     """
     if not isinstance(run, Run):
         raise InputError("distill takes a run, from load_run. For a network, use distill_in_env.")
@@ -126,7 +140,26 @@ def distill_in_env(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Rules:
-    """Any network as a list of at most `max_rules` rules, by DAgger in a Gymnasium environment."""
+    """Copy any network into a short list of rules, by DAgger in a Gymnasium environment.
+
+    Args:
+        network: From `load_network`, with up to 256 inputs.
+        env_id: The environment, as `gymnasium.make` names it. Its actions are discrete.
+        max_rules: The most rules, the default rule included: 1 to 32.
+        seed: For every random choice.
+        progress: Called with the rounds done and the total.
+
+    Returns:
+        An ordered list.
+
+    Examples:
+        >>> from agents import distill_in_env
+        >>> from extraction import Inputs, Layer, Network
+        >>> inputs = Inputs([-1.2, -0.07], [0.6, 0.07], ["position", "velocity"])
+        >>> rocker = Network([Layer([[0, -1], [0, 0], [0, 1]], [0, -1, 0])], inputs)
+        >>> len(distill_in_env(rocker, "MountainCar-v0", max_rules=2))
+        2
+    """
     if not isinstance(network, Network):
         raise InputError("distill_in_env takes a Network. Use load_network.")
     if len(network.inputs) > MAX_INPUTS:

@@ -19,14 +19,32 @@ from shepherd_env.scenario import ScenarioLike
 
 @dataclasses.dataclass(frozen=True)
 class Distillation:
-    """What `distill_run` stored, and how it herds."""
+    """What `distill_run` stored, and how it herds.
 
-    run: Run  # that holds the rules
-    names: dict[int, str]  # of the rules, by their most rules a behaviour
-    words: dict[str, dict[str, list[str]]]  # by name and behaviour: a sentence for each rule
-    comparisons: list[Comparison]  # one a scenario
+    Attributes:
+        run: The run that holds the rules.
+        names: The name of the rules for each `max_rules`.
+        words: A sentence for each rule, by name and behaviour.
+        comparisons: For each scenario, the rules beside the heuristic and the networks.
+
+    Examples:
+        >>> from agents import distill_run, load_run
+        >>> done = distill_run(load_run("open"), 1, name="one", tune=False, episodes=2, out="mine")
+        >>> done.names, list(done.comparisons[0])
+        ({1: 'one'}, ['heuristic', 'network', 'one'])
+    """
+
+    run: Run
+    names: dict[int, str]
+    words: dict[str, dict[str, list[str]]]
+    comparisons: list[Comparison]
 
     def to_dict(self) -> dict[str, Any]:
+        """The result, as `shepherd distill --json` prints it.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         figures = [comparison.to_dict() for comparison in self.comparisons]
         stored = {"run": str(self.run.path), "words": self.words}
         return stored | {"controllers": figures[0]["controllers"], "scenarios": figures}
@@ -63,7 +81,30 @@ def distill_run(
     seed: int = 0,
     progress: NotedProgress | None = None,
 ) -> Distillation:
-    """Distil a run, store the rules and judge them, as `shepherd distill RUN` does."""
+    """Distil a run, store the rules and evaluate them, as `shepherd distill RUN` does.
+
+    Args:
+        run: From `load_run` or `train`.
+        max_rules: As in `distill`. Several sizes are stored as `NAME-K`.
+        scenarios: One or several to learn and to be evaluated in. The default is the run's own.
+        name: The rules' name in the run.
+        tune: As in `distill`.
+        effort: As in `distill`.
+        episodes: How many evaluate the rules in each scenario.
+        out: A new folder for a copy of the run, which then holds the rules. A shipped run needs it.
+        overwrite: Replace rules of that name.
+        seed: For distilling, and for the separate episodes that evaluate.
+        progress: Called with the work done, the total and the stage's name.
+
+    Returns:
+        The run, the rules in words, and the comparisons.
+
+    Examples:
+        >>> from agents import distill_run, load_run
+        >>> done = distill_run(load_run("open"), 1, name="one", tune=False, episodes=2, out="mine")
+        >>> "one" in done.run.rule_names()
+        True
+    """
     if not isinstance(run, Run):
         raise InputError("distill_run takes a run, from load_run. Try distill_in_env.")
     given = max_rules if isinstance(max_rules, Sequence) else [max_rules]

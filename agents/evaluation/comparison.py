@@ -29,35 +29,74 @@ _FIGURES = (
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Result:
-    """One controller's figures. Intervals are at 95%, and what does not apply is None."""
+    """One controller's figures in a `Comparison`. What does not apply is None.
 
-    success: np.ndarray = dataclasses.field(repr=False)  # for each episode
+    Attributes:
+        success: Whether each episode succeeded.
+        steps: Each episode's length.
+        success_rate: The share that succeeded.
+        success_interval: Its 95% Wilson interval.
+        mean_steps: Over the successes.
+        median_steps: Over the successes.
+        success_difference: This controller's success minus the reference's, with a 95% interval.
+        steps_difference: The same for steps, over the episodes that both finish.
+        rules: Of all its rule policies together.
+        conditions_per_rule: Their mean length.
+        fidelity: To the reference, on uniform states.
+        fidelity_visited: To the reference, on the states that the reference visits.
+        tuned: Whether its rules were tuned in closed loop, and so are no copy of a network.
+        fidelity_exact: To the reference, as a share of the box's volume.
+        measurement: Its size and fidelity, by the kind of state.
+
+    Examples:
+        >>> from agents import Heuristic, compare
+        >>> result = compare({"dog": Heuristic()}, "paddock", episodes=20)["dog"]
+        >>> result.success_rate, round(result.success_interval[0], 2), len(result.steps)
+        (1.0, 0.84, 20)
+    """
+
+    success: np.ndarray = dataclasses.field(repr=False)
     steps: np.ndarray = dataclasses.field(repr=False)
     success_rate: float
     success_interval: tuple[float, float]
-    mean_steps: float | None  # over successes
+    mean_steps: float | None
     median_steps: float | None
-    success_difference: Difference | None = None  # this controller less the reference
-    steps_difference: Difference | None = None  # over episodes that both finish
-    rules: int | None = None  # of all its rule policies together
+    success_difference: Difference | None = None
+    steps_difference: Difference | None = None
+    rules: int | None = None
     conditions_per_rule: float | None = None
-    fidelity: float | None = None  # on uniform states
-    fidelity_visited: float | None = None  # on states that the reference visits
-    tuned: bool = False  # its rules were tuned in closed loop, so they are no copy of a network
-    fidelity_exact: float | None = None  # the share of the box's volume
+    fidelity: float | None = None
+    fidelity_visited: float | None = None
+    tuned: bool = False
+    fidelity_exact: float | None = None
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Comparison(Mapping[str, Result]):
-    """A `Result` for each controller's name."""
+    """The result of `compare`: a mapping from each controller's name to its `Result`.
+
+    Attributes:
+        scenario: What was played.
+        seeds: Each episode's seed, which `record` takes.
+        reference: The name that differences and fidelity are measured against.
+        controllers: The results by name.
+        reference_outcomes: The reference's success and steps in each episode.
+        noise: The error in the positions that the dog saw, in metres.
+
+    Examples:
+        >>> from agents import Heuristic, compare
+        >>> table = compare({"any": Heuristic(), "four": Heuristic(True)}, episodes=20)
+        >>> min(table, key=lambda name: table[name].mean_steps)
+        'any'
+    """
 
     scenario: Scenario = dataclasses.field(repr=False)
-    seeds: np.ndarray = dataclasses.field(repr=False)  # of the episodes
+    seeds: np.ndarray = dataclasses.field(repr=False)
     reference: str | None
     controllers: dict[str, Result]
     reference_outcomes: Outcomes | None = dataclasses.field(repr=False)
-    noise: float = 0.0  # metres of error in the positions that the dog sees
+    noise: float = 0.0
 
     def __getitem__(self, name: str) -> Result:
         return self.controllers[name]
@@ -69,7 +108,11 @@ class Comparison(Mapping[str, Result]):
         return len(self.controllers)
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures, ready for JSON."""
+        """The figures, as `shepherd compare --json` prints them.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         figures = {name: dataclasses.asdict(result) for name, result in self.items()}
         for entry in figures.values():
             del entry["success"], entry["steps"], entry["measurement"]
@@ -96,11 +139,28 @@ def compare(
 ) -> Comparison:
     """Play the same episodes with each controller.
 
-    Differences and fidelity are measured against `reference`: one of the names, or a controller
-    that is left out of the table. The default is the one named "network", if there is one.
-    `noise` is the error, in metres, in each position that the dog sees.
-    With `exact`, fidelity is also worked out by volume, where that is cheap.
-    `progress(done, total)` counts episodes.
+    Args:
+        controllers: By name. Each is a `Controller`, a function from a `State` to headings, or an
+            object with such a `headings` method.
+        scenario: A name, a TOML file or a `Scenario`.
+        episodes: How many each plays.
+        seed: Episodes start from seed 1,000,000 × `seed`. Training never uses those.
+        noise: The error in each position that the dog sees, in metres.
+        reference: What differences and fidelity are measured against: one of the names, or a
+            controller that is left out of the table. The default is "network", if it is there.
+        exact: Also work out fidelity by volume, where that is cheap.
+        progress: Called with the episodes done and the total.
+
+    Returns:
+        A `Result` for each name.
+
+    Examples:
+        >>> from agents import compare, load_run
+        >>> run = load_run("paddock")
+        >>> both = {name: run.controller(name) for name in ("network", "ecdt")}
+        >>> exact = compare(both, run.scenario, episodes=20)["ecdt"]
+        >>> exact.fidelity_visited, exact.steps_difference.mean
+        (1.0, 0.0)
     """
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
     noise, (players, name) = checked_noise(noise), line_up(controllers, reference)

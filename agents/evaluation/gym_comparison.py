@@ -49,7 +49,29 @@ def compare_in_env(
     exact: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, EnvResult]:
-    """Play the same episodes with each model. The first is the reference for the others."""
+    """Play the same episodes of a Gymnasium environment with each model, greedily.
+
+    Args:
+        models: Networks and rules by name. The first is the reference for the others.
+        env_id: The environment, as `gymnasium.make` names it. Its actions are discrete.
+        episodes: How many each plays.
+        seed: Episodes start from seed 1,000,000 × `seed`.
+        exact: Also work out fidelity by volume, where that is cheap.
+        progress: Called with the episodes done and the total.
+
+    Returns:
+        For each name, its `returns`, `mean_return`, `return_interval` and `mean_steps`; against the
+        first, `return_difference` and `same_return`; and its `measurement`.
+
+    Examples:
+        >>> from agents import compare_in_env
+        >>> from extraction import Inputs, Layer, Network, extract
+        >>> inputs = Inputs([-1.2, -0.07], [0.6, 0.07], ["position", "velocity"])
+        >>> rocker = Network([Layer([[0, -1], [0, 0], [0, 1]], [0, -1, 0])], inputs)
+        >>> models = {"network": rocker, "rules": extract(rocker)}
+        >>> compare_in_env(models, "MountainCar-v0", episodes=3)["rules"].same_return
+        1.0
+    """
     seeds = episode_seeds(seed, episodes)
     if not models or not all(isinstance(model, Model) for model in models.values()):
         raise InputError("Give networks and rules by name, from load_network and load_rules.")

@@ -31,24 +31,49 @@ class Point(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sweep:
-    """A `Comparison` for each (sheep, neighbours, noise), in rising order. None means all."""
+    """The result of `compare_across`.
 
-    scenario: Scenario = dataclasses.field(repr=False)  # that the points vary
-    seeds: np.ndarray = dataclasses.field(repr=False)  # of the episodes at every point
+    Attributes:
+        scenario: The scenario that the points vary.
+        seeds: The episodes' seeds, the same at every point.
+        points: A `Comparison` for each (sheep, neighbours, noise), in rising order. None means all
+            neighbours.
+        skipped: The points with more neighbours than sheep.
+
+    Examples:
+        >>> from agents import Heuristic, compare_across
+        >>> sweep = compare_across({"dog": Heuristic()}, episodes=2, sheep=[10, 20], neighbours=15)
+        >>> sweep.values("sheep"), sweep.skipped
+        ([20], (Point(sheep=10, neighbours=15, noise=0.0),))
+    """
+
+    scenario: Scenario = dataclasses.field(repr=False)
+    seeds: np.ndarray = dataclasses.field(repr=False)
     points: dict[Point, Comparison]
-    skipped: tuple[Point, ...]  # with more neighbours than sheep
+    skipped: tuple[Point, ...]
 
     @property
     def first(self) -> Comparison:
-        """Sizes and fidelity are the same at every point, so any one gives them."""
+        """The first point's comparison. Sizes and fidelity are the same at every point."""
         return next(iter(self.points.values()))
 
     def values(self, name: str) -> list[Any]:
-        """Those that "sheep", "neighbours" or "noise" takes, in rising order."""
+        """List the values that were played.
+
+        Args:
+            name: "sheep", "neighbours" or "noise".
+
+        Returns:
+            Its values, in rising order.
+        """
         return _rising(getattr(point, name) for point in self.points)
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures, ready for JSON."""
+        """The figures, as `shepherd compare --json` prints them for a sweep.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return {
             "scenario": dataclasses.asdict(self.scenario),
             "episodes": len(self.seeds),
@@ -115,10 +140,28 @@ def compare_across(
     reference: str | ControllerLike | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """Play `compare`'s episodes at every combination of the values. "all" is every neighbour.
+    """Play `compare`'s episodes at every combination of flock size, neighbours and noise.
 
-    Fidelity to `reference` is measured once, in `scenario` itself and without noise. Differences
-    from it are given only if it is one of the controllers, since otherwise it plays at no point.
+    Args:
+        controllers: By name, as in `compare`.
+        scenario: The scenario to vary.
+        episodes: How many each controller plays at each point.
+        sheep: One flock size or several. The default is the scenario's.
+        neighbours: Likewise. "all" is every neighbour.
+        noise: One error or several, in metres. The default is 0.
+        seed: As in `compare`.
+        reference: As in `compare`. Fidelity to it is measured once, in `scenario` and without
+            noise. Differences are given only if it is one of the controllers.
+        progress: Called with the episodes done and the total.
+
+    Returns:
+        A `Comparison` for each point.
+
+    Examples:
+        >>> from agents import Heuristic, compare_across
+        >>> sweep = compare_across({"dog": Heuristic()}, episodes=5, sheep=[20, 40], noise=[0, 1])
+        >>> sweep.points[40, None, 1]["dog"].success_rate
+        1.0
     """
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
     points, skipped = _points(scenario, sheep, neighbours, noise, len(seeds))

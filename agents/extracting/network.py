@@ -68,7 +68,34 @@ def extract_network(
     progress: NotedProgress | None = None,
     **settings: Any,
 ) -> Extraction:
-    """Extract and measure one network's rules, as `shepherd extract NETWORK` does."""
+    """Extract and measure one network's rules, as `shepherd extract NETWORK` does.
+
+    Args:
+        network: From `load_network`.
+        method: As in `extraction.extract`.
+        table: From `read_table`. It gives the box and the rows to learn from, and its held-out rows
+            measure fidelity.
+        env: A Gymnasium id. The states that the network visits there give the box and half of the
+            states to learn from, and other episodes measure fidelity.
+        low: Each input's lowest value, before any other source of the box. None keeps a bound.
+        high: Each input's highest value, likewise.
+        samples: The number of states to learn from, if there is no table.
+        simplify: Apply `Rules.simplified`.
+        sweep: Also make the rules at each of the method's sizes, if it has several.
+        seed: For every random choice.
+        budget: The limits on the rules' size.
+        progress: Called with the work done, the likely total and a note.
+        **settings: The method's own, as in `extraction.extract`.
+
+    Returns:
+        The rules, with their measurement.
+
+    Examples:
+        >>> from agents import extract_network, load_run
+        >>> found = extract_network(load_run("paddock").drive, "c5", samples=1_000)
+        >>> len(found.rules) < 100, 0.7 < found.measurement.uniform.fidelity < 1
+        (True, True)
+    """
     own, network = MethodSettings(**settings), load_network(network, low=low, high=high)
     check_settings(own, [method])
     check_samples(samples)

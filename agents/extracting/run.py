@@ -34,7 +34,26 @@ def extract_run(
 ) -> dict[str, dict[str, Extraction]]:
     """Extract, measure and store rules for each behaviour, as `shepherd extract RUN` does.
 
-    With no `methods` named, those that do not suit the run's networks are passed over.
+    Args:
+        run: A run of your own. Copy a shipped one first.
+        methods: One name or several. The default is those of "ecdt", "cnet" and "c5" that suit the
+            networks, with a warning for any other.
+        samples: The number of uniform states that approximate methods learn from.
+        simplify: Apply `Rules.simplified`, and store the rules as `METHOD-simple`.
+        overwrite: Replace other rules of the same name.
+        seed: For every random choice.
+        budget: The limits on the rules' size.
+        progress: Called with the work done, the likely total and a note.
+        **settings: The methods' own, as in `extraction.extract`.
+
+    Returns:
+        The extractions, by the rules' name in the run and then by behaviour.
+
+    Examples:
+        >>> from agents import extract_run, load_run
+        >>> found = extract_run(load_run("paddock").copy("mine"), "ecdt")
+        >>> found["ecdt"]["drive"].measurement.visited.fidelity
+        1.0
     """
     if not isinstance(run, Run):
         raise InputError("extract_run takes a run, from load_run. Try extract_network.")

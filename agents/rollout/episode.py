@@ -19,38 +19,70 @@ MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Episode:
-    """Step t goes from `states[t]` to `states[t + 1]`.
+    """One episode from `record`. Step t goes from `states[t]` to `states[t + 1]`.
 
-    `inputs` and `moves` are None unless the controller is made of policies. With `noise`,
-    `states` are the truth, and `behaviours` and `inputs` follow what the dog saw.
+    Attributes:
+        controller: What played it.
+        seed: Its seed.
+        states: The true positions, as a batch of steps + 1.
+        headings: The dog's heading, (steps, 2).
+        behaviours: "collect", "drive" or "whole" at each step, by what the dog saw.
+        inputs: What the policy saw, (steps, inputs). None unless it is a `Controller`.
+        moves: The move's index at each step. None likewise.
+        noise: The error in the positions that the dog saw, in metres.
+
+    Examples:
+        >>> from agents import Heuristic, record
+        >>> episode = record(Heuristic(), "paddock", seed=1)
+        >>> len(episode.states) - episode.steps, str(episode.behaviours[-1])
+        (1, 'drive')
     """
 
     controller: ControllerLike
     seed: int
-    states: State  # a batch of steps + 1
-    headings: np.ndarray  # (steps, 2)
-    behaviours: np.ndarray  # (steps,): "collect", "drive" or "whole"
-    inputs: np.ndarray | None  # (steps, inputs)
-    moves: np.ndarray | None  # (steps,)
-    noise: float = 0.0  # metres of error in the positions that the dog saw
+    states: State
+    headings: np.ndarray
+    behaviours: np.ndarray
+    inputs: np.ndarray | None
+    moves: np.ndarray | None
+    noise: float = 0.0
 
     @property
     def scenario(self) -> Scenario:
+        """What was played."""
         return self.states.scenario
 
     @property
     def steps(self) -> int:
+        """Its length."""
         return len(self.headings)
 
     @property
     def success(self) -> bool:
+        """Whether it ends with the flock gathered at the target."""
         return bool(self.states.arrived[-1])
 
 
 def record(
     controller: ControllerLike, scenario: ScenarioLike, seed: int = 0, *, noise: float = 0.0
 ) -> Episode:
-    """Play the episode that `seed` names, as `compare` lists it and `env.reset` starts it."""
+    """Play one episode, and keep every step.
+
+    Args:
+        controller: As in `compare`.
+        scenario: A name, a TOML file or a `Scenario`.
+        seed: The episode's seed, as `compare` lists it and `env.reset` takes it.
+        noise: The error in each position that the dog sees, in metres.
+
+    Returns:
+        The episode, which `experiments.replay.save_replay` can draw.
+
+    Examples:
+        >>> from agents import load_run, record
+        >>> episode = record(load_run("open").controller("small"), "open", seed=3)
+        >>> episode.success, episode.inputs.shape == (episode.steps, 4)
+        (True, True)
+    """
     scenario, seed = load_scenario(scenario), whole_number("seed", seed, 0, MAX_SEED)
     if scenario.sheep * scenario.max_steps > MAX_POSITIONS:
         raise InputError(

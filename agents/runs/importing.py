@@ -25,10 +25,28 @@ def import_run(
     scenario: ScenarioLike = "paddock",
     frame: str | Frame = "world",
 ) -> Run:
-    """Make a run from a `collect` and a `drive` policy, or from one `policy` for `Shepherd-v0`.
+    """Make a run from policies that were trained elsewhere.
 
-    Each is a `Network`, or anything that `load_network` reads. It must take its environment's
+    A policy is a `Network`, or anything that `load_network` reads. It must take its environment's
     summary inputs as they come, and choose among four moves or eight.
+
+    Args:
+        out: A new or empty folder.
+        collect: A policy for `ShepherdCollect-v0`.
+        drive: A policy for `ShepherdDrive-v0`.
+        policy: One for `Shepherd-v0`, in place of both.
+        scenario: A name, a TOML file or a `Scenario`.
+        frame: The frame that they were trained in.
+
+    Returns:
+        The run.
+
+    Examples:
+        >>> from agents import import_run, load_run
+        >>> folder = load_run("paddock").path
+        >>> run = import_run("mine", collect=folder / "collect/dqn.zip", drive=folder / "drive/dqn.zip")
+        >>> run.drive.actions
+        ('north', 'south', 'east', 'west')
     """
     given = {"collect": collect, "drive": drive, "whole": policy}
     given = {behaviour: source for behaviour, source in given.items() if source is not None}

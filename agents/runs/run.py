@@ -33,29 +33,50 @@ _PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Run:
-    """From `load_run` or `train`."""
+    """A folder with a scenario, its networks and their rules, from `load_run` or `train`.
+
+    Attributes:
+        path: The folder.
+        scenario: What the networks were trained or imported for.
+        frame: What they see, and what their moves mean.
+        seed: The training's seed, or None for an imported run.
+        networks: By behaviour.
+        training: How it was trained, with any `restarts`, or None.
+
+    Examples:
+        >>> from agents import load_run
+        >>> run = load_run("open")
+        >>> run.rule_names()
+        ['c5', 'cnet', 'ecdt', 'small']
+        >>> run.controller("small/network").policies
+        {'collect': <Rules: 4 by distill>, 'drive': <Network 4-5-5-4>}
+    """
 
     path: Path
     scenario: Scenario = dataclasses.field(repr=False)
     frame: Frame
     seed: int | None
-    networks: dict[str, Network]  # by behaviour
-    training: dict[str, Any] | None = dataclasses.field(repr=False)  # how it was trained
+    networks: dict[str, Network]
+    training: dict[str, Any] | None = dataclasses.field(repr=False)
 
     @property
     def collect(self) -> Network:
+        """The collecting network."""
         return self.networks["collect"]
 
     @property
     def drive(self) -> Network:
+        """The driving network."""
         return self.networks["drive"]
 
     @property
     def network_controller(self) -> Controller:
+        """The networks as a controller."""
         return Controller.of(self.networks, self.frame)
 
     @property
     def shipped(self) -> bool:
+        """Whether it comes with the package, and so is never written to."""
         return self.path.resolve().is_relative_to(SHIPPED.resolve())
 
     def _rule_files(self, behaviour: str) -> dict[str, list[Path]]:
@@ -66,11 +87,23 @@ class Run:
         return files
 
     def rule_names(self) -> list[str]:
-        """The names under which every behaviour has rules."""
+        """List the stored rules.
+
+        Returns:
+            The names under which every behaviour has rules.
+        """
         return sorted(set.intersection(*(set(self._rule_files(name)) for name in self.networks)))
 
     def rules_path(self, name: str, behaviour: str) -> Path | None:
-        """The file that holds these rules. A text that shares its name with another is refused."""
+        """Find the file of some rules. A text that shares its name with another file is refused.
+
+        Args:
+            name: The rules' name.
+            behaviour: Whose rules.
+
+        Returns:
+            The file, or None.
+        """
         files = self._rule_files(behaviour).get(name, [])
         if files[1:] and any(map(is_text, files)):
             raise InputError(
@@ -80,7 +113,15 @@ class Run:
         return files[0] if files else None
 
     def rules(self, name: str, behaviour: str) -> Rules:
-        """One behaviour's rules, such as `run.rules("ecdt", "drive")`, or its part of a mix."""
+        """Read one behaviour's rules.
+
+        Args:
+            name: Such as "ecdt", or a mix such as "c5/ecdt".
+            behaviour: Whose rules.
+
+        Returns:
+            The rules.
+        """
         if behaviour not in self.networks:
             raise unknown("behaviour", behaviour, self.networks)
         if len(mix := name.split("/")) == len(self.networks):
@@ -100,7 +141,15 @@ class Run:
     def models(
         self, name: str = "network", behaviour: str | None = None
     ) -> dict[str, Network | Rules]:
-        """The networks, or the rules or the mix of this name, by behaviour."""
+        """Read the networks or the rules of each behaviour.
+
+        Args:
+            name: "network", the rules' name, or a mix such as "ecdt/network".
+            behaviour: Keep only this one.
+
+        Returns:
+            The models by behaviour.
+        """
         if behaviour not in (None, *self.networks):
             raise unknown("behaviour", behaviour, self.networks)
         mix = dict(zip(self.networks, name.split("/") * len(self.networks), strict=False))
@@ -124,7 +173,15 @@ class Run:
                 )
 
     def controller(self, name: str) -> ControllerLike:
-        """`heuristic`, `heuristic4`, `network`, rules by name, or a mix such as `ecdt/network`."""
+        """Make a controller by name.
+
+        Args:
+            name: "heuristic", "heuristic4", "network", the rules' name, or a mix of a collecting
+                and a driving policy such as "ecdt/network".
+
+        Returns:
+            A controller for `compare` or `record`.
+        """
         if name in HEURISTICS:
             return HEURISTICS[name]
         parts = name.split("/") if "/" in name else [name] * len(self.networks)
@@ -152,11 +209,18 @@ class Run:
             )
 
     def check_writable(self) -> None:
+        """Raise `InputError` for a shipped run."""
         if self.shipped:
             raise InputError(f"{self.path.name} is a shipped run. Work on a copy: add --out DIR.")
 
     def save_rules(self, name: str, rules: Mapping[str, Rules], *, overwrite: bool = False) -> None:
-        """Store each behaviour's rules under `name`, where `controller(name)` finds them."""
+        """Store rules where `controller(name)` finds them.
+
+        Args:
+            name: Their name.
+            rules: By behaviour.
+            overwrite: Replace other rules of that name. A text is never replaced.
+        """
         self.check_writable()
         check_rules_name(name)
         Controller.of({**self.networks, **rules}, self.frame)
@@ -175,7 +239,14 @@ class Run:
                 path.unlink()
 
     def copy(self, out: PathLike) -> "Run":
-        """A copy to work on, in a new or empty folder."""
+        """Copy the run, to work on it.
+
+        Args:
+            out: A new or empty folder.
+
+        Returns:
+            The copy.
+        """
         out = Path(out)
         check_free(out)
         if out.resolve().is_relative_to(self.path.resolve()):
@@ -218,7 +289,19 @@ def finish_run(
 
 
 def load_run(source: PathLike) -> Run:
-    """Open a run's folder, or a shipped run by name."""
+    """Open a run.
+
+    Args:
+        source: Its folder, or a shipped run's name: "paddock", "open" or "scattered".
+
+    Returns:
+        The run.
+
+    Examples:
+        >>> from agents import load_run
+        >>> load_run("paddock").drive
+        <Network 4-5-5-4>
+    """
     path = find_run(source)
     with reading(path / "run.json", "a run's description"):
         header = read_json(path / "run.json")

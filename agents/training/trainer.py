@@ -33,14 +33,31 @@ def train(
     resume: bool = False,
     progress: Callable[[Round, int], None] | None = None,
 ) -> Run:
-    """Train the collecting and the driving policy, and write a run to the folder `out`.
+    """Train the collecting and the driving policy by Double DQN, and write a run.
 
-    The defaults are `paddock`, seed 0, hidden layers (5, 5), 160,000 steps a behaviour and the
-    `world` frame. `reward(before, after)` replaces both built-in rewards, or one as
-    `{"drive": reward}`. With `resume`, an interrupted training goes on under its stored settings,
-    and ends with the networks that it would have reached. `progress(round, total_steps)` is called
-    after each round. A dead or stuck seed is restarted with a warning, and listed in
+    A seed whose networks die or stop improving is restarted with a warning, and listed in
     `run.training["restarts"]`.
+
+    Args:
+        scenario: A name, a TOML file or a `Scenario`. The default is "paddock".
+        out: A new or empty folder for the run.
+        seed: The default is 0.
+        hidden: The hidden layers' widths. The default is (5, 5).
+        steps: For each behaviour. The default is 160,000.
+        frame: "world", the default, or "goal".
+        reward: `reward(before, after)` replaces both built-in rewards, and `{"drive": reward}` one.
+        resume: Go on with an interrupted training in `out`, under its stored settings. It ends with
+            the networks that it would have reached.
+        progress: Called after each round with the round's figures and the total steps.
+
+    Returns:
+        The run.
+
+    Examples:
+        >>> from agents import train
+        >>> from shepherd_env import Scenario
+        >>> train(Scenario(max_steps=50), "trial", hidden=[8], steps=500).drive  # too short to herd
+        <Network 4-8-4>
     """
     out, rewards = Path(out), _by_behaviour(reward)
     given: dict[str, Any] = {"seed": seed, "hidden": hidden, "steps": steps, "frame": frame}

@@ -12,10 +12,20 @@ import shepherd_env  # noqa: F401  (registers the environments)
 
 
 class SB3VecEnv(VecEnv):
-    """`SB3VecEnv("ShepherdDrive-v0", num_envs=16, sheep=50)` takes `make_vec`'s arguments.
+    """Many flocks in one Stable-Baselines3 `VecEnv`, stepped together in compiled code.
 
     A finished episode restarts in the same step, with `terminal_observation`, `is_success` and
     `TimeLimit.truncated` in its info. Wrap it in `VecMonitor` for episode statistics.
+
+    Args:
+        env_id: "ShepherdCollect-v0", "ShepherdDrive-v0" or "Shepherd-v0".
+        num_envs: How many flocks.
+        **options: Those of `gymnasium.make_vec`, such as `sheep` or `frame`.
+
+    Examples:
+        >>> from agents import SB3VecEnv
+        >>> SB3VecEnv("ShepherdDrive-v0", num_envs=16, sheep=50).reset().shape
+        (16, 4)
     """
 
     def __init__(self, env_id: str, num_envs: int = 1, **options: Any) -> None:

@@ -34,16 +34,37 @@ _FURTHEST = 100  # standard deviations: a wilder value would swamp the gradients
 
 @dataclasses.dataclass(frozen=True)
 class Fit:
-    """Accuracies are on the held-out rows, and None where there are none."""
+    """A classifier from `fit`, with its accuracy. An accuracy is None where there are no rows.
+
+    Attributes:
+        network: The classifier, which knows the table's columns and classes.
+        table: The table as it was read.
+        accuracy: On the held-out rows.
+        training_accuracy: On the rows that it learnt from.
+        baseline_accuracy: On the held-out rows, of always choosing the most common training class.
+        class_accuracy: On the held-out rows of each class.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from extraction import fit
+        >>> result = fit(load_iris(as_frame=True).frame, "target")
+        >>> result.accuracy > result.baseline_accuracy, list(result.class_accuracy)
+        (True, ['0', '1', '2'])
+    """
 
     network: Network
     table: Table
     accuracy: float | None
     training_accuracy: float
-    baseline_accuracy: float | None  # of always choosing the training rows' commonest class
+    baseline_accuracy: float | None
     class_accuracy: dict[str, float | None]
 
     def to_dict(self) -> dict[str, Any]:
+        """The figures, as `shepherd fit --json` prints them.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         table = self.table
         return {
             "rows": len(table),
@@ -144,10 +165,25 @@ def fit(
 ) -> Fit:
     """Train a classifier on four fifths of a table, and measure it on the rest.
 
-    `table` is a file or a DataFrame, with `read_table`'s options, or what `read_table` returned.
-    The default is two hidden layers of five ReLU units; a sigmoid or tanh network has one.
-    `ensemble` is a number of networks that vote, which are sigmoid by default. With `schedule`
-    a single network is trained plainly, as a paper's protocol says, and nothing is selected.
+    Args:
+        table: A file, a pandas DataFrame, or a `Table` from `read_table`.
+        label: The column to predict, by name or position.
+        hidden: The hidden layers' widths: (5, 5) for ReLU, and otherwise (5,).
+        activation: "relu", "sigmoid" or "tanh". The default is ReLU, or sigmoid for an ensemble.
+        ensemble: A number of networks that vote.
+        schedule: Train a single network by this fixed schedule, with no model selection.
+        seed: For the split and the training.
+        progress: Called with the steps done and the total.
+        **options: Those of `read_table`.
+
+    Returns:
+        The network, the table and the accuracies.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from extraction import fit
+        >>> fit(load_iris(as_frame=True).frame, "target", hidden=[4]).network
+        <Network 4-4-3>
     """
     hidden, activation = checked_shape(hidden, activation, ensemble)
     if ensemble and schedule:

@@ -98,8 +98,20 @@ def best_network(lesson: Lesson) -> tuple[Pool, np.ndarray]:
 
 @dataclasses.dataclass(frozen=True)
 class Schedule:
-    """Plain training: one start, a constant rate, and no decay. The defaults are those of
-    Nguyen, Kasmarik and Abbass.
+    """Plain training for `fit`: one start, a constant learning rate, and no weight decay.
+
+    The defaults are those of Nguyen, Kasmarik and Abbass (https://arxiv.org/abs/2003.04675).
+
+    Attributes:
+        epochs: Passes over the training rows.
+        rate: Adam's learning rate.
+        batch: Rows in each step.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from extraction import Schedule, fit
+        >>> fit(load_iris(as_frame=True).frame, "target", schedule=Schedule(50, rate=0.01)).network
+        <Network 4-5-5-3>
     """
 
     epochs: int = 500

@@ -32,31 +32,73 @@ class Sample(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Agreement:
-    """Shares of one set of states. What does not apply is None."""
+    """How a model does on one set of states, as shares of them. What does not apply is None.
+
+    Attributes:
+        states: How many there are. It is 0 if this kind of state was not measured.
+        fidelity: The share in which it takes the network's action.
+        accuracy: The share in which it gives a table's label.
+        coverage: The share that a list's rules decide, and not its default.
+        outside_box: The share that lies outside the rules' box.
+
+    Examples:
+        >>> from agents import extract_network, load_run
+        >>> extract_network(load_run("paddock").drive).measurement.uniform
+        Agreement(states=100000, fidelity=1.0, accuracy=None, coverage=None, outside_box=0.0)
+    """
 
     states: int = 0
-    fidelity: float | None = None  # get the network's action
-    accuracy: float | None = None  # get a table's label
-    coverage: float | None = None  # are decided by a list's rules, and not by its default
-    outside_box: float | None = None  # lie outside the rules' box
+    fidelity: float | None = None
+    accuracy: float | None = None
+    coverage: float | None = None
+    outside_box: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
 class Measurement:
-    """A model's size, and an `Agreement` for each kind of state."""
+    """A model's size, and its `Agreement` on each kind of state.
+
+    Extractions, and comparisons of flocks, environments and tables, all hold one as `measurement`.
+
+    Attributes:
+        rules: How many it has, or None for a network.
+        conditions_per_rule: Their mean length.
+        tuned: Whether they were tuned in closed loop, and so are no copy of a network.
+        uniform: On fresh states, uniform in the box.
+        visited: On states that the network meets in play.
+        held_out: On a table's rows that nothing learnt from.
+        in_sample: On the states that the rules learnt from.
+        all_rows: On the whole of a table.
+        exact: Fidelity as a share of the box's volume, where that was worked out.
+
+    Examples:
+        >>> from agents import compare, load_run
+        >>> run = load_run("paddock")
+        >>> both = {name: run.controller(name) for name in ("network", "c5")}
+        >>> found = compare(both, run.scenario, episodes=5)["c5"].measurement
+        >>> found.rules, round(found.uniform.fidelity, 2), found.visited.states > 0
+        (5029, 0.93, True)
+    """
 
     rules: int | None = None
     conditions_per_rule: float | None = None
     tuned: bool = False
-    uniform: Agreement = Agreement()  # fresh states, uniform in the box
-    visited: Agreement = Agreement()  # states that the network meets in play
-    held_out: Agreement = Agreement()  # a table's rows that nothing learnt from
-    in_sample: Agreement = Agreement()  # the states that the rules learnt from
-    all_rows: Agreement = Agreement()  # the whole of a table
-    exact: float | None = None  # fidelity as a share of the box's volume
+    uniform: Agreement = Agreement()
+    visited: Agreement = Agreement()
+    held_out: Agreement = Agreement()
+    in_sample: Agreement = Agreement()
+    all_rows: Agreement = Agreement()
+    exact: float | None = None
 
     def figures(self, *names: str) -> dict[str, Any]:
-        """Some figures, under the flat names that results, JSON and CSV give them."""
+        """Pick figures by the flat names that results, JSON and CSV give them.
+
+        Args:
+            *names: Such as "rules", "fidelity" (uniform), "fidelity_visited" or "accuracy".
+
+        Returns:
+            The figures by name.
+        """
         flat = {
             "rules": self.rules,
             "conditions_per_rule": self.conditions_per_rule,
@@ -77,7 +119,7 @@ class Measurement:
 
     @property
     def judged(self) -> Agreement:
-        """The fairest that was measured: on held-out rows, else visited states, else uniform."""
+        """The agreement on held-out rows if there is one, else on visited states, else uniform."""
         return next((x for x in (self.held_out, self.visited) if x.states), self.uniform)
 
 
@@ -149,7 +191,24 @@ def pooled(parts: Sequence[Measurement]) -> Measurement:
 def fidelity(
     rules: Model, network: Model, states: ArrayLike | None = None, *, seed: int = 0
 ) -> float:
-    """The share of `states` in which the two agree. The default is 100,000 fresh uniform ones."""
+    """Measure how often two models take the same action.
+
+    Args:
+        rules: Rules, or any other model.
+        network: The model to match.
+        states: Where to compare them. The default is 100,000 fresh states, uniform in the box.
+        seed: For those states.
+
+    Returns:
+        A share from 0 to 1.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import fidelity
+        >>> run = load_run("paddock")
+        >>> round(fidelity(run.rules("c5", "drive"), run.drive), 2)
+        0.95
+    """
     if isinstance(rules, Model) and isinstance(network, Model):
         check_order(rules, network)
     if states is None:

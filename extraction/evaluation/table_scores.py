@@ -22,25 +22,52 @@ _FIGURES = (
 
 @dataclasses.dataclass(frozen=True)
 class Score:
-    """One model's figures. What does not apply is None.
+    """One model's figures from `compare_on_table`. What does not apply is None.
 
     Those that end in `_all` count every row, which is fair if no model has learnt from the table.
+
+    Attributes:
+        accuracy: Against the label, on the held-out rows.
+        accuracy_all: The same on all rows.
+        fidelity_visited: Another name for `fidelity_held_out`.
+        fidelity_all: To the first model, on all rows.
+        fidelity: To the first model, on uniform states in the rules' box.
+        rules: How many it has.
+        conditions_per_rule: Their mean length.
+        coverage: The share of held-out rows that do not fall to a list's default.
+        coverage_all: The same of all rows.
+        outside_box: The share of all rows that lie outside the rules' box.
+        fidelity_held_out: To the first model, on the held-out rows.
+        measurement: The same figures, by the kind of state.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from extraction import compare_on_table, fit
+        >>> result = fit(load_iris(as_frame=True).frame, "target")
+        >>> score = compare_on_table({"network": result.network}, result.table)["network"]
+        >>> score.accuracy == result.accuracy, score.rules
+        (True, None)
     """
 
-    accuracy: float | None  # on the held-out rows
+    accuracy: float | None
     accuracy_all: float | None
-    fidelity_visited: float | None = None  # the first release's name for `fidelity_held_out`
+    fidelity_visited: float | None = None
     fidelity_all: float | None = None
-    fidelity: float | None = None  # on uniform states in the rules' box
+    fidelity: float | None = None
     rules: int | None = None
     conditions_per_rule: float | None = None
-    coverage: float | None = None  # the held-out rows that do not fall to a list's default
+    coverage: float | None = None
     coverage_all: float | None = None
-    outside_box: float | None = None  # the share of all rows
-    fidelity_held_out: float | None = None  # to the first model
+    outside_box: float | None = None
+    fidelity_held_out: float | None = None
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
+        """The figures, as `shepherd compare --data --json` prints them.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return {name: value for name, value in vars(self).items() if name != "measurement"}
 
 
@@ -93,7 +120,24 @@ def _score(model: Model, samples: Mapping[str, Sample], first: Model | None, see
 def compare_on_table(
     models: Mapping[str, Model], table: Table, *, seed: int = 0
 ) -> dict[str, Score]:
-    """`table` is from `read_table`, for the first model, which is the reference for the others."""
+    """Measure networks and rules side by side on a table.
+
+    Args:
+        models: By name. The first is the reference for the others.
+        table: From `read_table` for the first model, or from `fit`.
+        seed: For the uniform states.
+
+    Returns:
+        A `Score` for each name.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from extraction import compare_on_table, extract, fit
+        >>> result = fit(load_iris(as_frame=True).frame, "target")
+        >>> models = {"network": result.network, "exact": extract(result.network)}
+        >>> compare_on_table(models, result.table)["exact"].fidelity_held_out
+        1.0
+    """
     if not models or not isinstance(table, Table):
         raise InputError("Give networks and rules by name, and a table from read_table.")
     for name, model in models.items():

@@ -61,9 +61,19 @@ def regions_of(model: Network | Rules) -> Regions | None:
 
 
 class Explainer:
-    """Explains many states of one model. Not for two threads at once.
+    """Explains many states of one model exactly. Not for two threads at once.
 
-    A network is explained by the paper's local EC-DT, which builds no tree and works at any size.
+    A network is explained by local EC-DT, which builds no tree and works at any size.
+
+    Args:
+        model: Rules, or a piecewise-linear network whose inputs all have bounds.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import Explainer
+        >>> explainer = Explainer(load_run("open").rules("small", "drive"))
+        >>> [explainer.explain([behind, 5, 100, 8]).rule for behind in (60, 10, 30)]
+        [1, 2, 3]
     """
 
     def __init__(self, model: Network | Rules) -> None:
@@ -83,18 +93,41 @@ class Explainer:
         return region.rule(self._facets.needed(region.planes, state))
 
     def rule(self, state: ArrayLike) -> Rule:
-        """Only the rule that fires, without redundant conditions, the tightest first."""
+        """Find only the rule that fires.
+
+        Args:
+            state: One state inside the box.
+
+        Returns:
+            The rule, without redundant conditions, the tightest first.
+        """
         point = checked_state(self.inputs, state)
         return self._rule(self._regions.at(point), point)
 
     def shortened(self, leaf: int, action: int) -> Rule:
-        """One of the rules, without redundant conditions."""
+        """Drop a tree rule's redundant conditions.
+
+        Args:
+            leaf: As `Rules.locate` gives it.
+            action: The action's index.
+
+        Returns:
+            The rule.
+        """
         assert isinstance(self._regions, TreeRegions)
         return self._rule(
             self._regions.of_leaf(leaf, action), (self.inputs.low + self.inputs.high) / 2
         )
 
     def explain(self, state: ArrayLike) -> Explanation:
+        """Explain one decision.
+
+        Args:
+            state: One state inside the box.
+
+        Returns:
+            The explanation.
+        """
         point, inputs = checked_state(self.inputs, state), self.inputs
         region = self._regions.at(point)
         free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
@@ -160,5 +193,20 @@ def with_box_around(model: Network | Rules, state: ArrayLike) -> Network | Rules
 
 
 def explain(model: Network | Rules, state: ArrayLike) -> Explanation:
-    """Why `state` gets its action. For many states of one model, an `Explainer` is quicker."""
+    """Say exactly why a state gets its action. For many states, an `Explainer` is quicker.
+
+    Args:
+        model: Rules, or a piecewise-linear network. Missing bounds are assumed, with a warning.
+        state: One state inside the box.
+
+    Returns:
+        The explanation. Printing it gives words.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import explain
+        >>> print(explain(load_run("open").rules("small", "drive"), [60, 5, 100, 8]))
+        forward while behind_flock stays above 52.4 m
+        ...
+    """
     return Explainer(with_box_around(model, state)).explain(state)

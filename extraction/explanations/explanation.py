@@ -17,22 +17,50 @@ from extraction.rules.tree import Rules
 
 @dataclasses.dataclass(frozen=True)
 class Explanation:
+    """Why one state gets its action, from `explain`. Printing it gives words.
+
+    Attributes:
+        state: The inputs' values.
+        action: The action's index.
+        rule: The number of the rule that fires, or None for a network's local rule.
+        conditions: The rule's conditions that the box and the others do not imply, tightest first.
+        ranges: How far each input may move alone without changing the action, tightest first.
+        runner_up: The second-best action, where the model has scores.
+        margin: Its distance below the best score.
+        counterfactual: The nearest state with another action, or None if none was found.
+        model: What was explained.
+        significance: For a network, each input's share in the decision. A one-hot group is one.
+        category_actions: For each one-hot group, the action with each category in turn.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import explain
+        >>> found = explain(load_run("open").rules("small", "drive"), [60, 5, 100, 8])
+        >>> found.rule, round(found.counterfactual.at[0], 1)
+        (1, 52.4)
+    """
+
     state: tuple[float, ...]
     action: int
-    rule: int | None  # its number; None for a network's local rule
-    conditions: tuple[Condition, ...]  # none redundant in the box, the tightest first
-    ranges: tuple[Range, ...]  # one an input, the tightest first
-    runner_up: int | None  # where there are scores
+    rule: int | None
+    conditions: tuple[Condition, ...]
+    ranges: tuple[Range, ...]
+    runner_up: int | None
     margin: float | None
-    counterfactual: Counterfactual | None  # None if no other action was found in the box
+    counterfactual: Counterfactual | None
     model: Network | Rules = dataclasses.field(repr=False, compare=False)
-    significance: tuple[float, ...] | None = None  # a network's; a one-hot group counts as one
-    category_actions: tuple[tuple[int, ...], ...] = ()  # by one-hot group, with each category
+    significance: tuple[float, ...] | None = None
+    category_actions: tuple[tuple[int, ...], ...] = ()
 
     def __str__(self) -> str:
         return Wording(self.model, self.model.inputs.names).text(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """The explanation, as `shepherd explain --json` prints it.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return explanation_dict(self)
 
 

@@ -20,11 +20,25 @@ _MOST_SAMPLES, _JUDGING_SAMPLES = 1_000_000, 10_000
 
 
 class LocalExplainer:
-    """Explains states by `lime`, `slime`, `anchor`, `significance` or `min-links`.
+    """Explains states approximately, for any network. The result depends only on state and seed.
 
-    Samples are like the states in `data`, or else uniform in the box. An explanation depends only
-    on the state and the seed. `samples` and `features` (how many attributes to keep) are for LIME
-    and s-LIME, `precision` for Anchor, and `threshold` for significance.
+    Args:
+        model: A network or an ensemble. LIME, s-LIME and Anchor take rules too.
+        method: "lime", "slime", "anchor", "significance" or "min-links".
+        data: States that samples should resemble. Without it they are uniform in the box.
+        seed: For the samples.
+        samples: How many LIME and s-LIME draw.
+        bins: The number of bins of an input.
+        features: How many inputs LIME and s-LIME keep.
+        precision: The precision that Anchor must reach.
+        threshold: The significance above which "significance" uses an input.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import LocalExplainer
+        >>> explainer = LocalExplainer(load_run("paddock").drive, "lime", features=2)
+        >>> len(explainer.explain([12, -130, 90, -135]).chosen) <= 2
+        True
     """
 
     def __init__(
@@ -54,12 +68,27 @@ class LocalExplainer:
         self._find = local.start(LocalRequest(model, self._sampler, samples, seed, settings))
 
     def conditions(self, state: ArrayLike) -> tuple[Condition, ...]:
-        """Only the rule's conditions, without the figures that judge it."""
+        """Find only the rule, without measuring it.
+
+        Args:
+            state: One state inside the box.
+
+        Returns:
+            The rule's conditions.
+        """
         point = checked_state(self.model.inputs, state)
         span, _ = self._find(point, int(self.model.decide(point[None])[0]))
         return self._sampler.bins.conditions(span)
 
     def explain(self, state: ArrayLike) -> LocalExplanation:
+        """Explain one decision.
+
+        Args:
+            state: One state inside the box.
+
+        Returns:
+            The explanation.
+        """
         model, sampler, bins = self.model, self._sampler, self._sampler.bins
         point = checked_state(model.inputs, state)
         action = int(model.decide(point[None])[0])

@@ -16,34 +16,65 @@ from extraction.rules.tree import Rules
 
 @dataclasses.dataclass(frozen=True)
 class LocalExplanation:
-    """A rule around the state. Unlike an exact one, it may hold where the model acts otherwise.
+    """An approximate rule around a state, from a `LocalExplainer`. Printing it gives words.
 
-    `weights` and `significance` have a number for each of `attributes`, in which a one-hot group
-    is one. What a method does not give is None.
+    Unlike an exact rule, it may hold where the model acts otherwise. What a method does not give is
+    None.
+
+    Attributes:
+        method: The method's name.
+        state: The inputs' values.
+        action: The action's index.
+        conditions: The rule.
+        precision: The share of fresh samples inside the rule that get the action.
+        coverage: The share of the data, or of the box, that is inside the rule.
+        counterfactual: The nearest state found with another action.
+        attributes: The inputs' names, with a one-hot group as one.
+        chosen: The positions in `attributes` of those in the rule.
+        significance: For a network, each attribute's share in the decision.
+        model: What was explained.
+        weights: LIME's and s-LIME's weight for each attribute.
+        samples: How many samples gave them.
+        stable: Whether s-LIME's order of attributes passed its stability test.
+        precision_at_least: Anchor's lower bound on the precision.
+        confidence: The probability that this bound holds.
+        anchored: Whether the bound reaches the precision asked for.
+
+    Examples:
+        >>> from extraction import Inputs, Layer, LocalExplainer, Network
+        >>> tilt = Network([Layer([[-1], [1]], [0, 0])], Inputs([-1], [1], ["tilt"]))
+        >>> found = LocalExplainer(tilt, "anchor").explain([0.6])
+        >>> found.action, found.anchored, found.precision
+        (1, True, 1.0)
     """
 
     method: str
     state: tuple[float, ...]
     action: int
     conditions: tuple[Condition, ...]
-    precision: float  # the share of fresh samples inside the rule that get the action
-    coverage: float  # the share of the data, or of the box, that is inside the rule
+    precision: float
+    coverage: float
     counterfactual: Counterfactual | None
     attributes: tuple[str, ...]
-    chosen: tuple[int, ...]  # the attributes in the rule
+    chosen: tuple[int, ...]
     significance: tuple[float, ...] | None
     model: Network | Rules = dataclasses.field(repr=False, compare=False)
     weights: tuple[float, ...] | None = None
     samples: int | None = None
     stable: bool | None = None
-    precision_at_least: float | None = None  # with probability `confidence`
+    precision_at_least: float | None = None
     confidence: float | None = None
-    anchored: bool | None = None  # whether that bound reaches the precision asked for
+    anchored: bool | None = None
 
     def __str__(self) -> str:
         return local_text(self, self.model.inputs.names)
 
     def to_dict(self) -> dict[str, Any]:
+        """The explanation, as `shepherd explain --json` prints it.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return explanation_dict(self)
 
 

@@ -26,13 +26,27 @@ _STORED = (".json", ".npz")
 
 @dataclasses.dataclass(frozen=True)
 class Export:
-    """What was written."""
+    """What `export_rules` or `agents.export_controller` wrote.
+
+    Attributes:
+        to: The language.
+        size: The file's size in bytes.
+        rules: How many rules it holds.
+        fidelity: To the network on uniform states, or None if no network was given.
+        tuned: Whether the rules were tuned in closed loop. If so, a low fidelity is expected.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import export_rules
+        >>> export_rules(load_run("open").rules("small", "drive"), "drive.py")
+        Export(to='python', size=..., rules=3, fidelity=None, tuned=True)
+    """
 
     to: str
-    size: int  # bytes
+    size: int
     rules: int
-    fidelity: float | None  # to the network, on uniform states
-    tuned: bool = False  # if so, a low fidelity is no fault
+    fidelity: float | None
+    tuned: bool = False
 
 
 def language_of(path: Path, to: str | None, digits: int | None) -> str:
@@ -61,10 +75,27 @@ def export_rules(
     digits: int | None = None,
     seed: int = 0,
 ) -> Export:
-    """Write rules as `text`, `dot`, `python` or `c`, or as the suffix says.
+    """Write rules as source code, a graph or a text.
 
-    The header names the `source`, and gives the fidelity to `network`, measured now. A text keeps
-    every digit, unless `digits` asks for the scaled and rounded numbers that are printed.
+    Args:
+        rules: What to write.
+        path: Where. A file there is replaced.
+        to: "c", "python", "dot" or "text". By default the suffix decides.
+        network: If given, the header states the rules' fidelity to it, measured now.
+        source: What the header calls the rules' source.
+        digits: For a text, write the scaled numbers that are printed, rounded to so many digits. By
+            default a text keeps every digit.
+        seed: For the states that measure fidelity.
+
+    Returns:
+        What was written.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import export_rules
+        >>> run = load_run("paddock")
+        >>> export_rules(run.rules("ecdt", "drive"), "drive.c", network=run.drive).fidelity
+        1.0
     """
     path = Path(path)
     to, subject = language_of(path, to, digits), prepared(rules, network, source, digits, seed)

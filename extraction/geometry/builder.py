@@ -32,10 +32,21 @@ _SECONDS_BEFORE_ESTIMATE = 0.5  # most trees are done sooner than they could be 
 
 @dataclasses.dataclass(frozen=True)
 class Budget:
-    """Extraction stops as soon as the rules are known, or very likely, to pass either limit."""
+    """Extraction stops as soon as the rules are known, or very likely, to pass either limit.
+
+    Attributes:
+        rules: The most rules.
+        megabytes: The most memory for the finished tree. Building it needs up to twice as much.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import Budget, extract
+        >>> len(extract(load_run("paddock").drive, budget=Budget(rules=1_000))) <= 1_000
+        True
+    """
 
     rules: int = 3_000_000
-    megabytes: int = 700  # of the finished tree's arrays; building needs up to twice as much
+    megabytes: int = 700
 
 
 class Grown(NamedTuple):

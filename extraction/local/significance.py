@@ -80,10 +80,21 @@ def _agreeing(
 
 
 def input_significance(network: Network, states: ArrayLike) -> np.ndarray:
-    """Each input's share in each decision, (states, inputs), with a one-hot group as one input.
+    """Find each input's share in a network's decisions, by the links that carry it.
 
-    A row sums to 1, or to 0 where biases alone decide. An ensemble's is the mean of the members
-    that agree with its decision.
+    Args:
+        network: Any network. An ensemble gives the mean of the members that agree with its vote.
+        states: One state, or a batch.
+
+    Returns:
+        An array (states, inputs), with a one-hot group as one input, or one row for one state. A
+        row sums to 1, or to 0 where biases alone decide.
+
+    Examples:
+        >>> from extraction import Inputs, Layer, Network, input_significance
+        >>> network = Network([Layer([[0, 0], [3, 1]], [0, 0])], Inputs([-1, -1], [1, 1]))
+        >>> input_significance(network, [1, 1]).tolist()
+        [0.75, 0.25]
     """
     shares = _agreeing(network, network.inputs.batch(states), _shares)
     shares = _over(shares, shares.sum(axis=1, keepdims=True))

@@ -58,9 +58,35 @@ def extract(
 ) -> Rules:
     """Turn a network into rules over its box.
 
-    The approximate methods learn from the states in `data`, or else from `samples` uniform ones.
-    `progress(done, likely_total)` is called during long work. The last five settings are for
-    `c5` and `cnet`; the lists; `anchor`; and `significance` (two).
+    Args:
+        network: From `load_network`. Every input needs bounds.
+        method: "ecdt" is exact. The others approximate: "cnet", "c5", "lime", "slime", "anchor",
+            "significance" and "min-links".
+        data: States for an approximate method to learn from.
+        samples: Without `data`, the number of uniform states to learn from.
+        seed: For every random choice.
+        budget: The limits on the rules' size.
+        progress: Called during long work with the amount done and the likely total.
+        rule_set: C5.0's rule-set mode, for "c5" and "cnet".
+        bins: The number of bins of an input, for the methods that make lists.
+        precision: The precision that "anchor" must reach.
+        threshold: The significance above which "significance" uses an input.
+        min_fidelity: Choose that threshold, to keep this fidelity.
+
+    Returns:
+        The rules.
+
+    Raises:
+        InputError: The method cannot take this network, or does not read a setting.
+        BudgetError: The rules would pass the budget.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import extract, fidelity
+        >>> network = load_run("paddock").drive
+        >>> rules = extract(network, "ecdt")
+        >>> rules.kind, fidelity(rules, network)
+        ('tree', 1.0)
     """
     settings = MethodSettings(
         rule_set=rule_set, bins=bins, precision=precision, threshold=threshold,

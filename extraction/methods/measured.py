@@ -28,15 +28,34 @@ _OPTIONAL = (
 
 @dataclasses.dataclass(frozen=True)
 class Extraction:
-    """Rules, with their measurement and the time that they took."""
+    """Rules and their measurement, from `agents.extract_network` or `agents.extract_run`.
+
+    Attributes:
+        rules: The rules.
+        measurement: Their size and fidelity.
+        seconds: The time that extracting took, without compiling or measuring.
+        regions: For exact rules, the network's activation regions, before any simplifying.
+        sweep: If it was asked for, the rules at each of the method's sizes.
+
+    Examples:
+        >>> from agents import extract_network, load_run
+        >>> found = extract_network(load_run("paddock").drive)
+        >>> found.regions <= len(found.rules), found.to_dict()["fidelity"]
+        (True, 1.0)
+    """
 
     rules: Rules
     measurement: Measurement
     seconds: float
-    regions: int | None = None  # of exact rules, before any simplifying
+    regions: int | None = None
     sweep: tuple["Extraction", ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """The figures, as `shepherd extract --json` prints them.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         rules, found = self.rules, self.measurement
         figures = {
             "method": rules.method,

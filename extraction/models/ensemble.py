@@ -12,9 +12,19 @@ from extraction.models.network import Network
 
 
 class Ensemble(Network):
-    """Each member has one vote, and a tie goes to the lowest action. Its outputs are the votes.
+    """Networks that vote. Its outputs are the votes, and a tie goes to the lowest action.
 
-    It stands wherever a network does, but for the methods that need one set of layers.
+    It serves wherever a `Network` does, except in methods and proofs that need one set of layers.
+
+    Args:
+        members: Networks with the same inputs and actions.
+
+    Examples:
+        >>> from extraction import Ensemble, Inputs, Layer, Network
+        >>> inputs = Inputs([0], [4])
+        >>> vote = Ensemble([Network([Layer([[0], [1]], [x, 0])], inputs) for x in (1, 2, 3)])
+        >>> vote.outputs([2.5]).tolist()
+        [1.0, 2.0]
     """
 
     def __init__(self, members: Sequence[Network]) -> None:

@@ -34,10 +34,22 @@ class Attribute(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False, init=False)
 class Inputs:
-    """Rules are made for the box from `low` to `high`. An infinite bound is a missing one.
+    """A model's inputs: their names, their units, and the box that rules are made for.
 
-    Each of `categories` lists the positions of one one-hot group, in which exactly one input is 1.
-    Such inputs are named like "colour is red". `schema` is the table that they came from, if any.
+    Attributes:
+        low: Each input's lowest value. An infinite bound is a missing one.
+        high: Each input's highest value.
+        names: `x0`, `x1` and so on by default.
+        units: A text for each input, such as "m". None by default.
+        categories: The positions of each one-hot group, in which exactly one input is 1. Such
+            inputs are named like "colour is red".
+        schema: The columns of the table that the inputs came from, if any.
+
+    Examples:
+        >>> from extraction import Inputs
+        >>> inputs = Inputs([0, 0], [30, 100], names=["speed", "gap"], units=["m/s", "m"])
+        >>> len(inputs), inputs.index("gap")
+        (2, 1)
     """
 
     low: np.ndarray
@@ -111,6 +123,14 @@ class Inputs:
         return tuple(sorted(found, key=lambda each: each.positions[0]))
 
     def attribute_of(self, position: int) -> Attribute:
+        """The number or the one-hot group that an input belongs to.
+
+        Args:
+            position: The input's position.
+
+        Returns:
+            One of `attributes`.
+        """
         return next(each for each in self.attributes if position in each.positions)
 
     @functools.cached_property
@@ -119,7 +139,14 @@ class Inputs:
         return ~np.isin(np.arange(len(self)), [i for group in self.categories for i in group])
 
     def index(self, name: str | int) -> int:
-        """An input's position, from its name or its position."""
+        """Find an input.
+
+        Args:
+            name: Its name or its position.
+
+        Returns:
+            Its position.
+        """
         if name in self.names:
             return self.names.index(str(name))
         if str(name).isdecimal() and int(name) < len(self):
@@ -127,6 +154,7 @@ class Inputs:
         raise InputError(f"There is no input {name!r}. Choose from {', '.join(self.names)}.")
 
     def require_box(self) -> None:
+        """Raise `InputError` if a bound is missing."""
         missing = [str(i) for i in np.flatnonzero(np.isinf(self.high - self.low))]
         if missing:
             listed = f"inputs {', '.join(missing[:-1])} and {missing[-1]} have"
@@ -136,7 +164,15 @@ class Inputs:
             )
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """States uniform in the box, with a real category in each one-hot group."""
+        """Draw states uniformly in the box, with a real category in each one-hot group.
+
+        Args:
+            count: How many.
+            rng: The source of random numbers.
+
+        Returns:
+            An array (count, inputs).
+        """
         self.require_box()
         states = self.low + rng.random((count, len(self))) * (self.high - self.low)
         for group in self.categories:
@@ -150,7 +186,14 @@ class Inputs:
         )
 
     def is_single(self, states: ArrayLike) -> bool:
-        """Whether this is one state, and not a batch."""
+        """Tell one state from a batch.
+
+        Args:
+            states: One state or many.
+
+        Returns:
+            True for one state.
+        """
         scalars = self.discrete and len(self.categories) == 1 and self._are_indices(states)
         return np.ndim(states) < (1 if scalars else 2)
 
@@ -163,9 +206,14 @@ class Inputs:
         return states
 
     def batch(self, states: ArrayLike) -> np.ndarray:
-        """One state or many as a checked float64 array, (states, inputs).
+        """Check states, and make them a batch.
 
-        Discrete inputs may also come as an environment gives them: one integer a group.
+        Args:
+            states: One state or many. Discrete inputs may also come as an environment gives them:
+                one integer for each group.
+
+        Returns:
+            A float64 array (states, inputs).
         """
         if self.discrete and self._are_indices(states):
             return self._one_hot(np.reshape(states, (-1, len(self.categories))))
@@ -189,12 +237,23 @@ class Inputs:
         return np.array([self.low - 2e-7 * abs(self.low), self.high + 2e-7 * abs(self.high)])
 
     def outside(self, states: np.ndarray) -> np.ndarray:
-        """Which of a batch lie outside the box."""
+        """Find the states that lie outside the box.
+
+        Args:
+            states: An array from `batch`.
+
+        Returns:
+            A boolean for each state.
+        """
         beyond = (states < self.limits[0]) | (states > self.limits[1])
         return beyond.any(axis=1) if beyond.any() else np.zeros(len(states), bool)
 
     def labels(self) -> dict[str, Any]:
-        """All but the box, as files store it."""
+        """Describe the inputs as files store them.
+
+        Returns:
+            Everything but the box, ready for JSON.
+        """
         groups = [list(group) for group in self.categories]
         labels = {"names": list(self.names), "units": list(self.units), "categories": groups}
         return labels | ({"schema": self.schema.to_dict()} if self.schema else {})

@@ -15,9 +15,18 @@ from extraction.models.inputs import Inputs, checked_names
 
 @dataclasses.dataclass(frozen=True)
 class Decision:
-    """How outputs become an action: the highest, the lowest, or one output above a threshold.
+    """How a network's outputs become an action. Ties go to the lowest index.
 
-    All three are "the highest score wins, and ties go to the lowest index", on suitable scores.
+    Attributes:
+        kind: The "highest" output wins, or the "lowest". With "threshold" there is one output, and
+            the action is 1 where it is above the threshold.
+        threshold: For the kind "threshold".
+
+    Examples:
+        >>> from extraction import Decision, Inputs, Layer, Network
+        >>> layer, decision = Layer([[2]], [0]), Decision("threshold", 1)
+        >>> Network([layer], Inputs([0], [1]), decision=decision).predict([[0.4], [0.6]]).tolist()
+        [0, 1]
     """
 
     kind: Literal["highest", "lowest", "threshold"] = "highest"
@@ -30,12 +39,28 @@ class Decision:
             raise InputError("A decision's threshold must be a finite number.")
 
     def scoring(self, weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The layer that gives scores, from the one that gives outputs."""
+        """Turn a layer that gives outputs into one that gives scores, of which the highest wins.
+
+        Args:
+            weights: The last layer's weights.
+            bias: Its bias.
+
+        Returns:
+            The new weights and bias.
+        """
         if self.kind == "threshold":
             return np.vstack([0 * weights, weights]), np.array([self.threshold, bias[0]])
         return (-weights, -bias) if self.kind == "lowest" else (weights, bias)
 
     def outputs(self, scores: np.ndarray) -> np.ndarray:
+        """Undo `scoring`.
+
+        Args:
+            scores: An array (states, actions).
+
+        Returns:
+            The outputs that they came from.
+        """
         if self.kind == "threshold":
             return scores[:, 1:]
         return -scores if self.kind == "lowest" else scores
@@ -56,14 +81,29 @@ class Model(abc.ABC):
 
     @abc.abstractmethod
     def scores(self, states: np.ndarray) -> np.ndarray:
-        """One score an action for a checked batch. The highest wins."""
+        """Score each action. The highest score wins.
+
+        Args:
+            states: An array from `inputs.batch`.
+
+        Returns:
+            An array (states, actions).
+        """
 
     @property
     def has_scores(self) -> bool:
+        """Whether it has `scores` and `outputs`. Of rules, only unsimplified EC-DT rules do."""
         return True
 
     def decide(self, states: np.ndarray) -> np.ndarray:
-        """The actions for a checked batch, with no warning outside the box."""
+        """As `predict`, with no checks and no warning outside the box.
+
+        Args:
+            states: An array from `inputs.batch`.
+
+        Returns:
+            An action's index for each state.
+        """
         return self._decide(np.ascontiguousarray(states))
 
     def _checked(self, states: ArrayLike) -> np.ndarray:
@@ -78,10 +118,15 @@ class Model(abc.ABC):
     ) -> tuple[np.ndarray, None]: ...
 
     def predict(self, observation: ArrayLike, **sb3: Any) -> Any:
-        """Action indices for a batch of states, or one index for one state. Always greedy.
+        """Choose actions, always greedily.
 
-        Called with Stable-Baselines3's `state`, `episode_start` or `deterministic`, it returns
-        `(actions, None)` as that library expects, so `evaluate_policy(rules, env)` works.
+        Args:
+            observation: One state, or a batch.
+            **sb3: Stable-Baselines3's `state`, `episode_start` or `deterministic`.
+
+        Returns:
+            An action's index for each state, or one index for one state. Given any of `sb3`, it is
+            `(actions, None)` as that library expects, so `evaluate_policy(rules, env)` works.
         """
         for name in sb3.keys() - {"state", "episode_start", "deterministic"}:
             raise TypeError(f"predict() got an unexpected keyword argument {name!r}")
@@ -90,7 +135,14 @@ class Model(abc.ABC):
         return (actions, None) if sb3 else actions
 
     def outputs(self, states: ArrayLike) -> np.ndarray:
-        """The outputs (a DQN's Q-values) for a batch of states, or for one."""
+        """Compute the outputs, which for a DQN are its Q-values.
+
+        Args:
+            states: One state, or a batch.
+
+        Returns:
+            An array (states, outputs), or one row for one state.
+        """
         outputs = self.decision.outputs(self.scores(self._checked(states)))
         return outputs[0] if self.inputs.is_single(states) else outputs
 

@@ -26,10 +26,19 @@ _CHUNK_VALUES = 32_768  # a layer's values for one chunk of states stay in the c
 
 @dataclasses.dataclass(frozen=True, eq=False, init=False)
 class Layer:
-    """`activation(weights @ x + bias)`, with weights as (out, in).
+    """A dense layer, `activation(weights @ x + bias)`.
 
-    The activation is "identity", "relu", "leaky_relu" (slope 0.01), "relu6", "hardtanh", "tanh",
-    "sigmoid", or a dictionary of `breakpoints`, `slopes` and `offset`.
+    Attributes:
+        weights: An array (out, in).
+        bias: An array (out,).
+        activation: "identity", "relu", "leaky_relu" (slope 0.01), "relu6", "hardtanh", "tanh",
+            "sigmoid", or a dictionary of `breakpoints`, `slopes` and `offset`.
+
+    Examples:
+        >>> import numpy as np
+        >>> from extraction import Layer
+        >>> Layer([[1, -1]], [0.5], "relu")(np.array([[3, 1], [1, 3]])).tolist()
+        [[2.5], [0.0]]
     """
 
     weights: np.ndarray
@@ -49,9 +58,24 @@ class Layer:
 
 
 class Network(Model):
-    """Layers, the inputs that they read, and the decision that their outputs make.
+    """A feed-forward network, with its inputs and the decision that its outputs make.
 
-    `centre` is the state that training scaled to 0, if known. Significance is measured from it.
+    `load_network` reads one from a file or a live model.
+
+    Args:
+        layers: From first to last. The last has no activation.
+        inputs: Their box, names and units.
+        actions: Their names: "action 0", "action 1" and so on by default.
+        decision: How outputs become an action.
+        centre: The state that training scaled to 0, if known. Significance is measured from it.
+
+    Examples:
+        >>> from extraction import Inputs, Layer, Network
+        >>> layers = [Layer([[1, -2]], [0], "relu"), Layer([[0], [1]], [5, 0])]
+        >>> inputs = Inputs([0, 0], [100, 30], ["gap", "speed"])
+        >>> network = Network(layers, inputs, ["brake", "go"])
+        >>> network.predict([[80, 10], [20, 10]]).tolist()
+        [1, 0]
     """
 
     def __init__(
@@ -86,6 +110,7 @@ class Network(Model):
 
     @property
     def hidden(self) -> tuple[Layer, ...]:
+        """Every layer but the last."""
         return self.layers[:-1]
 
     def scores(self, states: np.ndarray) -> np.ndarray:
@@ -97,7 +122,16 @@ class Network(Model):
     def relabelled(
         self, inputs: Inputs, actions: Sequence[str], decision: Decision | None = None
     ) -> "Network":
-        """The same layers, with another box, other names or another decision."""
+        """The same layers with another box, other names or another decision.
+
+        Args:
+            inputs: The new inputs.
+            actions: The actions' new names.
+            decision: The new decision, or None to keep it.
+
+        Returns:
+            A new network.
+        """
         return Network(self.layers, inputs, actions, decision or self.decision, self.centre)
 
     def _stored(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
@@ -109,7 +143,11 @@ class Network(Model):
         return arrays, {"activations": activations, "decision": dataclasses.asdict(self.decision)}
 
     def save(self, path: PathLike) -> None:
-        """Write an `.npz` file that `load_network` reads."""
+        """Write a file that `load_network` reads.
+
+        Args:
+            path: It ends in `.npz`. A file there is replaced.
+        """
         if Path(path).suffix.lower() != ".npz":
             raise InputError(f"{path}: a network is saved as .npz. Change the suffix.")
         arrays, own = self._stored()

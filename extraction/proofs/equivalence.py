@@ -36,30 +36,56 @@ class Disagreement:
 
 @dataclasses.dataclass(frozen=True)
 class Equivalence:
-    """From `certify_equivalent`. Shares are of the box's volume, with all categories alike.
+    """The result of `certify_equivalent`. Shares are of the box, with all categories alike.
 
-    If there is an `interval`, it holds the agreement at 95%, all shares are estimated from
-    `samples` states, and the worst loss is the worst among those.
+    Attributes:
+        verdict: "holds", "fails" or "undecided". It is never an estimate.
+        reason: Why it is undecided.
+        counterexample: If it fails, a state that was checked on both models.
+        actions: The two models' actions there.
+        agreement: The share in which they take the same action.
+        worst_loss: Against a network, the most score that the other model's action gives up.
+        cells: How many convex cells were visited.
+        tolerance: The width of a region that may be missed, as a share of each input's range.
+        confusion: The share for each pair of actions, with a row for each of the first model's.
+        regions: The largest convex regions of disagreement.
+        interval: None if the shares are exact. Otherwise it is the agreement's 95% interval, all
+            shares are estimates, and the worst loss is the worst among the samples.
+        samples: How many states gave those estimates.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import certify_equivalent
+        >>> run = load_run("paddock")
+        >>> found = certify_equivalent(run.rules("c5", "drive"), run.drive)
+        >>> found.verdict, round(found.agreement, 5), found.interval
+        ('fails', 0.95186, None)
     """
 
     verdict: Verdict
-    reason: str | None  # why it is undecided
+    reason: str | None
     counterexample: tuple[float, ...] | None
-    actions: tuple[int, int] | None  # the two models', there
+    actions: tuple[int, int] | None
     agreement: float
-    worst_loss: float | None  # by the network's scores, in taking the other model's action
+    worst_loss: float | None
     cells: int
-    tolerance: float  # as a share of each input's range
-    confusion: list[list[float]] | None = None  # by the first's action, then the second's
-    regions: tuple[Disagreement, ...] = ()  # the largest
+    tolerance: float
+    confusion: list[list[float]] | None = None
+    regions: tuple[Disagreement, ...] = ()
     interval: tuple[float, float] | None = None
     samples: int = 0
 
     @property
     def holds(self) -> bool:
+        """Whether the two were proved to decide alike."""
         return self.verdict == "holds"
 
     def to_dict(self) -> dict[str, Any]:
+        """The result, as `shepherd certify --json` prints it.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return {"holds": self.holds, "exact": self.interval is None} | dataclasses.asdict(self)
 
 
@@ -188,10 +214,27 @@ def certify_equivalent(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Equivalence:
-    """Prove that two rule models or piecewise-linear networks decide alike, or show where not.
+    """Prove that two models decide alike in every state of their box, or show where they differ.
 
     Volumes are exact where at most five inputs are free to vary and the effort suffices. Otherwise
-    they are estimated from states drawn with `seed`. `progress(share, cells)` is called meanwhile.
+    they are estimated.
+
+    Args:
+        a: Rules, or a piecewise-linear network.
+        b: Another, with the same inputs and actions.
+        effort: The limits on the proof.
+        seed: For the states that give estimates.
+        progress: Called with the share of the box that is done, and the cells so far.
+
+    Returns:
+        The verdict, and how far they agree.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import certify_equivalent
+        >>> run = load_run("paddock")
+        >>> certify_equivalent(run.rules("ecdt", "drive"), run.drive).holds
+        True
     """
     pair = _Pair(a, b, Meter(effort, progress))
     count = min(_SAMPLES, math.ceil(_SAMPLED_NUMBERS / len(pair.inputs)))

@@ -20,21 +20,44 @@ _SAMPLES = 4_000
 
 @dataclasses.dataclass(frozen=True)
 class Proof:
-    """From `certify_property`. It is about single decisions, in the model's box."""
+    """The result of `certify_property`. It is about single decisions, in the model's box.
+
+    Attributes:
+        name: The property's name.
+        verdict: "holds", "fails", "undecided", or "empty" if its conditions leave no volume.
+        reason: Why it is undecided.
+        counterexample: If it fails, a state that was checked on the model.
+        action: The model's action there.
+        cells: How many convex cells were visited.
+        tolerance: The width of a region that may be missed, as a share of each input's range.
+
+    Examples:
+        >>> from extraction import Inputs, Layer, Network, Property, certify_property
+        >>> tilt = Network([Layer([[-1], [1]], [0, 0])], Inputs([-1], [1], ["tilt"]))
+        >>> proof = certify_property(tilt, Property(when="tilt > -0.5", always=1))
+        >>> proof.verdict, -0.5 < proof.counterexample[0] <= 0
+        ('fails', True)
+    """
 
     name: str
     verdict: Verdict
-    reason: str | None = None  # why it is undecided
+    reason: str | None = None
     counterexample: tuple[float, ...] | None = None
-    action: int | None = None  # the model's, there
+    action: int | None = None
     cells: int = 0
-    tolerance: float = TOLERANCE  # as a share of each input's range
+    tolerance: float = TOLERANCE
 
     @property
     def holds(self) -> bool:
+        """Whether the property was proved."""
         return self.verdict == "holds"
 
     def to_dict(self) -> dict[str, Any]:
+        """The result, as `shepherd certify --json` prints it.
+
+        Returns:
+            A dictionary, ready for JSON.
+        """
         return {"holds": self.holds} | dataclasses.asdict(self)
 
 
@@ -74,9 +97,24 @@ def certify_property(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Proof:
-    """Settle a property of rules or of a piecewise-linear network, for every state of the box.
+    """Prove a property for every state of the box, or find a counterexample.
 
-    States drawn with `seed` are tried first. `progress(share, cells)` is called meanwhile.
+    Args:
+        model: Rules, or a piecewise-linear network.
+        claim: The property.
+        effort: The limits on the proof.
+        seed: For the random states that are tried first.
+        progress: Called with the share of the box that is done, and the cells so far.
+
+    Returns:
+        The verdict, with any counterexample.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import Property, certify_property
+        >>> claim = Property(when="behind_flock < 0 m", never="forward")
+        >>> certify_property(load_run("open").rules("small", "drive"), claim).verdict
+        'holds'
     """
     conditions, allowed = claim.conditions(model), claim.allowed(model)
     deciders = conditions_decider(conditions), ALWAYS, model_decider(model)

@@ -28,7 +28,19 @@ _NO_GUIDE = np.empty(0)
 
 @dataclasses.dataclass(frozen=True)
 class Effort:
-    """A proof that would pass either limit ends as undecided."""
+    """The limits on a proof. One that would pass either ends as undecided.
+
+    Attributes:
+        cells: The most convex cells to visit.
+        seconds: The most time, without compiling.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import Effort, certify_equivalent
+        >>> run = load_run("paddock")
+        >>> certify_equivalent(run.rules("ecdt", "drive"), run.drive, effort=Effort(cells=5)).verdict
+        'undecided'
+    """
 
     cells: int = 50_000_000
     seconds: float = 600.0

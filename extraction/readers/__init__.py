@@ -90,12 +90,28 @@ def load_network(
     decision: Decision | None = None,
     vecnormalize: PathLike | Any = None,
 ) -> Network:
-    """Read a network from a file, a torch module or state dict, or a live Stable-Baselines3 or
-    scikit-learn model.
+    """Read a network. No code in a file is ever run. The options replace what the source says.
 
-    The options replace what the source says; a None inside `low` or `high` keeps that bound.
-    `activation` is for sources that name none. `vecnormalize` is the file of a policy's
-    `VecNormalize` statistics, which a live model brings by itself.
+    Args:
+        source: A `.zip`, `.onnx`, `.nnet`, `.npz`, `.pt` or `.pth` file, a torch module or state
+            dict, or a live Stable-Baselines3 or scikit-learn model.
+        low: Each input's lowest value. A None in it keeps that bound.
+        high: Each input's highest value, likewise.
+        names: The inputs' names.
+        units: The inputs' units.
+        actions: The actions' names.
+        activation: The hidden layers' activation, for a source that names none.
+        decision: How outputs become an action.
+        vecnormalize: The file of a policy's `VecNormalize` statistics. A live model brings its own.
+
+    Returns:
+        The network, which reads states in the user's own units.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import load_network
+        >>> load_network(load_run("paddock").path / "drive" / "dqn.zip", names=[*"abcd"])
+        <Network 4-5-5-4>
     """
     is_file = isinstance(source, str | os.PathLike)
     if vecnormalize is None and hasattr(source, "get_vec_normalize_env"):
@@ -121,5 +137,20 @@ def load_network(
 
 
 def load_model(path: PathLike, **options: Any) -> Network | Rules:
-    """Read rules or a network, whichever the file holds. `options` are those of `load_network`."""
+    """Read rules or a network, whichever the file holds.
+
+    Args:
+        path: A file that `load_rules` or `load_network` reads.
+        **options: Those of `load_network`. They apply if the file holds a network.
+
+    Returns:
+        The rules or the network.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from extraction import load_model
+        >>> folder = load_run("open").path / "drive"
+        >>> load_model(folder / "small.json"), load_model(folder / "network.npz")
+        (<Rules: 3 by distill>, <Network 4-5-5-4>)
+    """
     return load_rules(path) if holds_rules(Path(path)) else load_network(path, **options)

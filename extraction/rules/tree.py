@@ -32,12 +32,29 @@ class Cell:
 
 
 class Rules(Model):
-    """A rule model, from `extract` or `load_rules`. It decides without the network.
+    """A rule model, from `extract`, `load_rules` or `from_list`. It decides without the network.
 
     In a tree, a rule is a leaf together with an action that wins somewhere in it. In a list, the
-    first rule whose conditions hold decides, and the last, the default, has none. Outside the box
-    the same tests still give an action, which may not be the network's: that raises
-    `OutsideBoxWarning`.
+    first rule whose conditions hold decides, and the last, the default, has none. `len`, `print`
+    and iteration give the rules. Outside the box the same tests still give an action, which may not
+    be the network's: that raises `OutsideBoxWarning`.
+
+    Args:
+        tree: The arrays of tests and leaves.
+        inputs: Their box, names and units.
+        actions: Their names.
+        decision: How a leaf's outputs become an action.
+        origin: The method, and what it was given.
+        listed: For a list, its rules. `tree` then tries them in order.
+
+    Examples:
+        >>> from agents import load_run
+        >>> rules = load_run("open").rules("small", "drive")
+        >>> rules.kind, len(rules), rules.inputs.names
+        ('list', 3, ('behind_flock', 'off_line', 'target_distance', 'flock_radius'))
+        >>> state = [60, 5, 100, 8]
+        >>> rules.actions[rules.predict(state)], rules.fired([state]).tolist()
+        ('forward', [1])
     """
 
     def __init__(
@@ -63,7 +80,18 @@ class Rules(Model):
         actions: Sequence[str],
         origin: Mapping[str, Any],
     ) -> "Rules":
-        """An ordered list, from each rule's conditions and action."""
+        """Make an ordered list.
+
+        Args:
+            entries: Each rule's conditions and action.
+            default: The action where no rule holds.
+            inputs: Their box, names and units.
+            actions: Their names.
+            origin: How the rules were made. It must name a "method".
+
+        Returns:
+            The list.
+        """
         inputs.require_box()
         listed = lists.numbered(entries, default)
         tree = lists.chain(listed, len(inputs), len(actions))
@@ -71,10 +99,12 @@ class Rules(Model):
 
     @property
     def kind(self) -> Literal["tree", "list"]:
+        """Either "tree" or "list"."""
         return "list" if self.listed else "tree"
 
     @property
     def method(self) -> str:
+        """The name of the method that made them."""
         return str(self.origin["method"])
 
     @property
@@ -102,17 +132,36 @@ class Rules(Model):
         return "\n".join(lines) + (f"\n\n... and {left:,} more rules" if left > 0 else "")
 
     def save(self, path: PathLike) -> None:
-        """Write `.json`, `.npz` for a big tree, or `.txt` to edit, which keeps no outputs."""
+        """Write a file that `load_rules` reads.
+
+        Args:
+            path: It ends in `.json`, in `.npz` for a big tree, or in `.txt` for a text to edit,
+                which keeps no outputs. A file there is replaced.
+        """
         storage.write_rules(path, self)
 
     def simplified(self, *, progress: Callable[[float, float], None] | None = None) -> "Rules":
-        """The same decisions in the box, certified, from fewer, shorter rules with no outputs."""
+        """Find fewer, shorter rules that are proved to decide alike in the box.
+
+        Args:
+            progress: Called with the work done and the total.
+
+        Returns:
+            New rules, which have no outputs.
+        """
         from extraction.simplification import simplify  # it builds on this class
 
         return simplify(self, progress=progress)
 
     def same_as(self, other: "Rules") -> bool:
-        """Whether saving one over the other would lose nothing."""
+        """Compare two rule models as stored.
+
+        Args:
+            other: Any rules.
+
+        Returns:
+            True if saving one over the other would lose nothing.
+        """
         headers = [storage.header_of(rules) for rules in (self, other)]
         return headers[0] == headers[1] and all(map(np.array_equal, self.tree, other.tree))
 
@@ -124,7 +173,14 @@ class Rules(Model):
         return batch
 
     def locate(self, states: np.ndarray) -> np.ndarray:
-        """The leaves and the actions of a checked batch, as two rows."""
+        """Find each state's leaf.
+
+        Args:
+            states: An array from `inputs.batch`.
+
+        Returns:
+            Two rows: the leaves, and the actions.
+        """
         leaves_and_actions = np.empty((2, len(states)), np.int64)
         decide_batch(self.tree, states, leaves_and_actions)
         return leaves_and_actions
@@ -154,9 +210,14 @@ class Rules(Model):
         return parents
 
     def fired(self, states: ArrayLike) -> np.ndarray:
-        """The number of the rule that decides each state of a batch.
+        """Find the rule that decides each state.
 
-        It is 0 where the action wins no volume of its leaf: on an exact tie, or outside the box.
+        Args:
+            states: A batch.
+
+        Returns:
+            The rules' numbers, from 1. A number is 0 where the action wins no volume of its leaf,
+            which happens on an exact tie or outside the box.
         """
         leaves, actions = self.locate(self._checked(states))
         winners, rows = self.tree.winners[leaves], np.arange(len(leaves))
@@ -164,7 +225,14 @@ class Rules(Model):
         return np.where(winners[rows, actions], numbers, 0)
 
     def rule(self, number: int) -> Rule:
-        """The rule with this number, from 1."""
+        """Read one rule.
+
+        Args:
+            number: From 1.
+
+        Returns:
+            A rule, with `conditions` and an `action`.
+        """
         if not 1 <= number <= len(self):
             raise InputError(f"There is no rule {number}. They run from 1 to {len(self):,}.")
         leaf = int(np.searchsorted(self._rules_before, number)) - 1
@@ -172,7 +240,15 @@ class Rules(Model):
         return self.leaf_rule(leaf, int(action))
 
     def leaf_rule(self, leaf: int, action: int) -> Rule:
-        """The rule for an action in a leaf. Its number is 0 if the action wins no volume there."""
+        """Read the rule for an action in a leaf.
+
+        Args:
+            leaf: As `locate` gives it.
+            action: The action's index.
+
+        Returns:
+            A rule. Its number is 0 if the action wins no volume there.
+        """
         if self.listed:
             return self.listed[leaf]
         winners = self.tree.winners[leaf]
@@ -212,7 +288,14 @@ class Rules(Model):
         return float(rules @ (counts[::-1][: self.n_regions] + rules - 1) / len(self))
 
     def cells(self, held: Mapping[int, float] | None = None) -> Iterator[Cell]:
-        """Disjoint cells that fill the box, or its slice with some inputs held at given values."""
+        """Cut the box into convex cells, in each of which one rule fires.
+
+        Args:
+            held: Values by input position, to cut only that slice of the box.
+
+        Yields:
+            Disjoint cells, each with its `rule`, `action` and `polytope`.
+        """
         low, high = self.inputs.low.copy(), self.inputs.high.copy()
         for position, value in (held or {}).items():
             low[position] = high[position] = value
@@ -233,5 +316,20 @@ class Rules(Model):
 
 
 def load_rules(path: PathLike) -> Rules:
-    """Read rules from `.json`, `.npz` or `.txt`."""
+    """Read stored rules.
+
+    Args:
+        path: A `.json`, `.npz` or `.txt` file.
+
+    Returns:
+        The rules.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from extraction import load_rules
+        >>> lines = ["input gap: 0 to 99 m", "actions: stop, go", "if gap < 5 m then stop", "else go"]
+        >>> _ = Path("brake.txt").write_text("\\n".join(lines))
+        >>> load_rules("brake.txt").predict([[3], [40]]).tolist()
+        [0, 1]
+    """
     return Rules(*storage.read_rules(path))

@@ -12,7 +12,24 @@ def pair_properties(
     properties: Iterable[Property],
     behaviour: str | None = None,
 ) -> list[tuple[str | None, Model, Property]]:
-    """Each property with the policies that it is for. All are checked before any is proved."""
+    """Match each property with the policies that it is for, and check that it suits them.
+
+    Args:
+        models: Policies by behaviour, as from `Run.models`, or one model.
+        properties: A property with no `behaviour` is for every policy.
+        behaviour: Keep only this behaviour. For one model, it says which policy that is.
+
+    Returns:
+        The behaviour, the model and the property of each proof to make.
+
+    Examples:
+        >>> from agents import load_run, pair_properties
+        >>> from extraction import Property, certify_property
+        >>> claim = Property(when="behind_flock < 0", never="forward", behaviour="drive")
+        >>> for name, model, each in pair_properties(load_run("open").models("small"), [claim]):
+        ...     print(name, certify_property(model, each).verdict)
+        drive holds
+    """
     alone, properties = isinstance(models, Model), list(properties)
     policies: dict[str | None, Model] = (
         {None: models}
