@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
+import loky
 import numpy as np
 
 from experiments.bench.exact import random_network
 from experiments.bench.timing import Row, Settings, best_of, peak_megabytes, timed
-from experiments.runner import Given, Job, JobResult, Store, job_kind, run_jobs
-from experiments.runner.local import cores
+from experiments.runner import Job, JobInputs, JobResult, JobStore, job_kind, run_jobs
 from extraction import InputError, extract, fidelity
 from extraction.methods.measured import warm_up
 
@@ -20,14 +20,14 @@ _FEW, _MANY = 100, 1_000
 
 
 @job_kind("bench:extract_exactly", version=1)
-def extract_exactly(given: Given) -> JobResult:
+def extract_exactly(given: JobInputs) -> JobResult:
     network = random_network(given.settings["shape"], given.settings["seed"])
     rules = extract(network, "ecdt")
     return JobResult({"rules": len(rules), "fidelity": fidelity(rules, network)})
 
 
 @job_kind("bench:draw_bytes", version=1)
-def draw_bytes(given: Given) -> JobResult:
+def draw_bytes(given: JobInputs) -> JobResult:
     return JobResult(
         {}, {"drawn": np.random.default_rng(given.settings["seed"]).bytes(_RESULT_BYTES)}
     )
@@ -37,7 +37,7 @@ def _seconds(jobs: list[Job], workers: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
 
         def study() -> None:
-            for failure in run_jobs(jobs, Store(folder), workers=workers).failures:
+            for failure in run_jobs(jobs, JobStore(folder), workers=workers).failures:
                 raise InputError(f"The benchmark's job failed: {failure.reason}")
 
         return timed(study)
@@ -67,7 +67,7 @@ def job_scaling(settings: Settings) -> Iterator[Row]:
         two,
         "One job at a time",
         one,
-        at_least=1.7 if cores() > 1 else None,
+        at_least=1.7 if loky.cpu_count() > 1 else None,
         note="Both include starting the workers and storing the results.",
     )
     (few, few_peak), (many, many_peak) = map(_in_a_new_process, (_FEW, _MANY))

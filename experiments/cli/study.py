@@ -48,13 +48,13 @@ def study(
     as_json: options.Json = False,
 ) -> None:
     """Reproduce the papers, or run a study of your own. It resumes where it stopped."""
+    from experiments.runner.coordinator import check_workers
     from experiments.study.run import check_folder, plan_study, run_study
     from experiments.study.study_file import load_study
     from extraction import InputError
 
     loaded = load_study(source, seed)
-    if jobs is not None and scheduler is not None:
-        raise InputError("With --scheduler, its workers set the number of jobs. Leave out --jobs.")
+    check_workers(jobs, scheduler)
     if out is not None:
         check_folder(out)
         options.check_outputs([out / "rows.csv"], force=True)
@@ -82,11 +82,12 @@ def _duration(seconds: float) -> str:
 
 
 def _list_jobs(output: Output, plan: "Plan", out: Path | None, workers: int | None) -> None:
-    from experiments.runner import Store
-    from experiments.runner.local import cores
+    import loky
+
+    from experiments.runner import JobStore
 
     entries = {entry.job.key: entry for entry in plan.entries}.values()
-    waiting = {x.job.key: x for x in entries if out is None or not Store(out).has(x.job)}
+    waiting = {x.job.key: x for x in entries if out is None or not JobStore(out).has(x.job)}
     groups = collections.defaultdict(list)
     for entry in entries:
         groups[entry.problem, entry.stage].append(entry)
@@ -95,7 +96,7 @@ def _list_jobs(output: Output, plan: "Plan", out: Path | None, workers: int | No
         times = [entry.likely_seconds for entry in group if entry.job.key in waiting]
         rows.append([*names, figure(len(group)), figure(len(times)), _duration(sum(times))])
     output.table(["problem", "stage", "jobs", "to run", "likely\nCPU time"], rows, words=2)
-    seconds, workers = sum(x.likely_seconds for x in waiting.values()), workers or cores()
+    seconds, workers = sum(x.likely_seconds for x in waiting.values()), workers or loky.cpu_count()
     output.say(
         f"\n{len(waiting):,} of {len(entries):,} jobs are to run: roughly {_duration(seconds)} of "
         f"CPU time, or {_duration(seconds / workers)} with --jobs {workers}."

@@ -1,11 +1,11 @@
 """Running jobs once each, on this machine or a cluster. It knows nothing of what they compute."""
 
-from experiments.runner.coordinator import Failure, Summary, run_jobs
-from experiments.runner.job import Blob, Given, Job, in_order, job_kind
+from experiments.runner.coordinator import JobFailure, JobsSummary, run_jobs
+from experiments.runner.job import Blob, Job, JobInputs, in_order, job_kind
 from experiments.runner.result import JobResult
-from experiments.runner.store import Store
+from experiments.runner.store import JobStore
 
 __all__ = [
-    "Blob", "Failure", "Given", "Job", "JobResult", "Store", "Summary",
+    "Blob", "Job", "JobFailure", "JobInputs", "JobResult", "JobStore", "JobsSummary",
     "in_order", "job_kind", "run_jobs",
 ]  # fmt: skip

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from experiments.runner import remote
-from experiments.runner.messages import Order, Reply
+from experiments.runner import dask_worker
+from experiments.runner.execution import JobCall, JobOutcome
 from extraction.errors import InputError, missing_extra
 
 SECONDS_TO_CONNECT = 5.0
@@ -40,16 +40,16 @@ class ClusterBackend:
             time.sleep(_SECONDS_BETWEEN_COUNTS)
         with self._connected() as client:
             asked = client.run(
-                remote.release, on_error="return", callback_timeout=_SECONDS_TO_ANSWER
+                dask_worker.release, on_error="return", callback_timeout=_SECONDS_TO_ANSWER
             )
             answers = {f"the worker at {address}": answer for address, answer in asked.items()}
             try:
-                answers["the scheduler"] = client.run_on_scheduler(remote.release)
+                answers["the scheduler"] = client.run_on_scheduler(dask_worker.release)
             except (ImportError, AttributeError) as error:
                 answers["the scheduler"] = error
         for place, answer in answers.items():
             gone = isinstance(answer, OSError)  # a worker may leave at any time
-            if answer != remote.release() and not gone:
+            if answer != dask_worker.release() and not gone:
                 raise _other_release(place, answer)
 
     def capacity(self) -> int:
@@ -83,26 +83,26 @@ class ClusterBackend:
                 f"Finished jobs are kept: run the study again."
             ) from error
 
-    def submit(self, order: Order, deliver: Callable[[Reply], None]) -> None:
+    def submit(self, call: JobCall, deliver: Callable[[JobOutcome], None]) -> None:
         with self._connected() as client, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # a table, sent on purpose
             future = client.submit(
-                remote.carry_out, order, self._study, remote.release(),
+                dask_worker.run_job, call, self._study, dask_worker.release(),
                 key=f"shepherd-{secrets.token_hex(16)}",
             )  # fmt: skip
         self._running.add(future)
-        future.add_done_callback(functools.partial(self._collect, order.key, deliver))
+        future.add_done_callback(functools.partial(self._collect, call.key, deliver))
 
-    def _collect(self, key: str, deliver: Callable[[Reply], None], future: Any) -> None:
+    def _collect(self, key: str, deliver: Callable[[JobOutcome], None], future: Any) -> None:
         try:
             answer = future.result()
         except (ImportError, AttributeError) as error:
             answer = error
         except BaseException as error:  # Dask gave up on the job's workers, or was itself lost
-            answer = Reply(key, reason=f"Dask lost it ({type(error).__name__}).", crashed=True)
+            answer = JobOutcome(key, reason=f"Dask lost it ({type(error).__name__}).", crashed=True)
         self._running.discard(future)
         future.release()
-        if isinstance(answer, Reply):
+        if isinstance(answer, JobOutcome):
             deliver(answer)
         else:
             self._fault = _other_release("a worker that joined later", answer)
@@ -111,14 +111,17 @@ class ClusterBackend:
         with contextlib.suppress(InputError), self._connected() as client:
             client.cancel(list(self._running))
             client.run(
-                remote.dismiss, self._study, on_error="ignore", callback_timeout=SECONDS_TO_CONNECT
+                dask_worker.stop_study,
+                self._study,
+                on_error="ignore",
+                callback_timeout=SECONDS_TO_CONNECT,
             )
 
 
 def _other_release(place: str, answer: object) -> InputError:
     theirs = answer if isinstance(answer, str) else "missing, or too old"
     return InputError(
-        f"shepherd is {remote.release()} here, but on {place} it is {theirs}. {_SAME_RELEASE}"
+        f"shepherd is {dask_worker.release()} here, but on {place} it is {theirs}. {_SAME_RELEASE}"
     )
 
 

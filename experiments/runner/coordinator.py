@@ -9,12 +9,15 @@ import dataclasses
 import heapq
 import queue
 from collections.abc import Callable, Iterable
+from typing import Protocol
+
+import loky
 
 from experiments.runner.cluster import cluster_backend
+from experiments.runner.execution import JobCall, JobOutcome
 from experiments.runner.job import Job, in_order
-from experiments.runner.local import LocalBackend, cores
-from experiments.runner.messages import Backend, Order, Reply
-from experiments.runner.store import Store
+from experiments.runner.local import LocalBackend
+from experiments.runner.store import JobStore
 from extraction.errors import InputError
 
 ATTEMPTS = 3  # for a job whose process ends, which may be no fault of the job's
@@ -23,8 +26,16 @@ _SECONDS_BETWEEN_CHECKS = 0.5
 Progress = Callable[[int, int, str], None]
 
 
+class Backend(Protocol):
+    def capacity(self) -> int:
+        """How many jobs may run at once. Raises `InputError` if no more can be done."""
+
+    def submit(self, call: JobCall, deliver: Callable[[JobOutcome], None]) -> None:
+        """Start the job. Some thread calls `deliver` when it ends, however it ends."""
+
+
 @dataclasses.dataclass(frozen=True)
-class Failure:
+class JobFailure:
     """`reason` is one line. `trace` is the traceback, if the job raised an error."""
 
     job: Job
@@ -33,20 +44,20 @@ class Failure:
 
 
 @dataclasses.dataclass(frozen=True)
-class Summary:
+class JobsSummary:
     """Each distinct job counts once: it ran, it was stored already, or it failed."""
 
     run: int
     reused: int
-    failures: tuple[Failure, ...]
+    failures: tuple[JobFailure, ...]
 
 
-class _Agenda:
+class _JobQueue:
     """The unfinished jobs. Of those that are ready, the earliest in the list goes first."""
 
     def __init__(self, jobs: list[Job]) -> None:
         self.jobs = jobs
-        self.failures: dict[int, Failure] = {}
+        self.failures: dict[int, JobFailure] = {}
         self.places = {job.key: place for place, job in enumerate(jobs)}
         self._dependants = collections.defaultdict(list)
         self._awaited = [0] * len(jobs)
@@ -69,83 +80,87 @@ class _Agenda:
                 heapq.heappush(self.ready, place)
 
     def fail(self, job: Job, reason: str, trace: str = "") -> None:
-        self.failures.setdefault(self.places[job.key], Failure(job, reason, trace))
+        self.failures.setdefault(self.places[job.key], JobFailure(job, reason, trace))
         for place in self._dependants.pop(job.key, ()):
             self.fail(self.jobs[place], f"It needs {job}, which failed.")
 
 
-def _order(job: Job, store: Store) -> Order:
+def _call(job: Job, store: JobStore) -> JobCall:
     needs = {name: (need.key, store.path(need).read_bytes()) for name, need in job.needs.items()}
     data = {name: blob.read() for name, blob in job.data.items()}
-    return Order(job.key, job.import_path, job.settings, needs, data)
+    return JobCall(job.key, job.import_path, job.settings, needs, data)
 
 
 def _work_through(
-    agenda: _Agenda, backend: Backend, store: Store, report: Callable[[int, str], None]
+    pending: _JobQueue, backend: Backend, store: JobStore, report: Callable[[int, str], None]
 ) -> None:
-    replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
+    outcomes: queue.SimpleQueue[JobOutcome] = queue.SimpleQueue()
     running: dict[str, Job] = {}
     crashes: collections.Counter[str] = collections.Counter()
     finished = 0
-    while agenda.ready or running:
+    while pending.ready or running:
         capacity = backend.capacity()
-        while agenda.ready and len(running) < capacity:
-            job = agenda.take()
+        while pending.ready and len(running) < capacity:
+            job = pending.take()
             try:
-                order = _order(job, store)
+                call = _call(job, store)
             except (InputError, OSError) as error:
-                agenda.fail(job, str(error))
+                pending.fail(job, str(error))
             else:
                 running[job.key] = job
-                backend.submit(order, replies.put)
+                backend.submit(call, outcomes.put)
         note = str(next(iter(running.values()), "")) if capacity else "waiting for a worker"
-        report(finished + len(agenda.failures), note)
+        report(finished + len(pending.failures), note)
         try:
-            reply = replies.get(timeout=_SECONDS_BETWEEN_CHECKS)
+            outcome = outcomes.get(timeout=_SECONDS_BETWEEN_CHECKS)
         except queue.Empty:
             continue
-        job = running.pop(reply.key)
-        if reply.packed is not None:
-            store.save(job, reply.packed)
-            agenda.finish(job)
+        job = running.pop(outcome.key)
+        if outcome.packed is not None:
+            store.save(job, outcome.packed)
+            pending.finish(job)
             finished += 1
-        elif reply.crashed and crashes[job.key] + 1 < ATTEMPTS:
+        elif outcome.crashed and crashes[job.key] + 1 < ATTEMPTS:
             crashes[job.key] += 1
-            agenda.put_back(job)
+            pending.put_back(job)
         else:
-            agenda.fail(job, reply.reason, reply.trace)
-    report(len(agenda.jobs), "")
+            pending.fail(job, outcome.reason, outcome.trace)
+    report(len(pending.jobs), "")
 
 
 def _backend(
     workers: int | None, scheduler: str | None, jobs: int
 ) -> contextlib.AbstractContextManager[Backend]:
     if scheduler is None:
-        return contextlib.closing(LocalBackend(min(workers or cores(), jobs)))
+        return contextlib.closing(LocalBackend(min(workers or loky.cpu_count(), jobs)))
     return cluster_backend(scheduler)
+
+
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise InputError("With --scheduler, its workers set the number of jobs. Leave out --jobs.")
+    if workers is not None and workers < 1:
+        raise InputError(f"--jobs is {workers}. Give 1 or more.")
 
 
 def run_jobs(
     jobs: Iterable[Job],
-    store: Store,
+    store: JobStore,
     *,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-) -> Summary:
+) -> JobsSummary:
     """Bring the result of each job, and of each job that it needs, into `store`.
 
     Jobs run in `workers` local processes (by default, one for each core), or on the Dask
     scheduler at the address `scheduler`. `progress(done, total, note)` counts the jobs to run.
     """
-    if workers is not None and scheduler is not None:
-        raise InputError("With --scheduler, its workers set the number of jobs. Leave out --jobs.")
-    if workers is not None and workers < 1:
-        raise InputError(f"--jobs is {workers}. Give 1 or more.")
+    check_workers(workers, scheduler)
     jobs = in_order(jobs)
     with store.locked():
-        agenda = _Agenda([job for job in jobs if not store.has(job)])
-        total = len(agenda.jobs)
+        pending = _JobQueue([job for job in jobs if not store.has(job)])
+        total = len(pending.jobs)
 
         def report(done: int, note: str) -> None:
             if progress:
@@ -153,6 +168,6 @@ def run_jobs(
 
         if total:
             with _backend(workers, scheduler, total) as backend:
-                _work_through(agenda, backend, store, report)
-    failures = tuple(agenda.failures[place] for place in sorted(agenda.failures))
-    return Summary(total - len(failures), len(jobs) - total, failures)
+                _work_through(pending, backend, store, report)
+    failures = tuple(pending.failures[place] for place in sorted(pending.failures))
+    return JobsSummary(total - len(failures), len(jobs) - total, failures)

@@ -37,7 +37,7 @@ class Blob:
 
 
 @dataclasses.dataclass(frozen=True)
-class Given:
+class JobInputs:
     """All that a job's function may depend on, under the names that its `Job` uses."""
 
     settings: Mapping[str, Any]
@@ -45,17 +45,17 @@ class Given:
     data: Mapping[str, bytes]
 
 
-Function = Callable[[Given], JobResult]
+JobFunction = Callable[[JobInputs], JobResult]
 
 
-def job_kind(name: str, *, version: int) -> Callable[[Function], Function]:
+def job_kind(name: str, *, version: int) -> Callable[[JobFunction], JobFunction]:
     """Mark a job's function with what stands for it in keys, wherever the function lives.
 
     `name` is unique, and never changes. Raise `version` when the function's results change, and
     its jobs run again.
     """
 
-    def mark(function: Function) -> Function:
+    def mark(function: JobFunction) -> JobFunction:
         vars(function)["job_kind"] = {"function": name, "version": version}
         return function
 
@@ -66,7 +66,7 @@ def job_kind(name: str, *, version: int) -> Callable[[Function], Function]:
 class Job:
     """One call of `function`. `label` names the job to people, and is no part of its key."""
 
-    function: Function
+    function: JobFunction
     settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     needs: Mapping[str, "Job"] = dataclasses.field(default_factory=dict, repr=False)
     data: Mapping[str, Blob] = dataclasses.field(default_factory=dict)

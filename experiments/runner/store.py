@@ -14,7 +14,7 @@ from extraction.files.reading import reading
 from extraction.files.writing import PathLike, replacing
 
 
-class Store:
+class JobStore:
     """Reading takes no lock and creates nothing."""
 
     def __init__(self, folder: PathLike) -> None:
@@ -23,7 +23,7 @@ class Store:
         self._lock = filelock.FileLock(self.folder / ".lock", timeout=0)
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator["Store"]:
+    def locked(self) -> Iterator["JobStore"]:
         """Keep other studies out. Blocks may nest, and a process that dies lets go."""
         self._jobs.mkdir(parents=True, exist_ok=True)
         try:

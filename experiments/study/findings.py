@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.runner import Store, Summary
+from experiments.runner import JobsSummary, JobStore
 from experiments.study.jobs.packing import RULES, rules_from
 from experiments.study.plan import Plan
 from extraction import Rules
@@ -28,7 +28,7 @@ COLUMNS = (
 @dataclasses.dataclass(frozen=True, eq=False)
 class Findings:
     plan: Plan
-    store: Store
+    store: JobStore
     rows: list[dict[str, Any]]  # a failed job's has its place and `failure`, and no figure
     versions: Mapping[str, list[str]]  # of each package, in the processes that ran the jobs
 
@@ -49,7 +49,7 @@ class Findings:
         return rules_from(self.store.load(job).files[RULES])
 
 
-def collect(plan: Plan, store: Store, summary: Summary) -> Findings:
+def collect(plan: Plan, store: JobStore, summary: JobsSummary) -> Findings:
     failures = {failure.job.key: failure.reason for failure in summary.failures}
     rows, versions = [], dict[str, set[str]]()
     for entry in plan.entries:

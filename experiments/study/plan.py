@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from experiments.runner import Job
-from experiments.runner.job import Function
+from experiments.runner.job import JobFunction
 from experiments.study import costs
 from experiments.study.description import (
     Problem,
@@ -77,7 +77,12 @@ class Planner:
         return int(sequence.generate_state(1)[0])
 
     def add(
-        self, stage: str, place: Mapping[str, Any], seconds: float, function: Function, **job: Any
+        self,
+        stage: str,
+        place: Mapping[str, Any],
+        seconds: float,
+        function: JobFunction,
+        **job: Any,
     ) -> Job:
         words = [f"{key} {value}" for key, value in place.items()]
         made = Job(function, label=", ".join([self.problem.name, stage, *words]), **job)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.formatting.typesetting import Sheet
-from experiments.runner import Failure, Store, run_jobs
+from experiments.runner import JobFailure, JobStore, run_jobs
 from experiments.study.description import Study
 from experiments.study.findings import collect
 from experiments.study.plan import Plan
@@ -28,7 +28,7 @@ class StudyResult:
     tables: list[Sheet] = dataclasses.field(repr=False)
     jobs_run: int
     jobs_reused: int
-    failures: tuple[Failure, ...]
+    failures: tuple[JobFailure, ...]
     skipped: dict[str, str]  # by problem: why its data could not be had
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def run_study(
     `say` hears of downloads and of skipped problems, before the jobs start.
     """
     check_folder(out := Path(out))
-    plan, store = plan_study(study, data, fetch=True, say=say), Store(out)
+    plan, store = plan_study(study, data, fetch=True, say=say), JobStore(out)
     if not plan.entries:
         name, reason = next(iter(plan.missing.items()))
         raise InputError(f"None of the study's data can be had. For {name}: {reason}")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from experiments.runner import Store, cluster, in_order, run_jobs
+from experiments.runner import JobStore, cluster, in_order, run_jobs
 from experiments.study import report
 from extraction import InputError
 from tests.references.cluster import ROOT, Cluster
@@ -35,7 +35,7 @@ def background():
 
 def test_results_are_those_of_local_workers(dask, tmp_path):
     (tmp_path / "bad.raise").touch()
-    jobs, stores = sums(b"1,2"), [Store(tmp_path / name) for name in ("local", "dask")]
+    jobs, stores = sums(b"1,2"), [JobStore(tmp_path / name) for name in ("local", "dask")]
     run_jobs(jobs, stores[0], workers=1)
     summary = run_jobs([*jobs, marked_job(tmp_path, "bad")], stores[1], scheduler=dask.address)
     assert [failure.reason for failure in summary.failures] == ["ZeroDivisionError: two lines"]
@@ -77,7 +77,7 @@ def test_ctrl_c_ends_the_jobs_on_the_cluster(dask, tmp_path):
     (tmp_path / "a.wait").touch()
     with pytest.raises(KeyboardInterrupt):
         jobs = [marked_job(tmp_path, "a")]
-        run_jobs(jobs, Store(tmp_path), scheduler=dask.address, progress=interrupt)
+        run_jobs(jobs, JobStore(tmp_path), scheduler=dask.address, progress=interrupt)
     ((process, _),) = starts(tmp_path)
     assert not alive(process)
 
@@ -85,7 +85,7 @@ def test_ctrl_c_ends_the_jobs_on_the_cluster(dask, tmp_path):
 def test_a_worker_that_is_ended_mid_job_costs_only_time(dask, tmp_path, background):
     (tmp_path / "a.wait").touch()
     jobs = [marked_job(tmp_path, "b", a=marked_job(tmp_path, "a"))]
-    study = background(run_jobs, jobs, Store(tmp_path / "out"), scheduler=dask.address)
+    study = background(run_jobs, jobs, JobStore(tmp_path / "out"), scheduler=dask.address)
     ((process, parent),) = until(lambda: starts(tmp_path, "a"))
     next(worker for worker in dask.workers if worker.pid == parent).kill()
     until(lambda: not alive(process), 30)
@@ -100,7 +100,7 @@ def test_no_workers_then_other_code_then_no_scheduler(tmp_path, monkeypatch, bac
         unwanted = shutil.ignore_patterns("shipped", "*.nb?")
         shutil.copytree(ROOT / package, other / package, ignore=unwanted)
     (other / "extraction/added.py").write_text("ADDED = 1")
-    jobs, store = [marked_job(tmp_path, "a")], Store(tmp_path / "out")
+    jobs, store = [marked_job(tmp_path, "a")], JobStore(tmp_path / "out")
     (tmp_path / "a.wait").touch()
     with Cluster(tmp_path) as dask:
         dask.start_scheduler()
@@ -120,11 +120,15 @@ def test_no_workers_then_other_code_then_no_scheduler(tmp_path, monkeypatch, bac
         assert len(starts(tmp_path)) == 1
 
         latecomer.kill()
+        until(lambda: not dask.worker_names())
+        dask.start_worker(nanny=True)
         study = background(run_jobs, jobs, store, scheduler=dask.address)
-        until(lambda: (tmp_path / "dask-1/log").read_text().count("Receive client") == 4)
+        until(lambda: len(starts(tmp_path)) == 2 or study.done())
+        assert not study.done()
         dask.scheduler.kill()
         with pytest.raises(InputError, match="Lost the scheduler"):
             study.result(120)
+        (tmp_path / "a.wait").unlink()
 
 
 def test_an_unreachable_scheduler(tmp_path, monkeypatch):
@@ -132,12 +136,12 @@ def test_an_unreachable_scheduler(tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
         with pytest.raises(InputError, match="No Dask scheduler answers"):  # open, but silent
-            run_jobs(sums(b""), Store(tmp_path), scheduler=address)
+            run_jobs(sums(b""), JobStore(tmp_path), scheduler=address)
     with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-        run_jobs(sums(b""), Store(tmp_path), scheduler=address)
+        run_jobs(sums(b""), JobStore(tmp_path), scheduler=address)
 
 
 @pytest.mark.parametrize("address", ["", "8786", "tcp://", "tcp://127.0.0.1:99999", "a b:1"])
 def test_what_is_no_address(tmp_path, address):
     with pytest.raises(InputError, match="is no scheduler's address"):
-        run_jobs(sums(b""), Store(tmp_path), scheduler=address)
+        run_jobs(sums(b""), JobStore(tmp_path), scheduler=address)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from experiments.runner import Blob, Job, JobResult, Store, in_order, job_kind, run_jobs
+from experiments.runner import Blob, Job, JobResult, JobStore, in_order, job_kind, run_jobs
 from experiments.runner.coordinator import ATTEMPTS
 from experiments.runner.result import pack
 from extraction import InputError
@@ -47,7 +47,7 @@ def test_a_function_that_is_moved_and_renamed_keeps_its_stored_jobs(tmp_path, mo
     source = Path(reference.__file__).read_text().replace("def draw(", "def sample(")
     (tmp_path / "elsewhere.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    moved, store = importlib.import_module("elsewhere").sample, Store(tmp_path)
+    moved, store = importlib.import_module("elsewhere").sample, JobStore(tmp_path)
     shutil.copytree(ROOT / "tests/formats/job-result-v1", tmp_path / "jobs")
     jobs = [Job(moved, {"seed": seed}) for seed in (7, 8)]
     assert counts(run_jobs(jobs, store)) == (1, 1, 0)
@@ -63,14 +63,14 @@ def test_a_function_that_workers_cannot_name_is_refused():
 
 def test_a_result_of_the_first_format_is_reused(tmp_path):
     shutil.copytree(ROOT / "tests/formats/job-result-v1", tmp_path / "jobs")
-    job, store = Job(draw, {"seed": 7}), Store(tmp_path)
+    job, store = Job(draw, {"seed": 7}), JobStore(tmp_path)
     assert counts(run_jobs([job], store)) == (0, 1, 0)
     expected, result = np.random.default_rng(7).random(4), store.load(job)
     assert (result.row, result.files) == ({"first": expected[0]}, {"numbers": expected.tobytes()})
 
 
 def test_no_damage_to_a_result_goes_unseen(tmp_path):
-    job, store = Job(draw, {"seed": 0}), Store(tmp_path)
+    job, store = Job(draw, {"seed": 0}), JobStore(tmp_path)
     result = JobResult({"rules": 12}, {"network": bytes(range(40))})
     packed = pack(job.key, result)
     store.path(job).parent.mkdir()
@@ -88,7 +88,7 @@ def test_no_damage_to_a_result_goes_unseen(tmp_path):
 
 def test_rows_are_right_and_only_what_changed_runs_again(tmp_path, capfd):
     (table := tmp_path / "table.csv").write_bytes(b"1,2")
-    jobs, store, seen = sums(table), Store(tmp_path / "out"), []
+    jobs, store, seen = sums(table), JobStore(tmp_path / "out"), []
     summary = run_jobs(jobs * 2, store, workers=2, progress=lambda *call: seen.append(call))
     assert counts(summary) == (9, 0, 0) and seen[-1] == (9, 9, "")
     assert capfd.readouterr().out == ""
@@ -108,7 +108,7 @@ def test_failures_are_reported_with_their_dependants_and_tried_again(tmp_path):
     (tmp_path / "a.raise").touch(), (tmp_path / "b.crash").touch()
     a, b, c = (marked_job(tmp_path, name) for name in "abc")
     jobs = [marked_job(tmp_path, "e", d=marked_job(tmp_path, "d", a=a, c=c)), b]
-    summary = run_jobs(jobs, store := Store(tmp_path / "out"), workers=1)
+    summary = run_jobs(jobs, store := JobStore(tmp_path / "out"), workers=1)
     assert [(str(failure.job), failure.reason) for failure in summary.failures] == [
         ("a", "ZeroDivisionError: two lines"),
         ("d", "It needs a, which failed."),
@@ -122,18 +122,35 @@ def test_failures_are_reported_with_their_dependants_and_tried_again(tmp_path):
     assert counts(run_jobs(jobs, store, workers=1)) == (4, 1, 0)
 
 
+def test_a_crash_does_not_disturb_the_job_beside_it(tmp_path):
+    def steer(done, total, note):
+        if starts(tmp_path, "a"):
+            (tmp_path / "b.wait").unlink(missing_ok=True)
+        if done:
+            (tmp_path / "a.wait").unlink(missing_ok=True)
+
+    for name in ("a.wait", "b.wait", "b.exit"):
+        (tmp_path / name).touch()
+    jobs = [marked_job(tmp_path, name) for name in "ab"]
+    summary = run_jobs(jobs, JobStore(tmp_path / "out"), workers=2, progress=steer)
+    assert [failure.reason for failure in summary.failures] == [
+        "Its process ended (exit status 3)."
+    ]
+    assert [len(starts(tmp_path, name)) for name in "ab"] == [1, ATTEMPTS] and summary.run == 1
+
+
 def test_data_that_changes_after_it_is_hashed_fails_its_job(tmp_path):
     (table := tmp_path / "table.csv").write_bytes(b"1,2")
     job = Job(total, data={"table": Blob.of(table)})
     table.write_bytes(b"3,4")
-    (failure,) = run_jobs([job], Store(tmp_path)).failures
+    (failure,) = run_jobs([job], JobStore(tmp_path)).failures
     assert "table.csv changed" in failure.reason
 
 
 def test_a_worker_has_one_thread_whatever_the_environment_says(tmp_path, monkeypatch):
     for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
         monkeypatch.setenv(f"{library}_NUM_THREADS", "2")
-    run_jobs([job := Job(reference.threads)], store := Store(tmp_path))
+    run_jobs([job := Job(reference.threads)], store := JobStore(tmp_path))
     threads = store.load(job).row["counts"]
     assert len(threads) > 2 and set(threads) == {1}
 
@@ -143,7 +160,7 @@ def test_the_coordinator_keeps_no_results(tmp_path):
     jobs = [Job(total, needs={"one": job}) for job in drawn]
     tracemalloc.start()
     try:
-        summaries = [counts(run_jobs(jobs, Store(tmp_path), workers=1)) for _ in range(2)]
+        summaries = [counts(run_jobs(jobs, JobStore(tmp_path), workers=1)) for _ in range(2)]
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -156,40 +173,45 @@ def test_the_coordinator_keeps_no_results(tmp_path):
 )
 def test_bad_options_are_refused_before_anything_is_written(tmp_path, options, words):
     with pytest.raises(InputError, match=words):
-        run_jobs(sums(b""), Store(tmp_path / "out"), **options)
+        run_jobs(sums(b""), JobStore(tmp_path / "out"), **options)
     assert not list(tmp_path.iterdir())
 
 
 STUDY = """
 import signal, sys
 from pathlib import Path
-from experiments.runner import Store, run_jobs
+from experiments.runner import JobStore, run_jobs
 from tests.references.jobs import marked_job
 signal.signal(signal.SIGINT, signal.default_int_handler)
 folder = Path(sys.argv[1])
 try:
-    run_jobs([marked_job(folder, name) for name in "abcd"], Store(folder / "out"), workers=1)
+    run_jobs([marked_job(folder, name) for name in "abcd"], JobStore(folder / "out"), workers=1)
 except KeyboardInterrupt:
     sys.exit(130)
 """
 
 
 @linux
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill -9"])
 def test_a_stopped_study_leaves_no_worker_and_repeats_no_finished_job(tmp_path, ending):
-    jobs, store = [marked_job(tmp_path, name) for name in "abcd"], Store(tmp_path / "out")
+    jobs, store = [marked_job(tmp_path, name) for name in "abcd"], JobStore(tmp_path / "out")
     (tmp_path / "c.wait").touch()
     command = [sys.executable, "-c", STUDY, tmp_path]
     with contextlib.ExitStack() as stack:
-        study = stack.enter_context(subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE))
+        study = subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, process_group=0)
+        stack.enter_context(study)
         stack.callback(study.kill)
         ((worker, _),) = until(lambda: starts(tmp_path, "c"))
-        assert os.getpgid(worker) != os.getpgid(study.pid) and os.getsid(worker) == os.getsid(0)
+        assert os.getsid(worker) == os.getsid(0)  # a new session would escape `nice`
         with pytest.raises(InputError, match="Another study is running"):
             run_jobs(jobs, store)
-        os.kill(study.pid, getattr(signal, ending))
+        if ending == "Ctrl-C":  # which a terminal sends to the whole group
+            os.killpg(study.pid, signal.SIGINT)
+        else:
+            study.kill()
         until(lambda: not alive(worker), 30)
         assert study.communicate()[1] == b""
+        assert study.returncode == (130 if ending == "Ctrl-C" else -signal.SIGKILL)
     (tmp_path / "c.wait").unlink()
     (half_written := tmp_path / "out/jobs/.0123abcd.zip").touch()
     assert counts(run_jobs(jobs, store, workers=1)) == (2, 2, 0)

@@ -30,16 +30,24 @@ class Cluster(contextlib.ExitStack):
         process = subprocess.Popen(command, cwd=home, env=os.environ | settings, stderr=log)
         self.enter_context(process)
         self.callback(process.kill)
-        return process, home / "log"
+        return process
 
     def start_scheduler(self):
         written = self.folder / "scheduler.json"
-        self.scheduler, _ = self._start("scheduler", "--port", "0", "--scheduler-file", written)
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", written)
         until(lambda: written.exists() and written.read_text().rstrip().endswith("}"))
         self.address = json.loads(written.read_text())["address"]
 
-    def start_worker(self, source=ROOT):
-        arguments = "worker", self.address, "--nthreads", "1", "--no-nanny"
-        process, log = self._start(*arguments, source=source)
-        until(lambda: "Registered to" in log.read_text())
+    def start_worker(self, source=ROOT, nanny=False):
+        """With a nanny, as by default in Dask, the worker is a daemonic child of the process."""
+        name, mode = f"worker-{self.started}", "--nanny" if nanny else "--no-nanny"
+        arguments = "worker", self.address, "--nthreads", "1", "--name", name, mode
+        process = self._start(*arguments, source=source)
+        until(lambda: name in self.worker_names())
         return process
+
+    def worker_names(self):
+        from distributed import Client
+
+        with Client(self.address, set_as_default=False) as client:
+            return [worker["name"] for worker in client.scheduler_info()["workers"].values()]

@@ -49,12 +49,14 @@ def total(given):
 
 @job_kind("tests.references.jobs:marked", version=1)
 def marked(given):
-    """Records its start. It then waits, raises or crashes, if a file of that name is there."""
+    """Records its start. It then waits, raises, exits or crashes, if a file of that name is there."""
     mark = Path(given.settings["folder"], given.settings["name"])
     mark.with_suffix(f".{os.getpid()}-{os.getppid()}-{time.monotonic_ns()}").touch()
     until(lambda: not mark.with_suffix(".wait").exists())
     if mark.with_suffix(".raise").exists():
         raise ZeroDivisionError("two\nlines")
+    if mark.with_suffix(".exit").exists():
+        os._exit(3)
     if mark.with_suffix(".crash").exists():
         mark.with_suffix(".left").write_text(tempfile.mkdtemp())
         os.kill(os.getpid(), signal.SIGKILL)

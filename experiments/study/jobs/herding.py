@@ -3,12 +3,12 @@
 from agents import Controller, compare
 from agents.control.controller import ControllerLike
 from agents.control.heuristic import HEURISTICS
-from experiments.runner import Given, JobResult, job_kind
+from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, rules_from
 from shepherd_env import Scenario
 
 
-def _controller(given: Given) -> ControllerLike:
+def _controller(given: JobInputs) -> ControllerLike:
     if "heuristic" in given.settings:
         return HEURISTICS[given.settings["heuristic"]]
     policies = {
@@ -21,7 +21,7 @@ def _controller(given: Given) -> ControllerLike:
 
 
 @job_kind("experiments.study.jobs.herding:herd", version=1)
-def herd(given: Given) -> JobResult:
+def herd(given: JobInputs) -> JobResult:
     """Play with a heuristic, or with the rules or the network of each behaviour."""
     scenario, episodes = Scenario(**given.settings["scenario"]), given.settings["episodes"]
     played = compare({"it": _controller(given)}, scenario, episodes, seed=given.settings["seed"])

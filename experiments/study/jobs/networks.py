@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 
 from agents import train
-from experiments.runner import Given, JobResult, job_kind
+from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import NETWORK, packed, table_from
 from extraction import Inputs, Layer, Network
 from extraction.classifiers.fitting import fit
@@ -16,7 +16,7 @@ from shepherd_env import Scenario
 
 
 @job_kind("experiments.study.jobs.networks:fit_classifier", version=1)
-def fit_classifier(given: Given) -> JobResult:
+def fit_classifier(given: JobInputs) -> JobResult:
     """A network on the paper's `schedule`, or an `ensemble` of so many members."""
     options = dict(given.settings)
     table = table_from(given.data["table"], split_seed := options.pop("split_seed"))
@@ -39,7 +39,7 @@ def fit_classifier(given: Given) -> JobResult:
 
 
 @job_kind("experiments.study.jobs.networks:train_policies", version=1)
-def train_policies(given: Given) -> JobResult:
+def train_policies(given: JobInputs) -> JobResult:
     """A collecting and a driving network, as `shepherd train` makes them."""
     options = dict(given.settings)
     with tempfile.TemporaryDirectory() as folder:
@@ -49,13 +49,13 @@ def train_policies(given: Given) -> JobResult:
 
 
 @job_kind("experiments.study.jobs.networks:given_networks", version=1)
-def given_networks(given: Given) -> JobResult:
+def given_networks(given: JobInputs) -> JobResult:
     """The user's own, which later jobs then find where they find trained ones."""
     return JobResult({}, dict(given.data))
 
 
 @job_kind("experiments.study.jobs.networks:random_network", version=1)
-def random_network(given: Given) -> JobResult:
+def random_network(given: JobInputs) -> JobResult:
     """Four actions over a cube, with two hidden layers whose every unit cuts the cube."""
     units, width = given.settings["units"], given.settings["inputs"]
     rng, inputs = np.random.default_rng(given.settings["seed"]), Inputs([-1] * width, [1] * width)

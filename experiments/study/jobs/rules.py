@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.runner import Given, JobResult, job_kind
+from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, packed, table_from
 from extraction import Explainer, LocalExplainer, Network, Rules, extract
 from extraction.evaluation.measurement import FIDELITY_STATES, judging_states
@@ -24,7 +24,7 @@ _RECORDED = ("threshold", "antecedents", "comprehensibility", "hidden_conditions
 _warm_up_once = functools.cache(warm_up)
 
 
-def _teacher(given: Given) -> Teacher:
+def _teacher(given: JobInputs) -> Teacher:
     network = network_from(given.needs["network"].files[given.settings["file"]])
     if "table" not in given.data:
         return Teacher(network)
@@ -66,7 +66,7 @@ def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
 
 
 @job_kind("experiments.study.jobs.rules:extract_rules", version=1)
-def extract_rules(given: Given) -> JobResult:
+def extract_rules(given: JobInputs) -> JobResult:
     teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
     options, data = given.settings["options"], teacher.data
     samples = given.settings["samples"] if data is None else None
@@ -79,7 +79,7 @@ def extract_rules(given: Given) -> JobResult:
 
 
 @job_kind("experiments.study.jobs.rules:time_explanations", version=1)
-def time_explanations(given: Given) -> JobResult:
+def time_explanations(given: JobInputs) -> JobResult:
     """The mean time to find one state's rule. For `ecdt` that is the paper's local EC-DT."""
     teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
     network, count = teacher.network, given.settings["explanations"]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from agents import Controller, compare
-from experiments.runner import Store
+from experiments.runner import JobStore
 from experiments.study import run_study
 from experiments.study.data_sets import DATA_SETS
 from experiments.study.jobs.packing import network_from, rules_from, table_from
@@ -112,7 +112,7 @@ def test_every_job_has_a_row_and_the_exact_method_is_exact(studied):
 def test_figures_are_measured_on_rows_that_nothing_learnt_from(studied):
     _, out, plan = studied
     job = next(plan.find("P2", "rules", method="c5", split=2))
-    made, fitted = Store(out).load(job), Store(out).load(job.needs["network"])
+    made, fitted = JobStore(out).load(job), JobStore(out).load(job.needs["network"])
     rules, network = rules_from(made.files["rules.npz"]), network_from(fitted.files["network.npz"])
     table = table_from(job.data["table"].read(), fitted.row["split_seed"])
     held, learnt = table.states[table.held_out], table.states[~table.held_out]
@@ -126,14 +126,14 @@ def test_herding_is_what_compare_gives(studied):
     result, out, plan = studied
     job = next(plan.find("shepherding", "herding", method="cnet", extraction=2))
     rules = {
-        behaviour: rules_from(Store(out).load(made).files["rules.npz"])
+        behaviour: rules_from(JobStore(out).load(made).files["rules.npz"])
         for behaviour in ("collect", "drive")
         for made in plan.find(
             "shepherding", "rules", method="cnet", extraction=2, behaviour=behaviour
         )
     }
     played = compare({"it": Controller(**rules)}, "paddock", 4, seed=job.settings["seed"])["it"]
-    assert Store(out).load(job).row["mean_steps"] == played.mean_steps
+    assert JobStore(out).load(job).row["mean_steps"] == played.mean_steps
     steps = {row["Controller"]: row["Steps"] for row in sheet_rows(result, "herding")}
     assert steps["EC-DT"] == steps["Networks"] != steps["Heuristic"]
 

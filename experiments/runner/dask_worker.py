@@ -1,4 +1,4 @@
-"""What runs inside a Dask worker. Each of its threads minds one `Worker`, as a local one does.
+"""What runs inside a Dask worker. Each of its threads runs its jobs in one `Worker`.
 
 The Dask worker itself stays idle, so it answers its scheduler however long a kernel runs.
 """
@@ -9,8 +9,8 @@ import importlib.metadata
 import threading
 from pathlib import Path
 
-from experiments.runner.messages import Order, Reply
-from experiments.runner.worker import Worker
+from experiments.runner.execution import JobCall, JobOutcome
+from experiments.runner.local import Worker
 
 _PACKAGES = ("shepherd_env", "extraction", "agents", "experiments")
 
@@ -28,17 +28,17 @@ def release() -> str:
     return f"{importlib.metadata.version('shepherd-rules')} ({digest.hexdigest()[:8]})"
 
 
-def carry_out(order: Order, study: str, wanted: str) -> Reply | str:
-    """The reply, or this worker's release if it is not the one wanted."""
+def run_job(call: JobCall, study: str, wanted: str) -> JobOutcome | str:
+    """The outcome, or this worker's release if it is not the one wanted."""
     if release() != wanted:
         return release()
     with _changing:
         worker, _ = _workers.get(threading.get_ident()) or (Worker(), study)
         _workers[threading.get_ident()] = worker, study
-    return worker.do(order)
+    return worker.run(call)
 
 
-def dismiss(study: str) -> None:
+def stop_study(study: str) -> None:
     """End a study's processes, busy or idle, and leave those of other studies."""
     with _changing:
         for thread in [thread for thread, (_, user) in _workers.items() if user == study]:
