@@ -192,7 +192,7 @@ def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
 
 def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:
     """The box, names and units of a behaviour's inputs."""
-    names, units, _ = zip(*frame.inputs[behaviour], strict=True)
+    names, units = zip(*((x.name, x.unit) for x in frame.inputs[behaviour]), strict=True)
     return Inputs(*frame.box(behaviour, scenario), names, units)
 
 

@@ -7,31 +7,20 @@ from extraction.rules.rule import Condition
 from extraction.rules.text import with_unit
 from shepherd_env.frames import Input
 
-# How an input reads with an amount in it. Any other reads "<its phrase> is <amount>".
-_CLAUSES = {
-    "behind_stray": "the dog is {} behind the stray",
-    "behind_flock": "the dog is {} behind the flock",
-    "off_line": "the dog is {} off the line",
-    "centre_distance": "the dog is {} from the flock",
-    "target_distance": "the flock is {} from the target",
-    "stray_gap": "the stray is {} outside the gathering circle",
-}
-_NOUNS = {"stray_gap": "the stray's gap", "alignment": "the alignment"}
-
 
 def _noun(known: Input) -> str:
-    return _NOUNS.get(known.name, known.phrase)
+    return known.short_phrase or known.phrase
 
 
 def _clause(condition: Condition, rules: Rules, inputs: tuple[Input, ...]) -> str:
     """The condition solved for the input that `shepherd show` puts first."""
     weights, spans = np.array(condition.weights), rules.inputs.high - rules.inputs.low
     lead, *others = (i for i in np.argsort(-abs(weights) * spans, kind="stable") if weights[i])
-    template = _CLAUSES.get(inputs[lead].name, f"{_noun(inputs[lead])} is {{}}")
+    template = inputs[lead].clause or f"{_noun(inputs[lead])} is {{}}"
     scale, bound = weights[lead], condition.bound / weights[lead]
     above = (condition.op == ">") == (scale > 0)
-    if bound < 0 and " behind " in template:
-        template = template.replace(" behind ", " in front of ")
+    if bound < 0 and inputs[lead].negated_clause:
+        template = inputs[lead].negated_clause
         scale, bound, above = -scale, -bound, not above
     amount = with_unit(f"{bound + 0.0:.12g}", inputs[lead].unit) if bound or not others else ""
     for i in sorted(others, key=lambda i: weights[i] / scale > 0):  # sums before differences

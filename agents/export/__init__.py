@@ -1,7 +1,7 @@
 """A whole controller as one file: positions in; a heading, the behaviour and the rule out.
 
 The templates repeat the arithmetic of `shepherd_env.kernel` operation for operation, since a flock
-turns a difference in the last bit into another episode. A frame has a template in each language.
+turns a difference in the last bit into another episode. A frame names its own template.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,12 +35,12 @@ def _values(frame: Frame, scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def _c(subjects: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_c(TEMPLATES / "controller.c.jinja", subjects, **_values(frame, scenario))
+def _c(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
+    return render_c(TEMPLATES / "controller.c.jinja", exported, **_values(frame, scenario))
 
 
-def _python(subjects: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_python(TEMPLATES / "controller.py.jinja", subjects, **_values(frame, scenario))
+def _python(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
+    return render_python(TEMPLATES / "controller.py.jinja", exported, **_values(frame, scenario))
 
 
 def _gathered(scenario: Scenario) -> str:
@@ -49,24 +49,24 @@ def _gathered(scenario: Scenario) -> str:
     )
 
 
-def _dot(subjects: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
+def _dot(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
     def statements() -> Iterator[str]:
-        for subject in subjects:
-            yield f"subgraph cluster_{subject.name} {{"
-            yield f"  labelloc=b; {dot.label([subject.name, *subject.header()])};"
-            yield from (f"  {statement}" for statement in dot.nodes_and_edges(subject))
+        for each in exported:
+            yield f"subgraph cluster_{each.name} {{"
+            yield f"  labelloc=b; {dot.label([each.name, *each.header()])};"
+            yield from (f"  {statement}" for statement in dot.nodes_and_edges(each))
             yield "}"
-        if len(subjects) == 2:
+        if len(exported) == 2:
             yield f"switch [{dot.label([_gathered(scenario)])}];"
-            for answer, subject in zip(("no", "yes"), subjects, strict=True):
-                yield f'switch -> {dot.root_of(subject)} [label=" {answer}: {subject.name}"];'
+            for answer, each in zip(("no", "yes"), exported, strict=True):
+                yield f'switch -> {dot.root_of(each)} [label=" {answer}: {each.name}"];'
 
     return dot.graph([f"A controller in the {frame.name} frame.", dot.ROUNDED], statements())
 
 
-def _text(subjects: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
+def _text(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
     note = f"The dog drives while {_gathered(scenario)}, and otherwise collects."
-    return sections_source({subject.name: subject.rules for subject in subjects}, note)
+    return sections_source({each.name: each.rules for each in exported}, note)
 
 
 _EXPORTERS: dict[str, Callable[[Sequence[ExportedRules], Frame, Scenario], Iterable[str]]] = {
@@ -103,12 +103,12 @@ def export_controller(
             "Name some rules, such as ecdt, which decide as the networks do."
         )
     controller.warn_if_outside(scenario)
-    subjects = [
+    exported = [
         prepared(rules, (networks or {}).get(behaviour), source, digits, seed, behaviour)
         for behaviour, rules in policies.items()
     ]
-    write_parts(path, _EXPORTERS[to](subjects, controller.frame, scenario))
-    shares = [subject.fidelity for subject in subjects if subject.fidelity is not None]
-    fidelity = sum(shares) / len(shares) if len(shares) == len(subjects) else None
-    tuned = any(subject.rules.tuned for subject in subjects)
+    write_parts(path, _EXPORTERS[to](exported, controller.frame, scenario))
+    shares = [each.fidelity for each in exported if each.fidelity is not None]
+    fidelity = sum(shares) / len(shares) if len(shares) == len(exported) else None
+    tuned = any(each.rules.tuned for each in exported)
     return Export(to, path.stat().st_size, sum(map(len, policies.values())), fidelity, tuned)

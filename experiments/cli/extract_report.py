@@ -75,7 +75,7 @@ def print_results(
 
 def print_sweep(output: Output, result: "Extraction", picture: Path) -> None:
     from experiments.figures import save_figure
-    from experiments.figures.thresholds import threshold_figure
+    from experiments.figures.thresholds import sweep_rows, threshold_figure
 
     rows = [
         {
@@ -89,7 +89,7 @@ def print_sweep(output: Output, result: "Extraction", picture: Path) -> None:
     ]
     output.table(list(rows[0]), [list(row.values()) for row in rows], words=0)
     title = f"Significance rules of {result.rules.origin['network']}"
-    save_figure(threshold_figure({title: result.sweep}), picture)
+    save_figure(threshold_figure({title: sweep_rows(result.sweep)}), picture)
     output.say(f"Saved {picture}.\n")
 
 

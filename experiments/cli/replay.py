@@ -33,7 +33,7 @@ def replay(
     from agents.evaluation.fidelity import has_tuned_rules
     from experiments.cli.controllers import find_controller
     from experiments.replay.network_moves import network_moves_of
-    from experiments.replay.output import check_suffix, save_replay, watch
+    from experiments.replay.output import check_replay_suffix, save_replay, watch
     from experiments.replay.window import require_display
 
     with Output(as_json) as output:
@@ -47,7 +47,7 @@ def replay(
         if out is None:
             require_display()
         else:
-            check_suffix(out)
+            check_replay_suffix(out)
             options.check_outputs([out], force)
         with progress_bar("Explaining the episode") as update:
             episodes = {

@@ -93,6 +93,6 @@ def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
             f"Restarts of a dead or stuck seed: {len(restarts)}. run.json gives the reasons."
         )
     if training["validation_success"] < FINAL_SUCCESS:
-        other = "--frame goal, " if run.frame.name == "world" else ""
+        other = f"--frame {run.frame.alternative}, " if run.frame.alternative else ""
         output.say(f"To do better, try {other}more --steps, or shepherd distill {out}.")
     return run

@@ -4,12 +4,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from agents import Comparison, Result
-from experiments.figures.saving import literal
+from experiments.figures.panels import literal
 from experiments.formatting.tables import controller_label, flock_text, percent
-from experiments.maps.labels import INK
 from extraction.rules.text import plain
-
-_FILL = "#c9d6e3"
+from shepherd_env.drawing.palette import (
+    DARK_GREY,
+    GRID,
+    INK,
+    LIGHT_GREY,
+)
 
 
 def _point(
@@ -25,7 +28,9 @@ def _point(
 
 def _note(panel: Axes, row: int, text: str) -> None:
     where = panel.get_yaxis_transform()
-    panel.text(0.5, row, text, transform=where, ha="center", va="center", color="grey", fontsize=9)
+    panel.text(
+        0.5, row, text, transform=where, ha="center", va="center", color=DARK_GREY, fontsize=9
+    )
 
 
 def _label(name: str, result: Result) -> str:
@@ -47,7 +52,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
             steps.boxplot(
                 result.steps[result.success], positions=[row], widths=0.45, whis=(5, 95),
                 tick_labels=[""], showfliers=False, patch_artist=True, manage_ticks=False,
-                boxprops={"facecolor": _FILL}, medianprops={"color": INK}, orientation="horizontal",
+                boxprops={"facecolor": LIGHT_GREY}, medianprops={"color": INK}, orientation="horizontal",
             )  # fmt: skip
         else:
             _note(steps, row, "no success")
@@ -60,11 +65,11 @@ def comparison_figure(comparison: Comparison) -> Figure:
     success.set_xticks([tick for tick in success.get_xticks() if 0 <= tick <= 100])
     steps.set_xlabel("steps of successes: median, quartiles, 5% to 95%")
     if comparison.reference:
-        panels[2].axvline(0, color="grey", linewidth=0.8, zorder=0)
+        panels[2].axvline(0, color=DARK_GREY, linewidth=0.8, zorder=0)
         panels[2].set_xlabel(literal(f"extra steps over {comparison.reference}, with 95% interval"))
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
-        panel.grid(axis="x", color="#ececec")
+        panel.grid(axis="x", color=GRID)
         panel.set_axisbelow(True)
         panel.margins(x=0.12)
     figure.suptitle(

@@ -6,19 +6,24 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from agents import Comparison
+from experiments.figures.panels import literal
 from experiments.figures.polytopes import add_legend, draw_map, holding, label_axes, legend_height
-from experiments.figures.saving import literal
 from experiments.formatting.tables import controller_label, percent
-from experiments.maps import labels as maps
 from experiments.maps.choosing import choose_slice
 from experiments.maps.polygons import Slice, lattice
 from extraction import Rules
 from extraction.models.model import Model
 from extraction.rules.text import plain
 from shepherd_env import Scenario
+from shepherd_env.drawing.palette import (
+    ALERT,
+    INK,
+    LIGHT_GREY,
+    PAPER,
+    WHITE,
+)
 
 _CELLS = 500  # a side of a departure map
-_DEPARTS = "#b3261e"
 
 
 def fidelity_figure(comparison: Comparison) -> Figure:
@@ -29,17 +34,17 @@ def fidelity_figure(comparison: Comparison) -> Figure:
     for place, (name, result) in enumerate(judged.items()):
         size, shares = result.rules or 1, 100 * np.array([result.fidelity, result.fidelity_visited])
         uniform, visited = ("_", "_") if place else ("uniform states", "states the network visits")
-        panel.plot([size, size], shares, color="#c3c9d0", zorder=1)
+        panel.plot([size, size], shares, color=LIGHT_GREY, zorder=1)
         panel.plot(
             size,
             shares[1],
             "s",
-            color=maps.INK,
-            markerfacecolor="white",
+            color=INK,
+            markerfacecolor=WHITE,
             markersize=9,
             label=visited,
         )
-        panel.plot(size, shares[0], "o", color=maps.INK, markersize=5, label=uniform)
+        panel.plot(size, shares[0], "o", color=INK, markersize=5, label=uniform)
         crowd = sum(0.6 < x / size < 1.6 and abs(y - shares.max()) < 5 for x, y in labelled)
         labelled.append((size, shares.max()))
         panel.annotate(
@@ -62,7 +67,7 @@ def _draw_departures(panel: Axes, view: Slice, network: Model) -> None:
     states = view.states(lattice(_CELLS))
     departs = (view.rules.predict(states) != network.predict(states)).reshape(_CELLS, _CELLS)
     (left, bottom), (right, top) = view.limits
-    colours = ListedColormap(["#f1f3f5", _DEPARTS])
+    colours = ListedColormap([PAPER, ALERT])
     panel.imshow(
         departs,
         colours,

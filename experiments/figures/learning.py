@@ -5,7 +5,12 @@ from matplotlib.ticker import EngFormatter, LogFormatter
 
 from agents import Run
 from agents.training.records import read_curve
-from experiments.maps.labels import INK
+from shepherd_env.drawing.palette import (
+    BLUE,
+    GREY,
+    INK,
+    VERMILION,
+)
 
 
 def learning_figure(run: Run) -> Figure:
@@ -14,13 +19,11 @@ def learning_figure(run: Run) -> Figure:
     steps = [row.steps for row in curve]
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     reward, success, length = figure.subplots(1, 3)
-    reward.plot(
-        steps, [row.collect_reward for row in curve], ".-", color="#0072b2", label="collect"
-    )
-    reward.plot(steps, [row.drive_reward for row in curve], ".--", color="#d55e00", label="drive")
+    reward.plot(steps, [row.collect_reward for row in curve], ".-", color=BLUE, label="collect")
+    reward.plot(steps, [row.drive_reward for row in curve], ".--", color=VERMILION, label="drive")
     reward.set(title="Training, while exploring", ylabel="mean reward a step")
     latest, kept = (
-        {"color": "#9aa3ad", "label": "latest pair"},
+        {"color": GREY, "label": "latest pair"},
         {"color": INK, "label": "pair kept"},
     )
     success.plot(steps, [100 * row.success for row in curve], ".-", **latest)

@@ -5,37 +5,45 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes as Panel
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch as Swatch
+from matplotlib.patches import Patch
 from scipy.ndimage import distance_transform_edt
 
 from agents import Run
 from agents.evaluation.fidelity import is_tuned
-from experiments.figures.grids import panel_grid
-from experiments.figures.ground import PLAQUE, draw_ground
-from experiments.figures.saving import literal
+from experiments.figures.landmarks import draw_landmarks
+from experiments.figures.panels import (
+    LABEL_BOX,
+    literal,
+    panel_grid,
+)
 from experiments.formatting.tables import rule_count, tuned_label
-from experiments.maps import labels as maps
-from experiments.maps.choosing import Axes, Hold, choose_slice
+from experiments.maps.choosing import AxisNames, Hold, choose_slice
+from experiments.maps.labels import axis_label, held_text
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import InputError, Rules
 from extraction.methods import method_title
 from extraction.rules.text import plain
 from shepherd_env import Scenario
+from shepherd_env.drawing.palette import (
+    INK,
+    WHITE,
+    action_colour,
+    arrow_glyph,
+)
 from shepherd_env.errors import unknown
 
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
-_GLYPHS = "→↗↑↖←↙↓↘"
 _MOST_NUMBERED_RULES, _LEGEND_COLUMNS = 24, 4
 _FINE = 11  # places for a number, from one arrow to the next
 
 
-def label_axes(panel: Panel, view: Slice) -> None:
+def label_axes(panel: Axes, view: Slice) -> None:
     panel.set_box_aspect(1)
     for letter, position, limits in zip("xy", view.axes, view.limits.T.tolist(), strict=True):
-        label = literal(maps.axis_label(view.rules.inputs, position))
+        label = literal(axis_label(view.rules.inputs, position))
         panel.set(**{f"{letter}lim": limits, f"{letter}label": label})
         if limits == [-180, 180]:
             panel.set(**{f"{letter}ticks": range(-180, 181, 90)})
@@ -43,7 +51,7 @@ def label_axes(panel: Panel, view: Slice) -> None:
         panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
 
-def _number_rules(panel: Panel, view: Slice) -> None:
+def _number_rules(panel: Axes, view: Slice) -> None:
     """Each rule's number, deep inside it. On the field, only on the upper side of the line."""
     across, rules = ARROWS_ACROSS * _FINE, view.rules
     places = lattice(across)
@@ -57,28 +65,26 @@ def _number_rules(panel: Panel, view: Slice) -> None:
             text = "else" if rules.listed and number == len(rules) else str(number)
             panel.text(
                 x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
-                fontweight="bold", color=maps.INK, bbox=PLAQUE, zorder=5,
+                fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
             )  # fmt: skip
 
 
-def draw_map(panel: Panel, view: Slice, name: str, scenario: Scenario | None = None) -> None:
+def draw_map(panel: Axes, view: Slice, name: str, scenario: Scenario | None = None) -> None:
     rules, patches = view.rules, view.patches
     sizes = np.array([patch.room for patch in patches])
     boldest = 0.9 if len(patches) < 1_000 else 0.3  # so many edges would drown the colours
     polygons = PolyCollection(
         [patch.corners for patch in patches],
         facecolors=[patch.colour for patch in patches],
-        edgecolors=[(1, 1, 1, opacity) for opacity in np.clip(sizes / 0.01, 0.25, boldest)],
+        edgecolors=[(WHITE, opacity) for opacity in np.clip(sizes / 0.01, 0.25, boldest)],
         linewidths=np.clip(sizes * 60, 0.1, 0.6),  # a thin polygon's edge would hide its colour
         transform=panel.transAxes,
     )
     panel.add_collection(polygons, autolim=False)
-    arrows = PolyCollection(
-        view.arrows(), facecolors=maps.INK, linewidths=0, transform=panel.transAxes
-    )
+    arrows = PolyCollection(view.arrows(), facecolors=INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(arrows, autolim=False)
     if view.reach:
-        draw_ground(panel, view, scenario or Scenario())
+        draw_landmarks(panel, view, scenario or Scenario())
     if len(rules) <= _MOST_NUMBERED_RULES and (view.reach or rules.listed or not view.frame):
         _number_rules(panel, view)
     label_axes(panel, view)
@@ -90,16 +96,14 @@ def draw_map(panel: Panel, view: Slice, name: str, scenario: Scenario | None = N
 
 def _legend_notes(views: Sequence[Slice]) -> list[str]:
     view, lines = views[0], []
-    if view.reach:
-        lines.append("The dog's move wherever it stands. Forward is along the dashed line.")
-    elif view.frame is maps.GOAL_FRAME:
-        lines.append("The dog's move. Forward is along the line, and inward is toward it.")
+    if view.field_map:
+        lines.append(view.field_map.legend)
     elif view.frame:
-        lines.append("The dog's move. Directions: 0° is east, 90° north.")
+        lines.append(view.frame.map_legend)
     if any(each.rules.listed and not each.reach for each in views):
         lines.append("Earlier rules cover later ones. In the pale part, the default decides.")
     if any(is_tuned(each.rules) for each in views):
-        lines.append("Tuned rules are no copy of the network.")
+        lines.append("Tuned rules are not a copy of the network.")
     return lines
 
 
@@ -113,10 +117,9 @@ def add_legend(figure: Figure, views: Sequence[Slice]) -> None:
     view, swatches = max(views, key=lambda each: len(each.rules.actions)), []
     for action, name in enumerate(view.rules.actions):
         label = literal(plain(name))
-        if view.frame and not view.reach:
-            east, north = view.frame.arrows[action]
-            label += " " + _GLYPHS[round(np.arctan2(north, east) / (np.pi / 4)) % 8]
-        swatches.append(Swatch(facecolor=maps.action_colour(action), label=f" {label}"))
+        if view.frame:
+            label += f" {arrow_glyph(view.frame.arrows[action])}"
+        swatches.append(Patch(facecolor=action_colour(action), label=f" {label}"))
     legend = figure.legend(
         handles=swatches,
         loc="outside lower center",
@@ -128,13 +131,13 @@ def add_legend(figure: Figure, views: Sequence[Slice]) -> None:
 
 
 def holding(view: Slice, most: int = 4) -> str:
-    return literal(maps.held_text(view.rules.inputs, view.held, most))
+    return literal(held_text(view.rules.inputs, view.held, most))
 
 
 def rules_figure(
     rules: Rules,
     *,
-    axes: Axes | None = None,
+    axes: AxisNames | None = None,
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
@@ -159,7 +162,7 @@ def run_figure(
     names: Sequence[str] | None = None,
     *,
     behaviour: str | None = None,
-    axes: Axes | None = None,
+    axes: AxisNames | None = None,
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
@@ -187,10 +190,8 @@ def run_figure(
 def _behaviours_figure(
     views: Mapping[str, list[Slice]], names: Sequence[str], scenario: Scenario
 ) -> Figure:
-    every, (rows, columns) = (
-        [view for each in views.values() for view in each],
-        panel_grid(len(names)),
-    )
+    every = [view for each in views.values() for view in each]
+    rows, columns = panel_grid(len(names))
     down, across = (1, len(views)) if columns == 1 else (len(views), 1)  # lone maps go side by side
     height = (4.6 * rows + 0.35) * down + legend_height(every)
     figure = Figure(figsize=(max(4.8 * columns * across, 6.4), height), layout="constrained")

@@ -20,8 +20,3 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     check_suffix(Path(path))
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=130)
-
-
-def literal(text: str) -> str:
-    """A user's text, which Matplotlib must not read as mathematics."""
-    return text.replace("$", r"\$")

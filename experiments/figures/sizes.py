@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from agents import Comparison
-from experiments.figures.saving import literal
-from experiments.maps.labels import INK
+from experiments.figures.panels import literal, series_style
+from shepherd_env.drawing.palette import (
+    INK,
+)
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _BASELINES: dict[str, Any] = {"heuristic": ":", "network": "--"}
 _PANELS = (
     ("success_rate", 100, "success (%)"),
@@ -25,16 +26,16 @@ def sizes_figure(comparisons: Mapping[str, Comparison], names: Mapping[int, str]
     sizes, legend = sorted(names), []
     panels = figure.subplots(1, len(_PANELS))
     for place, (label, comparison) in enumerate(comparisons.items()):
-        colour = _COLOURS[place % len(_COLOURS)]
-        legend.append(Line2D([], [], color=colour, marker="o", label=literal(label)))
+        style = series_style(place)
+        legend.append(Line2D([], [], label=literal(label), **style))
         for panel, (key, scale, _) in zip(panels, _PANELS, strict=True):
             values = [getattr(comparison[names[size]], key) for size in sizes]
-            panel.plot(
-                sizes, [None if x is None else scale * x for x in values], "o-", color=colour
-            )
-            for name, style in _BASELINES.items():
+            panel.plot(sizes, [None if x is None else scale * x for x in values], **style)
+            for name, dashes in _BASELINES.items():
                 if name in comparison and (value := getattr(comparison[name], key)) is not None:
-                    panel.axhline(scale * value, color=colour, linestyle=style, linewidth=1)
+                    panel.axhline(
+                        scale * value, color=style["color"], linestyle=dashes, linewidth=1
+                    )
     for panel, (_, scale, title) in zip(panels, _PANELS, strict=True):
         panel.set(xlabel="most rules a behaviour", ylabel=title, xticks=sizes)
         panel.spines[["top", "right"]].set_visible(False)

@@ -1,7 +1,6 @@
 """A sweep as a picture: the map of success over sheep and neighbours, or curves."""
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,16 +9,18 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from agents.evaluation.sweep import Point, Sweep
-from experiments.figures.grids import panel_grid
-from experiments.figures.saving import literal
+from experiments.figures.panels import literal, panel_grid, series_style
 from experiments.formatting.tables import controller_label, percent, rule_count, setting
-from experiments.maps.labels import INK
 from extraction.rules.text import plain
+from shepherd_env.drawing.palette import (
+    GRID,
+    INK,
+    SCALE,
+    WHITE,
+)
 
 _AXES = {"sheep": "sheep", "neighbours": "neighbours", "noise": "noise in what the dog sees (m)"}
-_SHADES = colormaps["YlGnBu"].with_extremes(bad="white")
-_LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)  # Okabe and Ito
-_MARKERS = "osD^vPX*"
+_SHADES = colormaps[SCALE].with_extremes(bad=WHITE)
 _MOST_LABELS, _MOST_LEVELS = 16, 6
 
 
@@ -67,7 +68,7 @@ def _draw_map(panel: Axes, sweep: Sweep, name: str, noise: float) -> AxesImage:
     shares = np.array([[c[name].success_rate if c else np.nan for c in row] for row in cells])
     if max(shares.shape) <= _MOST_LABELS:
         for y, x in np.argwhere(~np.isnan(shares)):
-            text, colour = percent(shares[y, x], 0)[:-1], "white" if shares[y, x] > 0.55 else INK
+            text, colour = percent(shares[y, x], 0)[:-1], WHITE if shares[y, x] > 0.55 else INK
             size = 10 if len(sheep) <= 10 else 7
             panel.text(x, y, text, ha="center", va="center", color=colour, fontsize=size)
     panel.set_xticks(*_ticks(sheep), fontsize=10 if len(sheep) <= 10 else 8)
@@ -100,12 +101,11 @@ def _draw_curves(success: Axes, steps: Axes, sweep: Sweep, along: str, points: l
     places = np.arange(len(values)) if None in values else np.array(values)
     x = places[[values.index(getattr(point, along)) for point in points]]
     for number, name in enumerate(sweep.first):
-        results, colour = [sweep.points[p][name] for p in points], _LINES[number % len(_LINES)]
-        marker = _MARKERS[number % len(_MARKERS)]
-        style: dict[str, Any] = {"color": colour, "marker": marker, "fillstyle": "none"}
+        results = [sweep.points[p][name] for p in points]
+        style = series_style(number) | {"fillstyle": "none"}
         success.plot(x, [100 * r.success_rate for r in results], label=_title(sweep, name), **style)
         low, high = 100 * np.array([r.success_interval for r in results]).T
-        success.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0)
+        success.fill_between(x, low, high, color=style["color"], alpha=0.12, linewidth=0)
         steps.plot(x, [r.mean_steps or np.nan for r in results], **style)
     success.set(ylim=(-3, 103), ylabel="success (%), with its 95% interval")
     steps.set(xlabel=_AXES[along], ylabel="mean steps of successes")
@@ -127,7 +127,7 @@ def _curves(sweep: Sweep, varied: list[str]) -> Figure:
         success.set_title(_phrase(other, value) if other in varied else "", fontsize=11)
     for panel in panels.flat:
         panel.spines[["top", "right"]].set_visible(False)
-        panel.grid(color="#ececec")
+        panel.grid(color=GRID)
         panel.label_outer()
     panels[1, 0].set_ylim(0, 1.05 * max(panels[1, 0].get_ylim()[1], 1))
     lines = panels[0, 0].get_lines()

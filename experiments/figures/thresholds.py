@@ -1,64 +1,90 @@
 """Significance rules' fidelity against their comprehensibility, as the threshold moves."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
-from experiments.figures.saving import literal
-from experiments.maps.labels import INK
-from extraction.methods.measured import Extraction
+from experiments.figures.panels import literal, panels, series_style, shared_legend
+from extraction import Extraction
+from shepherd_env.drawing.palette import INK, WHITE
+
+_LABELS = {
+    "fidelity_in_sample": "in sample",
+    "fidelity": "held out",
+    "fidelity_uniform": "fresh uniform states",
+}
+_LABEL_ROOM = (0.11, 0.06)  # as shares of a panel's width and height
 
 
-def _series(results: Sequence[Extraction]) -> dict[str, list[float | None]]:
-    """The first is on the states that `--min-fidelity` goes by."""
-    if not results[0].measurement.in_sample.states:
-        return {"fresh uniform states": [each.measurement.uniform.fidelity for each in results]}
-    return {
-        "in sample": [each.measurement.in_sample.fidelity for each in results],
-        "held out": [each.measurement.judged.fidelity for each in results],
+def _row(extraction: Extraction) -> dict[str, float | None]:
+    origin, measured = extraction.rules.origin, extraction.measurement
+    row = {"split": 1} | {key: origin[key] for key in ("threshold", "comprehensibility")}
+    if not measured.in_sample.states:
+        return row | {"fidelity_uniform": measured.uniform.fidelity}
+    return row | {
+        "fidelity_in_sample": measured.in_sample.fidelity,
+        "fidelity": measured.judged.fidelity,
     }
 
 
-def _draw(panel: Axes, results: Sequence[Extraction]) -> None:
-    sizes = np.array([100 * each.rules.origin["comprehensibility"] for each in results])
-    styles: tuple[dict[str, Any], ...] = (
-        {"color": "#0072b2", "marker": "o"},
-        {"color": "#d55e00", "marker": "s", "ls": "--"},
-    )
-    series = {name: 100 * np.array(shares, float) for name, shares in _series(results).items()}
-    for (name, shares), style in zip(series.items(), styles, strict=False):
-        panel.plot(sizes, shares, label=name, markersize=4, **style)
-    panel.set_xscale("symlog", linthresh=0.1, linscale=0.3)
-    panel.xaxis.set_major_formatter("{x:g}")
-    panel.margins(0.08)
-    panel.set(xlabel="comprehensibility (% of possible antecedents; lower is simpler)")
-    panel.set(ylabel="fidelity (%)")
-    panel.spines[["top", "right"]].set_visible(False)
+def sweep_rows(sweep: Sequence[Extraction]) -> pd.DataFrame:
+    """One model's sweep, in the columns of a study's rows."""
+    return pd.DataFrame(map(_row, sweep), dtype=float)
+
+
+def _label_thresholds(panel: Axes, points: pd.DataFrame) -> None:
+    """As many as there is room for."""
     panel.autoscale_view()
     labelled: list[np.ndarray] = []
-    for result, point in zip(
-        results, np.column_stack([sizes, next(iter(series.values()))]), strict=True
-    ):
-        place = panel.transAxes.inverted().transform(panel.transData.transform(point))
-        if all(abs(place - other).max() > 0.07 for other in labelled):
+    for threshold, x, y in points.itertuples():
+        place = (panel.transData - panel.transAxes).transform((x, y))
+        if all((abs(place - other) > _LABEL_ROOM).any() for other in labelled):
             labelled.append(place)
             panel.annotate(
-                f"{result.rules.origin['threshold']:g}", point, (-3, 5),
-                textcoords="offset points", ha="right", fontsize=8, color=INK,
+                f"{threshold:g}", (x, y), (0, 6), textcoords="offset points", ha="center",
+                fontsize=8, color=INK, path_effects=[withStroke(linewidth=2.5, foreground=WHITE)],
             )  # fmt: skip
 
 
-def threshold_figure(sweeps: Mapping[str, Sequence[Extraction]]) -> Figure:
-    """A panel for each title, from an `Extraction`'s sweep."""
-    figure = Figure(figsize=(5.6 * len(sweeps), 4.8), layout="constrained")
-    panels = figure.subplots(1, len(sweeps), squeeze=False)[0]
-    for panel, (title, results) in zip(panels, sweeps.items(), strict=True):
-        _draw(panel, results)
-        panel.set_title(literal(title))
-    handles, names = panels[0].get_legend_handles_labels()
-    title = "Each point is a threshold, and some are labelled."
-    figure.legend(handles, names, title=title, loc="outside lower center", ncols=2, frameon=False)
+def _draw(panel: Axes, rows: pd.DataFrame) -> None:
+    columns = [name for name in _LABELS if name in rows and rows[name].notna().any()]
+
+    def percents(some: pd.DataFrame, by: str) -> pd.DataFrame:
+        return 100 * some.groupby(by)[["comprehensibility", *columns]].mean()
+
+    means, others = percents(rows, "threshold"), rows[rows.threshold.isna()]
+    splits = [percents(own, "threshold") for _, own in rows.groupby("split")]
+    for number, column in enumerate(columns):
+        style, label = series_style(number), _LABELS[column]
+        for own in splits if len(splits) > 1 else ():
+            panel.plot(own.comprehensibility, own[column], color=style["color"], alpha=0.2, lw=0.8)
+        panel.plot(means.comprehensibility, means[column], ms=4, label=label, **style)
+        for method, point in percents(others, "method").dropna().iterrows() if len(others) else ():
+            panel.plot(
+                point.comprehensibility, point[column], "*", color=style["color"], ms=13,
+                markeredgecolor=INK, label=f" {literal(method)}, {label}",
+            )  # fmt: skip
+    panel.set_xscale("symlog", linthresh=0.1, linscale=0.3)
+    panel.xaxis.set_major_formatter("{x:g}")
+    panel.set(xlabel="comprehensibility\n(% of possible antecedents; lower is simpler)")
+    panel.set(ylabel="fidelity (%)")
+    panel.margins(0.08)
+    _label_thresholds(panel, means[["comprehensibility", columns[0]]])
+
+
+def threshold_figure(sweeps: Mapping[str, pd.DataFrame]) -> Figure:
+    """A panel for each title, from rows with a study's columns.
+
+    A line is the mean over the splits, and each split has a faint one. Rows without a threshold
+    are another method's, and are stars.
+    """
+    figure, drawn = panels(len(sweeps), 4.4, 4.4, 0.7)
+    for panel, (title, rows) in zip(drawn, sweeps.items(), strict=True):
+        _draw(panel, rows)
+        panel.set_title(literal(title), fontsize=11)
+    shared_legend(figure, "Each point is a threshold, and some are labelled.")
     return figure

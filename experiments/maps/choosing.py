@@ -4,22 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from experiments.maps import labels as maps
-from experiments.maps.informative import most_telling_first, telling_categories
+from experiments.maps.informative import most_influential_first, varied_categories
 from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
 from extraction.models.inputs import Attribute
 from extraction.rules.text import plain
+from shepherd_env.frames.field_map import usual_reach
+from shepherd_env.frames.registry import FRAMES, frame_with_inputs, frame_with_moves
 
-Axes = tuple[str | int, str | int]
+AxisNames = tuple[str | int, str | int]
 Hold = Mapping[str, float | str]
-
-_REACH_SHARE = 0.375  # of the field's diagonal: 80 m in the usual field, where sheep sense to 65
-
-
-def usual_reach(inputs: Inputs) -> float:
-    """How far from what it pushes a dog does nearly all of its work."""
-    return float(f"{_REACH_SHARE * inputs.high[maps.GOAL_FRAME.map_axes[1]]:.2g}")
 
 
 def _attribute(inputs: Inputs, name: str | int) -> Attribute:
@@ -56,14 +50,16 @@ def _held_at(inputs: Inputs, name: str, value: float | str) -> dict[int, float]:
 def _defaults(inputs: Inputs) -> dict[int, float]:
     """For numbers: a frame's usual slice, a table's typical row, or else the box's middle."""
     values = np.array(inputs.schema.centres) if inputs.schema else (inputs.low + inputs.high) / 2
-    if known := maps.frame_of(inputs):
+    if known := frame_with_inputs(inputs.names):
         for i, value in known[0].map_held[known[1]].items():
             values[i] = value
     values = values.clip(inputs.low, inputs.high)
     return {i: float(values[i]) for i in np.flatnonzero(inputs.numeric).tolist()}
 
 
-def _chosen_axes(rules: Rules, axes: Axes | None, asked: Mapping[int, float]) -> tuple[int, int]:
+def _chosen_axes(
+    rules: Rules, axes: AxisNames | None, asked: Mapping[int, float]
+) -> tuple[int, int]:
     inputs = rules.inputs
     varying = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
     if len(varying) < 2:
@@ -75,10 +71,10 @@ def _chosen_axes(rules: Rules, axes: Axes | None, asked: Mapping[int, float]) ->
         for name in (plain(each.name) for each in named if each.levels):
             raise InputError(f"{name} is a category, not an axis. Pick one with --hold {name}=...")
         chosen = [each.positions[0] for each in named]
-    elif known := maps.frame_of(inputs):
+    elif known := frame_with_inputs(inputs.names):
         chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
     elif inputs.schema:
-        chosen = most_telling_first(rules, free, {**_defaults(inputs), **asked})[:2]
+        chosen = most_influential_first(rules, free, {**_defaults(inputs), **asked})[:2]
     else:
         chosen = free[:2]
     if len(set(chosen) & set(free)) < 2:
@@ -88,28 +84,28 @@ def _chosen_axes(rules: Rules, axes: Axes | None, asked: Mapping[int, float]) ->
 
 def choose_slice(
     rules: Rules,
-    axes: Axes | None = None,
+    axes: AxisNames | None = None,
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
 ) -> Slice:
-    """The axes default to a frame's own, a table's two most telling, or else the first two.
+    """The axes default to a frame's own, a table's two most influential, or else the first two.
 
-    The goal frame's own axes are drawn on the field, unless `axes` or `field` says otherwise.
+    If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field` says otherwise.
     """
     inputs = rules.inputs
     asked: dict[int, float] = {}
     for name, value in (hold or {}).items():
         asked |= _held_at(inputs, name, value)
-    chosen, known = _chosen_axes(rules, axes, asked), maps.frame_of(inputs)
+    chosen, known = _chosen_axes(rules, axes, asked), frame_with_inputs(inputs.names)
     held = {i: value for i, value in (_defaults(inputs) | asked).items() if i not in chosen}
     if open_categories := [i for i in range(len(inputs)) if i not in (*chosen, *held)]:
-        held |= telling_categories(Slice(rules, chosen, held, None), open_categories)
+        held |= varied_categories(Slice(rules, chosen, held, None), open_categories)
     held = dict(sorted(held.items()))
-    frame = known[0] if known else maps.frame_moving(rules.actions)
+    frame = known[0] if known else frame_with_moves(rules.actions)
     if frame and len(rules.actions) > len(frame.moves):
         frame = None
-    possible = known is not None and frame is maps.GOAL_FRAME and chosen == frame.map_axes
+    possible = bool(known and frame and frame.field_map and chosen == frame.map_axes)
     if field is None:
         field = reach is not None or (possible and axes is None)
     if not field:
@@ -117,11 +113,12 @@ def choose_slice(
             raise InputError("A reach applies only to a map on the field. Leave out --reach.")
         return Slice(rules, chosen, held, frame)
     if not possible:
+        frames = " or ".join(name for name, each in FRAMES.items() if each.field_map)
         raise InputError(
-            "Only rules in the goal frame, over the dog's two distances, can be drawn on the "
+            f"Only rules in the {frames} frame, over the dog's two distances, can be drawn on the "
             "field. Leave out --field and --reach."
         )
     most = float(inputs.high[chosen[1]])
     if reach is not None and not most / 1_000 <= reach <= most:
         raise InputError(f"Give a reach from {most / 1_000:.2g} to {most:.4g} m, not {reach:g}.")
-    return Slice(rules, chosen, held, frame, reach or usual_reach(inputs))
+    return Slice(rules, chosen, held, frame, reach or usual_reach(most))

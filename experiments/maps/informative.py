@@ -12,7 +12,7 @@ _TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS = 4_000, 64, 12
 _VARIED_ENOUGH = 0.9  # the share of a map that its commonest action may fill
 
 
-def most_telling_first(rules: Rules, free: list[int], fixed: Mapping[int, float]) -> list[int]:
+def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, float]) -> list[int]:
     """By how often a fresh value of the input alone changes the decision.
 
     States with the `fixed` values come first, and states from the whole box settle ties.
@@ -44,7 +44,7 @@ def _likely_categories(inputs: Inputs) -> np.ndarray:
     return states
 
 
-def telling_categories(view: Slice, free: list[int]) -> dict[int, float]:
+def varied_categories(view: Slice, free: list[int]) -> dict[int, float]:
     """Likely categories for the `free` one-hot inputs, under which no one action fills the map."""
     states = view.states(lattice(_TRIAL_ACROSS))
 

@@ -6,19 +6,24 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from experiments.maps import labels as maps
 from extraction import Rules
 from extraction.geometry.polytope import Polytope
 from extraction.rules.rule import restrict
 from extraction.rules.tree import Cell
 from shepherd_env import Frame
+from shepherd_env.drawing.palette import (
+    action_colour,
+    arrow_outline,
+    pale,
+)
+from shepherd_env.frames.field_map import FieldMap
 
 _LONGEST_ARROW = 0.035  # half its length, as a share of the map's side
-ARROWS_ACROSS = 12  # even, so that none is on the goal frame's line
+ARROWS_ACROSS = 12  # even, so that none is on a field map's line
 
 
 @dataclasses.dataclass(frozen=True)
-class Patch:
+class RulePatch:
     """One rule's polygon."""
 
     rule: int
@@ -47,8 +52,8 @@ def lattice(across: int) -> np.ndarray:
 class Slice:
     """Without `reach`, the map spans the box.
 
-    With it, the map is the ground around what the dog pushes, that many metres each way, with the
-    goal frame's line running leftward through its middle. The two sides mirror each other.
+    With it, it is the frame's field map: the ground around what the dog pushes, that many metres
+    each way, with the line running leftward from its middle. The two sides mirror each other.
     """
 
     rules: Rules
@@ -56,6 +61,10 @@ class Slice:
     held: Mapping[int, float]
     frame: Frame | None  # whose moves the actions are
     reach: float | None = None
+
+    @property
+    def field_map(self) -> FieldMap | None:
+        return self.frame.field_map if self.frame and self.reach else None
 
     @functools.cached_property
     def limits(self) -> np.ndarray:
@@ -89,15 +98,15 @@ class Slice:
                 yield Cell(rule.number, rule.action, part)
 
     @functools.cached_property
-    def patches(self) -> list[Patch]:
+    def patches(self) -> list[RulePatch]:
         """In the order to paint them: a list's earlier rules cover its later ones."""
         rules, patches = self.rules, []
         for cell in self._layers() if rules.listed else rules.cells(self.held):
-            corners, colour = cell.polytope.polygon(*self.axes), maps.action_colour(cell.action)
+            corners, colour = cell.polytope.polygon(*self.axes), action_colour(cell.action)
             if rules.listed and cell.rule == len(rules) and not self.reach:
-                colour = maps.pale(colour)
+                colour = pale(colour)
             for side in (corners, corners * (1, -1)) if self.reach else (corners,):
-                patches.append(Patch(cell.rule, cell.action, colour, self.place(side)))
+                patches.append(RulePatch(cell.rule, cell.action, colour, self.place(side)))
         return patches
 
     def arrows_at(self, places: np.ndarray, size: float) -> list[np.ndarray]:
@@ -107,13 +116,13 @@ class Slice:
         directions = self.frame.arrows[self.rules.locate(self.states(places))[1]]
         if self.reach:
             directions[places[:, 1] < 0.5, 1] *= -1
-        return [maps.arrow_outline(*pair, size) for pair in zip(places, directions, strict=True)]
+        return [arrow_outline(*pair, size) for pair in zip(places, directions, strict=True)]
 
     def arrows(self) -> list[np.ndarray]:
         """Outlines: one a polygon for a tree, or on a lattice for a list or the ground."""
         if self.reach or self.rules.listed or self.frame is None:
             return self.arrows_at(lattice(ARROWS_ACROSS), 0.24 / ARROWS_ACROSS)
         return [
-            maps.arrow_outline(each.corners.mean(axis=0), self.frame.arrows[each.action], each.room)
+            arrow_outline(each.corners.mean(axis=0), self.frame.arrows[each.action], each.room)
             for each in self.patches
         ]

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from extraction.files.writing import write_text
+from shepherd_env.drawing.palette import ARROW, THEME
 
 ASSETS = Path(__file__).parent / "assets"
 _IMPORT = re.compile(r'^import [^;]*"\./([\w.]+)";\n', re.MULTILINE)
@@ -26,6 +27,16 @@ def _script(name: str, seen: set[str]) -> str:
     text = (ASSETS / name).read_text("utf-8")
     earlier = "".join(_script(other, seen) for other in _IMPORT.findall(text))
     return earlier + re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
+
+
+def _palette_variables() -> str:
+    light, dark = (
+        "".join(f"--{name}:{pair[theme]};" for name, pair in THEME.items()) for theme in (0, 1)
+    )
+    return (
+        f":root{{{light}--arrow:{json.dumps(ARROW)}}}\n"
+        f"@media (prefers-color-scheme:dark){{:root{{{dark}}}}}\n"
+    )
 
 
 def picture_address(figure: Figure) -> str:
@@ -45,7 +56,7 @@ def write_page(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    styles = "".join(
+    styles = _palette_variables() + "".join(
         file.read_text("utf-8") for file in (ASSETS / "base.css", folder / f"{name}.css")
     )
     if data is not None:

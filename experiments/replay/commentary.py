@@ -7,21 +7,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from agents import Controller, Episode, Heuristic
+from agents.control.sensing import sensed
 from agents.evaluation.fidelity import has_tuned_rules
 from experiments.formatting.tables import percent, tuned_label
-from experiments.maps.choosing import usual_reach
 from experiments.maps.labels import input_phrases
 from experiments.maps.polygons import Slice
-from experiments.replay.lines import lines_of
 from experiments.replay.network_moves import network_moves_of
 from extraction import Budget, Explainer, Explanation, InputError, Network, Rules, extract
 from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Condition
 from extraction.rules.text import plain
 from shepherd_env.frames import get_frame
+from shepherd_env.frames.field_map import usual_reach
 
 DOING = {"collect": "collecting", "drive": "driving", "whole": "herding"}
-DEFAULT = "The default"
+DEFAULT_TITLE = "The default"
 MOST_MAPPED_RULES = 30_000
 _NETWORK_BUDGET = Budget(rules=300_000)
 _HEURISTIC = {
@@ -45,7 +45,9 @@ class Commentary:
         self.frame = controller.frame if isinstance(controller, Controller) else get_frame("world")
         self.tuned = has_tuned_rules(controller)
         self.title = plain(tuned_label(title, self.tuned))
-        self.network_moves, self.lines = network_moves_of(episode, reference), lines_of(episode)
+        self.network_moves = network_moves_of(episode, reference)
+        field_map, seen = self.frame.field_map, episode.states[:-1]
+        self.lines = field_map.lines(sensed(seen, episode.noise)) if field_map else None
         found = {name: _rules_of(policy) for name, policy in policies.items()}
         self.rules = {name: rules for name, rules in found.items() if rules is not None}
         self.explainers = {name: Explainer(rules) for name, rules in self.rules.items()}
@@ -64,11 +66,12 @@ class Commentary:
         return rules if rules is not None and len(rules) <= MOST_MAPPED_RULES else None
 
     def reach(self, step: int) -> float | None:
-        """In the goal frame, the metres that a map shows, doubled until the dog is in it."""
+        """The metres that a field map shows, doubled until the dog is in it."""
         rules, inputs = self.rules.get(self.episode.behaviours[step]), self.episode.inputs
         if self.lines is None or rules is None or inputs is None:
             return None
-        reach, furthest = usual_reach(rules.inputs), abs(inputs[step, self.frame.map_axes]).max()
+        axes = self.frame.map_axes
+        reach, furthest = usual_reach(rules.inputs.high[axes[1]]), abs(inputs[step, axes]).max()
         return reach * 2 ** math.ceil(math.log2(max(furthest / reach, 1)))
 
     def view(self, step: int) -> Slice | None:
@@ -118,7 +121,7 @@ def shown_conditions(explanation: Explanation) -> tuple[Condition, ...]:
 def rule_title(explanation: Explanation) -> str:
     listed, number = getattr(explanation.model, "listed", ()), explanation.rule
     if listed and number == len(listed):
-        return DEFAULT
+        return DEFAULT_TITLE
     return f"Rule {number:,}" if number else "The rule here"
 
 

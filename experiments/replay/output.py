@@ -8,12 +8,12 @@ from experiments.pages.assembly import write_page
 from experiments.replay import video, window
 from experiments.replay.commentary import commentaries_of
 from experiments.replay.page_data import page_data
-from experiments.replay.scene import Stage
+from experiments.replay.scene import Scenes
 from extraction import InputError
 from extraction.files.writing import PathLike
 
 
-def check_suffix(path: Path) -> None:
+def check_replay_suffix(path: Path) -> None:
     if path.suffix.lower() not in (".html", *video.FORMATS):
         raise InputError(f"{path}: a replay is saved as .html, .gif or .mp4. Change the suffix.")
     video.check_extra(path)
@@ -33,13 +33,13 @@ def save_replay(
     `progress(done, total)` counts steps or frames.
     """
     path = Path(path)
-    check_suffix(path)
+    check_replay_suffix(path)
     commentaries = commentaries_of(episodes, reference)
     if path.suffix.lower() == ".html":
         title = " against ".join(commentary.title for commentary in commentaries)
         write_page(path, "episode", page_data(commentaries, progress), title=title)
     else:
-        video.save_film(Stage(commentaries), path, progress)
+        video.save_film(Scenes(commentaries), path, progress)
 
 
 def watch(
@@ -48,4 +48,4 @@ def watch(
     """Play one episode, or one or two by name, until the window is closed."""
     window.require_display()
     commentaries = commentaries_of(episodes, reference)
-    window.show_window(Stage(commentaries), " against ".join(c.title for c in commentaries))
+    window.show_window(Scenes(commentaries), " against ".join(c.title for c in commentaries))

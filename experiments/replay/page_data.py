@@ -8,10 +8,9 @@ import numpy as np
 
 from agents.rollout.progress import counter
 from experiments.formatting.tables import TUNED, flock_text
-from experiments.maps import labels as maps
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.commentary import (
-    DEFAULT,
+    DEFAULT_TITLE,
     DOING,
     Commentary,
     first_disagreement,
@@ -23,7 +22,12 @@ from extraction import Explanation, InputError
 from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import condition_text
-from shepherd_env.drawing.field import View, scale_bar_metres
+from shepherd_env import Frame
+from shepherd_env.drawing.field import Viewport, scale_bar_metres
+from shepherd_env.drawing.palette import (
+    action_colour,
+    pale,
+)
 
 MAX_POSITIONS = 5_000_000  # sheep × steps, over both sides
 _GRID = 4_000  # positions are rounded to this many across the closest view, finer than any screen
@@ -68,7 +72,7 @@ def _reasons(wording: Wording, explanation: Explanation) -> dict[str, Any]:
     return {
         "rule": explanation.rule,
         "title": rule_title(explanation),
-        "isDefault": rule_title(explanation) == DEFAULT,
+        "isDefault": rule_title(explanation) == DEFAULT_TITLE,
         "precedence": precedence(explanation),
         "headline": wording.headline(explanation),
         "conditions": [condition_text(c, inputs, _DIGITS) for c in shown_conditions(explanation)],
@@ -105,16 +109,17 @@ def _lines(commentary: Commentary, metre: float) -> list[dict[str, Any]] | None:
     return [
         {
             "start": _whole(lines.starts[step] * metre),
+            "end": _whole(lines.ends[step] * metre),
             "angle": round(angle, 3),
             "side": int(lines.sides[step]),
-            "driving": bool(lines.driving[step]),
+            "names": lines.names[step].tolist(),
             "reach": commentary.reach(step),
         }
         for step, angle in enumerate(np.angle(lines.forward @ (1, 1j)).tolist())
     ]
 
 
-def _view(view: View, metre: float) -> dict[str, Any]:
+def _view(view: Viewport, metre: float) -> dict[str, Any]:
     bar = scale_bar_metres(view.side)
     return {"square": [each * metre for each in view], "bar": [bar * metre, f"{bar:g} m"]}
 
@@ -133,6 +138,11 @@ def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> lis
             reasons.append({"headline": commentary.without_rule(step)})
         advance(1)
     return reasons
+
+
+def _action(frame: Frame, move: int) -> dict[str, Any]:
+    name, colour, arrow = frame.moves[move], action_colour(move), frame.arrows[move].tolist()
+    return {"name": name, "colour": colour, "pale": pale(colour), "arrow": arrow}
 
 
 def _side(
@@ -156,10 +166,8 @@ def _side(
         "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
         "moves": None if episode.moves is None else episode.moves.tolist(),
         "inputs": None if episode.inputs is None else episode.inputs.tolist(),
-        "actions": [
-            {"name": name, "colour": colour, "pale": maps.pale(colour), "arrow": arrow.tolist()}
-            for name, colour, arrow in zip(frame.moves, maps.COLOURS, frame.arrows, strict=True)
-        ],
+        "actions": [_action(frame, move) for move in range(len(frame.moves))],
+        "mapTitle": frame.map_title,
         "policies": {behaviour: _policy(commentary, behaviour) for behaviour in commentary.rules},
         "reasons": _every_reason(commentary, advance),
     }
@@ -190,6 +198,7 @@ def page_data(
         "flock": flock_text(episodes[0]),
         "field": field,
         "doing": DOING,
+        "glossary": " ".join(dict.fromkeys(each.frame.glossary for each in commentaries)),
         "parting": first_disagreement(*episodes) if len(episodes) == 2 else None,
         "sides": [_side(*pair, metre, advance) for pair in zip(commentaries, cameras, strict=True)],
     }

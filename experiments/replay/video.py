@@ -9,12 +9,21 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageColor
 
-from experiments.maps import labels as maps
-from experiments.replay.scene import Stage, on_grass
+from experiments.replay.scene import Scenes
 from extraction import InputError
 from extraction.errors import missing_extra
 from extraction.files.writing import replacing
-from shepherd_env.drawing.field import DOG, GRASS, OUTSIDE, to_pixels
+from shepherd_env.drawing.field import to_pixels
+from shepherd_env.drawing.palette import (
+    ACTIONS,
+    DOG,
+    GRASS,
+    INK,
+    OUTSIDE,
+    WHITE,
+    on_grass,
+    pale,
+)
 
 # For each suffix: frames a second, and the most frames. Longer episodes skip steps.
 FORMATS = {".gif": (12.5, 200), ".mp4": (30.0, 2_000)}
@@ -26,19 +35,19 @@ def check_extra(path: Path) -> None:
         raise InputError(missing_extra("An MP4", "video"))
 
 
-def save_film(stage: Stage, path: Path, progress: Callable[[int, int], None] | None) -> None:
+def save_film(scenes: Scenes, path: Path, progress: Callable[[int, int], None] | None) -> None:
     fps, most = FORMATS[path.suffix.lower()]
-    steps = [*range(0, stage.steps, math.ceil(stage.steps / most)), stage.steps]
+    steps = [*range(0, scenes.steps, math.ceil(scenes.steps / most)), scenes.steps]
 
     def frames() -> Iterator[np.ndarray]:
         for done, step in enumerate(steps, 1):
-            yield to_pixels(stage.draw(step))
+            yield to_pixels(scenes.draw(step))
             if progress:
                 progress(done, len(steps))
 
     with replacing(path) as temporary:
         if path.suffix.lower() == ".gif":
-            palette = _palette(to_pixels(stage.draw(stage.steps // 2)))
+            palette = _palette(to_pixels(scenes.draw(scenes.steps // 2)))
             first, *rest = (
                 Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
                 for frame in frames()
@@ -55,9 +64,9 @@ def save_film(stage: Stage, path: Path, progress: Callable[[int, int], None] | N
 
 def _palette(sample: np.ndarray) -> Image.Image:
     """One palette for all frames, so that colours do not flicker and frames compress well."""
-    inks = *maps.COLOURS, maps.INK
-    named = *inks, *map(on_grass, inks), *map(maps.pale, maps.COLOURS), "white"
-    fixed = [*map(ImageColor.getrgb, named), DOG, GRASS, OUTSIDE]
+    inks = *ACTIONS, INK
+    named = *inks, *map(on_grass, inks), *map(pale, ACTIONS), WHITE, DOG, GRASS, OUTSIDE
+    fixed = map(ImageColor.getrgb, named)
     common = Image.fromarray(sample).quantize(50, Image.Quantize.FASTOCTREE).getpalette() or []
     palette = Image.new("P", (1, 1))
     palette.putpalette([value for colour in fixed for value in colour] + common[: 3 * 50])

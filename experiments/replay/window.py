@@ -5,9 +5,12 @@ import dataclasses
 import os
 import sys
 
-from experiments.replay.scene import Stage
+from experiments.replay.scene import Scenes
 from extraction import InputError
 from shepherd_env.drawing.field import pygame
+from shepherd_env.drawing.palette import (
+    WHITE,
+)
 
 _UNSEEN = ("offscreen", "dummy")
 _KEYS = "space: pause    ← →: step    ↑ ↓: speed    home, end    esc: close"
@@ -53,10 +56,10 @@ def require_display() -> None:
     raise InputError("There is no display for a window. Add --out episode.gif to save a film.")
 
 
-def show_window(stage: Stage, title: str) -> None:
-    playback = Playback(stage.steps)
+def show_window(scenes: Scenes, title: str) -> None:
+    playback = Playback(scenes.steps)
     try:
-        window = pygame.display.set_mode(stage.size, pygame.RESIZABLE)
+        window = pygame.display.set_mode(scenes.size, pygame.RESIZABLE)
         clock = pygame.time.Clock()
         pygame.display.set_caption(f"shepherd: {title}")
         pygame.key.set_repeat(300, 40)
@@ -69,9 +72,9 @@ def show_window(stage: Stage, title: str) -> None:
                 playback.press(key)
             pace = f"{playback.speed:g} steps a second{', paused' if playback.paused else ''}"
             if shown != (now := (int(playback.position), f"{pace}    |    {_KEYS}", window.size)):
-                picture = stage.draw(*now[:2])
+                picture = scenes.draw(*now[:2])
                 fitted = picture.get_rect().fit(window.get_rect())
-                window.fill("white")
+                window.fill(WHITE)
                 window.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
                 shown = now
             pygame.display.flip()

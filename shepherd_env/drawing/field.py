@@ -8,23 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shepherd_env.drawing.palette import (
+    DOG,
+    FENCE,
+    GATHERING_CIRCLE,
+    GRASS,
+    INK,
+    OUTSIDE,
+    TARGET,
+    TRAIL,
+    WHITE,
+)
 from shepherd_env.scenario import Scenario
 from shepherd_env.state import State
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in standard output
 import pygame
 
-GRASS = (222, 235, 208)
-OUTSIDE = (244, 246, 240)
-FENCE = (122, 104, 84)
-TARGET = (176, 205, 232)
-SHEEP = (255, 255, 255)
-INK = (40, 44, 52)
-FAINT = (128, 142, 120)
-DOG = (150, 52, 20)
 
-
-class View(NamedTuple):
+class Viewport(NamedTuple):
     """The square of the world that a picture shows, in metres."""
 
     left: float
@@ -32,7 +34,7 @@ class View(NamedTuple):
     side: float
 
 
-def view_of(state: State) -> View:
+def viewport_of(state: State) -> Viewport:
     """A view of the field, of every sheep in `state`, and of the dog unless it has run far off."""
     scenario = state.scenario
     target = np.array([scenario.target_x, scenario.target_y])
@@ -49,7 +51,7 @@ def view_of(state: State) -> View:
         low, high = np.floor(low / jump) * jump, np.ceil(high / jump) * jump
     side = 1.06 * max(*(high - low), scenario.field_side)
     left, bottom = (low + high - side) / 2
-    return View(left, bottom, side)
+    return Viewport(left, bottom, side)
 
 
 @functools.cache
@@ -67,7 +69,7 @@ def _label(surface: pygame.Surface, text: str, **anchor: tuple[float, float]) ->
 def draw_field(
     state: State,
     size: int,
-    view: View | None = None,
+    view: Viewport | None = None,
     trail: np.ndarray | None = None,
     marks: Iterable[tuple[str, np.ndarray]] = (),
 ) -> pygame.Surface:
@@ -75,7 +77,7 @@ def draw_field(
 
     `trail` is the dog's path so far. `marks` are painted on the grass: a colour and corners each.
     """
-    scenario, view = state.scenario, view or view_of(state)
+    scenario, view = state.scenario, view or viewport_of(state)
     scale = size / view.side
 
     def place(points: np.ndarray) -> list:
@@ -97,7 +99,7 @@ def draw_field(
         pygame.draw.rect(surface, FENCE, field, 2)
     _label(surface, "target", midtop=(target[0], target[1] + 4))
     if trail is not None and len(trail) > 1:
-        pygame.draw.aalines(surface, (200, 150, 120), False, place(trail))
+        pygame.draw.aalines(surface, TRAIL, False, place(trail))
     _draw_flock(surface, scenario, scale, place(state.sheep[0]), place(state.centre[0]))
     if not state.gathered[0]:
         pygame.draw.aacircle(surface, DOG, place(state.furthest[0]), 8, 1)
@@ -112,11 +114,13 @@ def draw_field(
 def _draw_flock(
     surface: pygame.Surface, scenario: Scenario, scale: float, sheep: list, centre: list
 ) -> None:
-    pygame.draw.aacircle(surface, FAINT, centre, max(2, scenario.gathering_radius * scale), 1)
+    pygame.draw.aacircle(
+        surface, GATHERING_CIRCLE, centre, max(2, scenario.gathering_radius * scale), 1
+    )
     radius = 4 if scenario.sheep <= 200 else 2
     for point in sheep:
         pygame.draw.aacircle(surface, INK, point, radius)
-        pygame.draw.aacircle(surface, SHEEP, point, radius - 1)
+        pygame.draw.aacircle(surface, WHITE, point, radius - 1)
     x, y = centre
     pygame.draw.line(surface, INK, (x - 4, y), (x + 4, y))
     pygame.draw.line(surface, INK, (x, y - 4), (x, y + 4))

@@ -10,7 +10,6 @@ from PIL import ImageColor
 
 from agents import load_run, record
 from experiments.figures import rules_figure
-from experiments.maps import labels as maps
 from experiments.maps.choosing import choose_slice
 from experiments.replay import scene
 from experiments.replay.commentary import commentaries_of
@@ -19,9 +18,10 @@ from extraction.models.schema import Column, Schema
 from extraction.rules.rule import Condition
 from shepherd_env import load_scenario
 from shepherd_env.drawing.field import to_pixels
+from shepherd_env.drawing.palette import ACTIONS, on_grass, pale
 from tests.references.postcard import box_list, moves_standing_at, postcard
 
-COLOURS = maps.COLOURS[:4]
+COLOURS = ACTIONS[:4]
 
 
 def share_painted_right(pixels, palette, expected):
@@ -45,7 +45,7 @@ def test_earlier_rules_cover_later_ones_and_the_default_is_pale(paddock):
     )
     states = np.insert(angles, [0, 1], (50, 100), axis=1)
     expected = np.where(rules.fired(states) == len(rules), 4, rules.predict(states))
-    palette = [*COLOURS, maps.pale(COLOURS[0])]
+    palette = [*COLOURS, pale(COLOURS[0])]
     assert 0.05 < np.mean(expected == 4) < 0.95
     assert share_painted_right(pixels_at(rules_figure(rules), angles), palette, expected) > 0.99
 
@@ -67,7 +67,7 @@ def test_the_field_map_mirrors_its_colours_and_arrows():
 def test_a_films_field_shows_the_move_of_a_dog_that_stood_there(step, behaviour):
     episode = record(postcard(), load_scenario("open", max_steps=480), 0)
     step %= episode.steps
-    stage = scene.Stage(commentaries_of(episode))
+    stage = scene.Scenes(commentaries_of(episode))
     left, bottom, side = stage._scenes[0].camera.at(step)
     x, y = np.random.default_rng(0).integers(scene._FIELD.width, size=(2, 3_000))
     places = np.column_stack([x, scene._FIELD.width - y]) * side / scene._FIELD.width + (
@@ -77,7 +77,7 @@ def test_a_films_field_shows_the_move_of_a_dog_that_stood_there(step, behaviour)
     pixels = to_pixels(stage.draw(step))[scene._FIELD.top + y, scene._FIELD.left + x]
     expected = moves_standing_at(episode, step, places)
     assert episode.behaviours[step] == behaviour
-    assert share_painted_right(pixels, map(scene.on_grass, COLOURS), expected) > 0.98
+    assert share_painted_right(pixels, map(on_grass, COLOURS), expected) > 0.98
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def fruit():
     return Rules.from_list([(ripe, 1)], 0, inputs, ["no", "yes"], {"method": "text"})
 
 
-def test_a_table_is_sliced_over_telling_numbers_at_a_real_category(fruit):
+def test_a_table_is_sliced_over_influential_numbers_at_a_real_category(fruit):
     view = choose_slice(fruit)
     assert sorted(view.axes) == [4, 5] and view.held == {0: 0, 1: 1, 2: 0, 3: 4}
     assert rules_figure(fruit).get_suptitle() == "Holding colour is red, size 4"

@@ -12,14 +12,14 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
 from agents import Controller, compare, load_run, record
-from experiments.maps import labels as maps
 from experiments.replay import page_data, save_replay
 from experiments.results import save_report
 from experiments.results.report import telling_episodes
 from extraction import Layer, Network, extract, load_network
 from extraction.local.significance import input_significance
 from shepherd_env import load_scenario
-from shepherd_env.drawing.field import GRASS, view_of
+from shepherd_env.drawing.field import viewport_of
+from shepherd_env.drawing.palette import ACTIONS, GRASS, on_grass
 from tests.references.postcard import box_list, moves_standing_at, postcard
 
 HOSTILE = "</script><b>x"
@@ -233,8 +233,11 @@ def test_the_goal_frames_map_lies_on_the_field(visit, tmp_path):
     )
     page, shares = visit(tmp_path / "a.html", "#step=30"), np.random.default_rng(0).random((400, 2))
     pixels = field_pixels(page, shares)[:, None]
-    tints = [ImageColor.getrgb(maps.mixed(colour, GRASS, 0.5)) for colour in maps.COLOURS[:4]]
-    matches, (left, bottom, side) = abs(pixels - tints).max(axis=2) <= 2, view_of(episode.states)
+    tints = [ImageColor.getrgb(on_grass(colour)) for colour in ACTIONS[:4]]
+    matches, (left, bottom, side) = (
+        abs(pixels - tints).max(axis=2) <= 2,
+        viewport_of(episode.states),
+    )
     expected, plain = moves_standing_at(episode, 30, (left, bottom) + side * shares), matches.any(1)
     assert plain.mean() > 0.6 and len(set(expected)) == 4
     assert np.mean(matches.argmax(axis=1)[plain] == expected[plain]) > 0.98
@@ -242,6 +245,9 @@ def test_the_goal_frames_map_lies_on_the_field(visit, tmp_path):
         "#about"
     )
     number = episode.controller.collect.fired(episode.inputs)[30]
-    assert page.inner_text(".fires").startswith(f"{number}.") and page.is_hidden("#bearings")
+    assert page.inner_text(".fires").startswith(f"{number}.")
+    assert page.inner_text("#glossary").startswith(
+        "The line runs"
+    ) and "Bearings" not in page.inner_text("body")
     page.uncheck(".overlay input")
-    assert np.mean((field_pixels(page, shares) == GRASS).all(axis=1)) > 0.9
+    assert np.mean((field_pixels(page, shares) == ImageColor.getrgb(GRASS)).all(axis=1)) > 0.9

@@ -6,16 +6,16 @@ from PIL import Image, ImageColor
 
 from agents import Controller, record
 from experiments.figures import rules_figure, run_figure
-from experiments.maps import labels as maps
 from experiments.replay import save_replay, scene, watch, window
 from experiments.replay.camera import cameras_of
 from experiments.replay.commentary import commentaries_of
 from extraction import Inputs, Network, extract
 from shepherd_env import load_scenario
 from shepherd_env.drawing.field import pygame, to_pixels
+from shepherd_env.drawing.palette import ACTIONS
 from tests.references.regions import random_network
 
-PALETTE = np.array([ImageColor.getrgb(colour) for colour in maps.COLOURS[:4]])
+PALETTE = np.array([ImageColor.getrgb(colour) for colour in ACTIONS[:4]])
 
 
 def assert_colours_are_decisions(pixels, rules, states):
@@ -58,7 +58,10 @@ def test_names_are_never_read_as_mathematics():
 
 
 def test_the_replays_map_is_the_slice_at_that_step(episode):
-    pixels, rng = to_pixels(scene.Stage(commentaries_of(episode)).draw(7)), np.random.default_rng(0)
+    pixels, rng = (
+        to_pixels(scene.Scenes(commentaries_of(episode)).draw(7)),
+        np.random.default_rng(0),
+    )
     x, y = rng.integers(3, scene._MAP.width - 3, (2, 3_000))
     states = np.tile(episode.inputs[7], (3_000, 1))
     states[:, 1], states[:, 3] = 360 * x / scene._MAP.width - 180, 180 - 360 * y / scene._MAP.height

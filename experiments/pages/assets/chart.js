@@ -1,11 +1,9 @@
-// One step's slice of the rules, to be painted on the map or, in the goal frame, on the field.
-// Points are in the units of the two inputs. In the goal frame the second has a sign, which is the
+// One step's slice of the rules, to be painted on the map or, with a field map, on the field.
+// Points are in the units of the two inputs. On a field map the second has a sign, which is the
 // side of the line, and the two sides mirror each other.
 
-import { arrowPath, paint, pathOf } from "./dom.js";
+import { arrowPath, MAP_INK, MAP_WHITE, paint, pathOf } from "./dom.js";
 import { clearance, patchAt, placeOf, slicePatches, valuesAt } from "./slice.js";
-
-export const MAP_INK = "#20242b"; // the actions' colours are light in both themes
 
 export class Chart {
   /** Null if the step has no map. */
@@ -47,11 +45,11 @@ export class Chart {
     const edge = this.patches.length > 300 ? 0.3 : 0.7;
     const { lines, actions } = this.side;
     const { listed } = this.policy;
-    const wash = listed && !lines ? null : "#ffffff66"; // it would pass for the default's paleness
+    const wash = listed && !lines ? null : `${MAP_WHITE}66`; // it would pass for the pale default
     const light = () => paint(context, this.outline(lit, toPixels), wash, MAP_INK, 2.5);
     for (const patch of this.patches) {
       const fill = actions[patch.action][patch.isDefault && !lines ? "pale" : "colour"];
-      paint(context, this.outline(patch, toPixels), fill, lit ? "#fff" : fill, edge);
+      paint(context, this.outline(patch, toPixels), fill, lit ? MAP_WHITE : fill, edge);
       if (patch === lit && listed) light();
     }
     if (lit && listed) {

@@ -7,9 +7,13 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-export function themeColour(name) {
+export function themeValue(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
+
+export const MAP_INK = themeValue("map-ink");
+export const MAP_WHITE = themeValue("map-white");
+const ARROW = JSON.parse(themeValue("arrow"));
 
 export function counted(number) {
   return number.toLocaleString("en");
@@ -52,41 +56,33 @@ export function paint(context, path, fill, stroke = null, lineWidth = 1) {
 }
 
 export function label(context, text, [x, y], textAlign = "center", maxWidth = undefined) {
-  Object.assign(context, { fillStyle: themeColour("ink"), textAlign, textBaseline: "middle" });
+  Object.assign(context, { fillStyle: themeValue("ink"), textAlign, textBaseline: "middle" });
   context.fillText(text, x, y, maxWidth);
 }
 
 /** A solid arrow around `middle`, along (east, north). */
 export function arrowPath([x, y], [east, north], size) {
-  const half = [
-    [1, 0],
-    [0.1, 0.5],
-    [0.1, 0.13],
-    [-1, 0.13],
-  ];
-  const outline = [...half, ...half.toReversed().map(([along, off]) => [along, -off])];
-  const corners = outline.map(([along, off]) => [
+  const corners = ARROW.map(([along, off]) => [
     x + size * (along * east - off * north),
     y - size * (along * north + off * east),
   ]);
   return pathOf(corners, true);
 }
 
-export function glyph(degrees) {
-  return "→↗↑↖←↙↓↘"[(Math.round(degrees / 45) + 8) % 8];
-}
-
-/** An action's colour, with an arrow unless the action's direction changes from step to step. */
-export function badge(action, side) {
-  const [east, north] = action.arrow;
-  const arrow = side.lines ? "" : glyph((Math.atan2(north, east) * 180) / Math.PI);
-  return colouredBadge(arrow, action.colour);
-}
-
-export function colouredBadge(text, colour) {
-  const made = element("span", "badge", text);
+/** An action's colour and arrow. With a field map, it is shown above the line. */
+export function badge({ colour, arrow: [east, north] }, side) {
+  const arrow = element("i", "");
+  const corners = ARROW.map((corner) => corner.map((value) => `${50 + 50 * value}%`).join(" "));
+  arrow.style.clipPath = `polygon(${corners})`;
+  arrow.style.rotate = `${-Math.atan2(north, east)}rad`;
+  const made = element("span", side.lines ? "badge lined" : "badge", arrow);
   made.style.background = colour;
   return made;
+}
+
+export function unitVector(degrees) {
+  const angle = (degrees * Math.PI) / 180;
+  return [Math.cos(angle), Math.sin(angle)];
 }
 
 export function ruleLines(conditions, action, isDefault = false) {

@@ -108,8 +108,7 @@ function repaint() {
 }
 
 byId("about").textContent = `${episode.flock}, seed ${episode.seed}`;
-byId("bearings").hidden = episode.sides.every((side) => side.lines);
-byId("line").hidden = !episode.sides.some((side) => side.lines);
+byId("glossary").textContent = episode.glossary;
 document.querySelector("main").append(...views.map((view) => view.root));
 if (views.length === 2) {
   Object.assign(byId("jump"), { hidden: false, disabled: episode.parting === null });

@@ -1,6 +1,6 @@
 // The field from above, north up.
 
-import { arrowPath, disc, freshContext, label, paint, pathOf, themeColour } from "./dom.js";
+import { arrowPath, disc, freshContext, label, MAP_INK, MAP_WHITE, paint, pathOf, themeValue, unitVector } from "./dom.js";
 
 const AHEAD_STEPS = 80;
 const FIELD_ARROWS = 16;
@@ -37,7 +37,7 @@ export class FieldView {
   /** With `ahead`, the steps that follow are dashed in. A `chart` is laid on the grass. */
   draw(step, ahead, chart) {
     const { context, width } = freshContext(this.canvas);
-    const [dog, faint] = [themeColour("dog"), themeColour("faint")];
+    const [dog, faint] = [themeValue("dog"), themeValue("faint")];
     this.view = this.side.views[Math.floor(step / this.side.stretch)];
     this.scale = width / this.view.square[2];
     this.drawGround(context, width, chart);
@@ -61,8 +61,7 @@ export class FieldView {
     const away = place.some((value) => value < 0 || value > width);
     const [x, y] = place.map((value) => (away ? Math.min(Math.max(value, 8), width - 8) : value));
     if (step < this.side.steps) {
-      const angle = (this.side.headings[step] * Math.PI) / 180;
-      const [east, north] = [Math.cos(angle), Math.sin(angle)];
+      const [east, north] = unitVector(this.side.headings[step]);
       paint(context, arrowPath([x + 15 * east, y - 15 * north], [east, north], 8), dog);
     }
     paint(context, disc([x, y], 5), dog);
@@ -71,7 +70,7 @@ export class FieldView {
     label(context, away ? "dog, out of view" : "dog", [middle, y + (below ? 13 : -13)]);
   }
 
-  /** Between the goal frame's metres (behind, and right of the line) and pixels. */
+  /** Between a field map's metres (behind, and right of the line) and pixels. */
   projection({ start, angle }) {
     const [x, y] = this.toPixels(...start);
     const metre = this.field.metre * this.scale;
@@ -93,14 +92,14 @@ export class FieldView {
     context.save();
     context.clip(ground);
     chart.paintPatches(context, projection.toPixels);
-    context.globalAlpha = themeColour("veil");
-    paint(context, ground, themeColour("grass"));
+    context.globalAlpha = themeValue("veil");
+    paint(context, ground, themeValue("grass"));
     context.globalAlpha = 0.4;
-    chart.paintLattice(context, projection, [0, 0, width], FIELD_ARROWS, themeColour("ink"));
-    const goal = line.driving ? this.toPixels(...this.field.target) : this.at("centre", chart.step);
+    chart.paintLattice(context, projection, [0, 0, width], FIELD_ARROWS, themeValue("ink"));
+    const ends = [line.start, line.end].map((point) => this.toPixels(...point));
     context.setLineDash([4, 3]);
     context.globalAlpha = 0.8;
-    paint(context, pathOf([projection.toPixels([0, 0]), goal]), null, themeColour("ink"));
+    paint(context, pathOf(ends), null, themeValue("ink"));
     context.restore();
   }
 
@@ -110,26 +109,26 @@ export class FieldView {
     const [left, bottom, side] = fence ?? square;
     const ground = new Path2D();
     ground.rect(...this.toPixels(left, bottom + side), side * this.scale, side * this.scale);
-    paint(context, ground, themeColour("grass"));
+    paint(context, ground, themeValue("grass"));
     if (chart) this.drawChart(context, width, chart, ground);
     const [x, y] = this.toPixels(target[0], target[1]);
-    paint(context, disc([x, y], Math.max(3, target[2] * this.scale)), themeColour("target"));
-    if (fence) paint(context, ground, null, themeColour("faint"), 1.5);
+    paint(context, disc([x, y], Math.max(3, target[2] * this.scale)), themeValue("target"));
+    if (fence) paint(context, ground, null, themeValue("faint"), 1.5);
     label(context, "target", [x, y + 10]);
     const ends = [width - 10 - bar[0] * this.scale, width - 10].map((end) => [end, width - 6]);
-    paint(context, pathOf(ends), null, themeColour("ink"), 2);
+    paint(context, pathOf(ends), null, themeValue("ink"), 2);
     label(context, bar[1], [(ends[0][0] + ends[1][0]) / 2, width - 15]);
   }
 
   drawFlock(context, step) {
     const { sheep, gathering } = this.field;
     const [x, y] = this.at("centre", step);
-    paint(context, disc([x, y], gathering * this.scale), null, themeColour("faint"));
+    paint(context, disc([x, y], gathering * this.scale), null, themeValue("faint"));
     for (let one = 0; one < sheep; one++) {
       const body = disc(this.at("sheep", step * sheep + one), sheep > 60 ? 2 : 3);
-      paint(context, body, "#fff", "#20242b", 0.8);
+      paint(context, body, MAP_WHITE, MAP_INK, 0.8);
     }
-    paint(context, disc(this.at("furthest", step), 6.5), null, themeColour("dog"), 1.2);
-    paint(context, new Path2D(`M${x - 5} ${y}h10M${x} ${y - 5}v10`), null, themeColour("dog"), 1.5);
+    paint(context, disc(this.at("furthest", step), 6.5), null, themeValue("dog"), 1.2);
+    paint(context, new Path2D(`M${x - 5} ${y}h10M${x} ${y - 5}v10`), null, themeValue("dog"), 1.5);
   }
 }

@@ -1,6 +1,5 @@
 // The slice of the rules through this step's state, with the state's recent path.
 
-import { MAP_INK } from "./chart.js";
 import {
   badge,
   counted,
@@ -8,10 +7,12 @@ import {
   element,
   freshContext,
   label,
+  MAP_INK,
+  MAP_WHITE,
   paint,
   pathOf,
   ruleLines,
-  themeColour,
+  themeValue,
 } from "./dom.js";
 
 const MAP_MARGIN = { left: 50, top: 8, right: 12 };
@@ -23,9 +24,7 @@ export class MapView {
     Object.assign(this, { section, side, chart: null });
     this.canvas = section.querySelector("canvas");
     this.tip = section.querySelector(".tip");
-    section.querySelector("h3").textContent = side.lines
-      ? "Its move wherever it stands"
-      : "Its move at any bearing";
+    section.querySelector("h3").textContent = side.mapTitle;
     for (const name of ["pointermove", "pointerdown"]) {
       this.canvas.addEventListener(name, (event) => this.point(event));
     }
@@ -117,20 +116,20 @@ export class MapView {
     } else {
       chart.paintArrows(context, toPixels, size);
     }
-    if (side.lines) this.drawLine(context, side.lines[step].driving);
-    paint(context, this.recentPath(step), null, "#20242b99", 1.2);
+    if (side.lines) this.drawLine(context, side.lines[step].names);
+    paint(context, this.recentPath(step), null, `${MAP_INK}99`, 1.2);
     context.restore();
-    paint(context, disc(toPixels(chart.dogAt(step)), 5), "#fff", MAP_INK, 2.5);
+    paint(context, disc(toPixels(chart.dogAt(step)), 5), MAP_WHITE, MAP_INK, 2.5);
   }
 
-  drawLine(context, driving) {
+  drawLine(context, [start, end]) {
     const [x, y] = this.toPixels([0, 0]);
-    const start = [MAP_MARGIN.left, y];
-    paint(context, pathOf([start, [x, y]]), null, MAP_INK);
+    const edge = [MAP_MARGIN.left, y];
+    paint(context, pathOf([edge, [x, y]]), null, MAP_INK);
     paint(context, disc([x, y], 3.5), MAP_INK);
-    const names = driving ? ["← target", "flock"] : ["← flock", "stray"];
+    const names = [`← ${end}`, start];
     Object.assign(context, { textAlign: "left", textBaseline: "middle", lineWidth: 4 });
-    Object.assign(context, { fillStyle: MAP_INK, strokeStyle: "#fff" });
+    Object.assign(context, { fillStyle: MAP_INK, strokeStyle: MAP_WHITE });
     [MAP_MARGIN.left + 3, x - 14].forEach((left, place) => {
       context.strokeText(names[place], left, y + 11 * place);
       context.fillText(names[place], left, y + 11 * place);
@@ -170,7 +169,7 @@ export class MapView {
     }
     const [x, y] = this.toPixels(this.valuesOf([0.5, 0.5]));
     label(context, title(across), [x, MAP_MARGIN.top + this.size + 33], "center", this.size + 20);
-    context.strokeStyle = themeColour("faint");
+    context.strokeStyle = themeValue("faint");
     context.lineWidth = 1;
     context.strokeRect(MAP_MARGIN.left, MAP_MARGIN.top, this.size, this.size);
     context.rotate(-Math.PI / 2);

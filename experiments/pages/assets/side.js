@@ -1,7 +1,7 @@
 // One controller's half of the page: its views, its reasons, and the rules that it used.
 
 import { Chart } from "./chart.js";
-import { badge, colouredBadge, counted, element, glyph, ruleLines } from "./dom.js";
+import { badge, counted, element, ruleLines, unitVector } from "./dom.js";
 import { FieldView } from "./field.js";
 import { MapView } from "./map.js";
 import { TimelineView } from "./timeline.js";
@@ -116,8 +116,8 @@ export class SideView {
     const { side } = this;
     const { headline, precedence, values, ranges, margin, change } = side.reasons[step];
     const action = side.actions[side.moves?.[step]];
-    const heading = colouredBadge(glyph(side.headings[step]), action?.colour ?? "#c9ced6");
-    this.part(".headline .badge").replaceWith(heading);
+    const heading = { colour: "var(--no-action)", arrow: unitVector(side.headings[step]) };
+    this.part(".headline .badge").replaceWith(badge(action ?? heading, side));
     this.part(".precedence").textContent = precedence ?? "";
     this.part(".words").textContent = headline;
     const theirs = side.actions[side.networkMoves?.[step]] ?? action;

@@ -1,6 +1,6 @@
 // The whole episode in rows: behaviour, move, margin, and where the network would differ.
 
-import { counted, element, freshContext, label, themeColour } from "./dom.js";
+import { counted, element, freshContext, label, themeValue } from "./dom.js";
 
 const ROW_LABELS = 78;
 
@@ -60,7 +60,7 @@ export class TimelineView {
       "faint",
       "alert",
       "accent",
-    ].map(themeColour);
+    ].map(themeValue);
     const sizes = (side.leads ?? []).map(Math.abs).sort((a, b) => a - b);
     const tall = sizes[Math.floor(0.95 * sizes.length)] || 1;
     for (let step = 0; step < side.steps; step++) {
@@ -90,7 +90,7 @@ export class TimelineView {
     } else {
       context.drawImage(this.picture, 0, 0, width, height);
     }
-    context.fillStyle = themeColour("ink");
+    context.fillStyle = themeValue("ink");
     context.fillRect(ROW_LABELS + (step / this.lastStep) * (width - ROW_LABELS - 2), 0, 2, height);
   }
 }

@@ -8,6 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from experiments.figures.panels import (
+    literal,
+    panels,
+)
 from experiments.figures.polytopes import (
     BEHAVIOUR_TITLES,
     add_legend,
@@ -16,14 +20,16 @@ from experiments.figures.polytopes import (
     label_axes,
     legend_height,
 )
-from experiments.figures.saving import literal
 from experiments.maps.choosing import choose_slice
 from experiments.maps.polygons import Slice, lattice
 from experiments.study.data_sets import SYNTHETIC
 from experiments.study.description import Problem, ShepherdingProblem, TableProblem
-from experiments.study.figures.picture import Picture, panels
+from experiments.study.figures.captioned import CaptionedFigure
 from experiments.study.findings import Findings
 from extraction import Rules
+from shepherd_env.drawing.palette import (
+    INK,
+)
 
 _FIRST = "The rules are the first that the study took, from its first network."
 _SKIN, _RED, _PIXELS = "1", 255, 512  # UCI's label for skin, the paper's slice, and its grain
@@ -52,7 +58,7 @@ def _maps(views: Mapping[str, Slice], **options: Any) -> Figure:
     return figure
 
 
-def p2_maps(findings: Findings) -> Iterator[Picture]:
+def p2_maps(findings: Findings) -> Iterator[CaptionedFigure]:
     if not (found := _rules_on(findings, SYNTHETIC)):
         return
     figure = _maps({name: choose_slice(rules, (0, 1)) for name, rules in found.items()})
@@ -60,11 +66,11 @@ def p2_maps(findings: Findings) -> Iterator[Picture]:
     for panel in figure.axes:
         for square, dashes in ((4, ":"), (5, "-"), (6, ":")):
             arc = np.sqrt(square) * np.array([np.cos(angles), np.sin(angles)])
-            panel.plot(*arc, color="black", linestyle=dashes, linewidth=0.9)
+            panel.plot(*arc, color=INK, linestyle=dashes, linewidth=0.9)
     caption = (
         f"The solid arc is the true boundary, and the data lie between the dotted ones. {_FIRST}"
     )
-    yield Picture("figure-6", "Figure 6. Decision hyperplanes for P2", caption, figure)
+    yield CaptionedFigure("figure-6", "Figure 6. Decision hyperplanes for P2", caption, figure)
 
 
 def _draw_skin(panel: Axes, view: Slice) -> None:
@@ -76,13 +82,13 @@ def _draw_skin(panel: Axes, view: Slice) -> None:
     panel.imshow(image, origin="lower", extent=tuple(view.limits.T.ravel()), aspect="auto")
     outlines = [patch.corners for patch in view.patches if patch.action == skin]
     edges = PolyCollection(
-        outlines, facecolors="none", edgecolors="black", linewidths=0.5, transform=panel.transAxes
+        outlines, facecolors="none", edgecolors=INK, linewidths=0.5, transform=panel.transAxes
     )
     panel.add_collection(edges, autolim=False)
     label_axes(panel, view)
 
 
-def skin_maps(findings: Findings) -> Iterator[Picture]:
+def skin_maps(findings: Findings) -> Iterator[CaptionedFigure]:
     found = _rules_on(findings, "skin")
     if not found or any(_SKIN not in rules.actions for rules in found.values()):
         return
@@ -95,10 +101,10 @@ def skin_maps(findings: Findings) -> Iterator[Picture]:
         f"Every colour with R = {red:g}. Those that the rules call skin are at full strength, and "
         f"each rule for skin is outlined, even where a list's earlier rules cover it. {_FIRST}"
     )
-    yield Picture("figure-7", "Figure 7. The colours of skin", caption, figure)
+    yield CaptionedFigure("figure-7", "Figure 7. The colours of skin", caption, figure)
 
 
-def direction_maps(findings: Findings) -> Iterator[Picture]:
+def direction_maps(findings: Findings) -> Iterator[CaptionedFigure]:
     for problem in findings.plan.study.of_kind(ShepherdingProblem):
         for number, behaviour in ((8, "drive"), (9, "collect")):
             if found := _mapped_rules(findings, problem, behaviour=behaviour):
@@ -106,4 +112,4 @@ def direction_maps(findings: Findings) -> Iterator[Picture]:
                 figure = _maps(views, scenario=problem.scenario)
                 figure.suptitle(f"Holding {holding(next(iter(views.values())))}", fontsize=10)
                 title = f"Figure {number}. {BEHAVIOUR_TITLES[behaviour]} in {problem.name}"
-                yield Picture(f"figure-{number}", title, _FIRST, figure)
+                yield CaptionedFigure(f"figure-{number}", title, _FIRST, figure)

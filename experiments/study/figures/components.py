@@ -5,13 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from experiments.figures.saving import literal
+from experiments.figures.panels import (
+    literal,
+    panels,
+)
 from experiments.study.description import TableProblem
-from experiments.study.figures.picture import COLOURS, Picture, panels
+from experiments.study.figures.captioned import CaptionedFigure
 from experiments.study.findings import Findings
 from experiments.study.jobs.packing import table_from
 from extraction.rules.text import plain
 from extraction.tables.table import Table
+from shepherd_env.drawing.palette import (
+    SERIES,
+)
 
 _MOST_POINTS, _MOST_PANELS = 2_000, 24
 
@@ -24,10 +30,10 @@ def _draw(panel: Axes, table: Table) -> None:
     scaled = (table.states - table.states.mean(axis=0)) / np.where(spreads > 0, spreads, 1)
     components = PCA(2, svd_solver="covariance_eigh").fit(scaled)
     rows = np.random.default_rng(0).permutation(len(table))[:_MOST_POINTS]
-    colours = np.array(COLOURS)[table.labels[rows] % len(COLOURS)]
+    colours = np.array(SERIES)[table.labels[rows] % len(SERIES)]
     x, y = components.transform(scaled[rows]).T
     panel.scatter(x, y, s=6, c=colours, linewidths=0)
-    for name, colour in zip(table.classes, COLOURS, strict=False):
+    for name, colour in zip(table.classes, SERIES, strict=False):
         panel.scatter([], [], s=14, c=colour, label=f" {literal(plain(name))[:18]}")
     panel.legend(
         fontsize=6.5, ncols=1 + (len(table.classes) > 4), handletextpad=0, columnspacing=0.4,
@@ -38,7 +44,7 @@ def _draw(panel: Axes, table: Table) -> None:
     panel.margins(0.1)
 
 
-def component_views(findings: Findings) -> Iterator[Picture]:
+def component_views(findings: Findings) -> Iterator[CaptionedFigure]:
     plan = findings.plan
     tables = {
         problem.name: table_from(job.data["table"].read(), 0)
@@ -55,4 +61,6 @@ def component_views(findings: Findings) -> Iterator[Picture]:
         f"Up to {_MOST_POINTS:,} rows of each table, coloured by class. Inputs are standardised, "
         f"and each axis gives its share of the variance."
     )
-    yield Picture("figure-5", "Figure 5. The first two principal components", caption, figure)
+    yield CaptionedFigure(
+        "figure-5", "Figure 5. The first two principal components", caption, figure
+    )

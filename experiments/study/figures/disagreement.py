@@ -9,31 +9,33 @@ from matplotlib.figure import Figure
 from agents import Controller, Episode, record
 from agents.rollout.episode import MAX_POSITIONS
 from agents.rollout.seeds import episode_seeds
+from experiments.figures.panels import (
+    panels,
+    shared_legend,
+)
 from experiments.study.description import ShepherdingProblem
-from experiments.study.figures.picture import COLOURS, Picture, panels, shared_legend
+from experiments.study.figures.captioned import CaptionedFigure
 from experiments.study.findings import Findings
 from extraction.methods import method_title
+from shepherd_env.drawing.palette import (
+    BLUE,
+    DOG,
+    INK,
+)
 
 _TRIED_EPISODES, _STEPS_SHOWN = 30, 20
-_SHEEP, _DOG = COLOURS[0], COLOURS[4]
-
-
-def _parting(first: Episode, second: Episode) -> int | None:
-    """The first step on which the moves differ. Until then the two episodes are one."""
-    assert first.moves is not None and second.moves is not None
-    steps = min(first.steps, second.steps)
-    differing = np.flatnonzero(first.moves[:steps] != second.moves[:steps])
-    return int(differing[0]) if len(differing) else None
 
 
 def _widest_parting(
     controllers: Mapping[str, Controller], problem: ShepherdingProblem
 ) -> tuple[dict[str, Episode], int] | None:
     """Of some episodes, the one in which the dogs are furthest apart soon after they part."""
+    from experiments.replay.commentary import first_disagreement  # it loads pygame
+
     widest, found = -1.0, None
     for seed in episode_seeds(problem.seed, _TRIED_EPISODES).tolist():
         episodes = {name: record(x, problem.scenario, seed) for name, x in controllers.items()}
-        if (step := _parting(*episodes.values())) is not None:
+        if (step := first_disagreement(*episodes.values())) is not None:
             ends = [x.states.dog[min(step + _STEPS_SHOWN, x.steps)] for x in episodes.values()]
             if (gap := float(np.hypot(*(ends[0] - ends[1])))) > widest:
                 widest, found = gap, (episodes, step)
@@ -42,14 +44,14 @@ def _widest_parting(
 
 def _draw(panel: Axes, episode: Episode, step: int) -> None:
     states = episode.states[step : step + _STEPS_SHOWN + 1]
-    panel.plot(*states.sheep.transpose(2, 0, 1), color=_SHEEP, linewidth=0.6, alpha=0.6)
-    panel.plot(*states.sheep[0].T, "o", color=_SHEEP, markersize=4, label="sheep")
-    panel.plot(*states.furthest[0], "o", color="black", fillstyle="none", ms=11, label="furthest")
-    panel.plot(*states.centre[0], "+", color="black", markersize=10, label="centre")
-    panel.plot(*states.dog.T, color=_DOG, linewidth=1.2)
-    panel.plot(*states.dog[0], "s", color=_DOG, label="dog")
+    panel.plot(*states.sheep.transpose(2, 0, 1), color=BLUE, linewidth=0.6, alpha=0.6)
+    panel.plot(*states.sheep[0].T, "o", color=BLUE, markersize=4, label="sheep")
+    panel.plot(*states.furthest[0], "o", color=INK, fillstyle="none", ms=11, label="furthest")
+    panel.plot(*states.centre[0], "+", color=INK, markersize=10, label="centre")
+    panel.plot(*states.dog.T, color=DOG, linewidth=1.2)
+    panel.plot(*states.dog[0], "s", color=DOG, label="dog")
     panel.quiver(
-        *states.dog[0], *episode.headings[step], color="black", scale=11, width=0.008, zorder=3
+        *states.dog[0], *episode.headings[step], color=INK, scale=11, width=0.008, zorder=3
     )
     panel.set(xlabel="east (m)", ylabel="north (m)", aspect="equal")
 
@@ -68,7 +70,7 @@ def _figure(episodes: Mapping[str, Episode], step: int, moves: tuple[str, ...]) 
     return figure
 
 
-def disagreements(findings: Findings) -> Iterator[Picture]:
+def disagreements(findings: Findings) -> Iterator[CaptionedFigure]:
     for problem in findings.plan.study.of_kind(ShepherdingProblem):
         drive = findings.first_rules(problem.name, "ecdt", behaviour="drive")
         collecting = {
@@ -93,4 +95,4 @@ def disagreements(findings: Findings) -> Iterator[Picture]:
             )
             figure = _figure(episodes, step, controllers["ecdt"].frame.moves)
             title = f"Figure 10. A disagreement while collecting in {problem.name}"
-            yield Picture("figure-10", title, caption, figure)
+            yield CaptionedFigure("figure-10", title, caption, figure)

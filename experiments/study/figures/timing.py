@@ -6,10 +6,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.figures.saving import literal
+from experiments.figures.panels import (
+    literal,
+    panels,
+    series_style,
+    shared_legend,
+)
 from experiments.study.description import NetworkProblem, ScalingProblem, TableProblem
-from experiments.study.figures.picture import Picture, panels, shared_legend, style
+from experiments.study.figures.captioned import CaptionedFigure
 from experiments.study.findings import Findings
+from shepherd_env.drawing.palette import (
+    GRID,
+)
 
 _CPU = "Times are CPU seconds of one core, without loading, compiling or judging."
 _AXES = {"units": "hidden units", "samples": "samples", "inputs": "inputs"}
@@ -20,9 +28,11 @@ def _plot(panel: Axes, findings: Findings, rows: pd.DataFrame, along: str, line:
     for number, (name, method) in enumerate(findings.plan.study.methods.items()):
         means = rows[rows.method == name].groupby(along).method_cpu_seconds.mean()
         if len(means):
-            panel.plot(means, linestyle=line, label=f" {literal(method.title)}", **style(number))
+            panel.plot(
+                means, linestyle=line, label=f" {literal(method.title)}", **series_style(number)
+            )
     panel.set(yscale="log", ylabel=_LABELS[rows.stage.iloc[0]])
-    panel.grid(axis="y", color="#e3e6ea")
+    panel.grid(axis="y", color=GRID)
 
 
 def _by_problem(findings: Findings, stage: str) -> Figure | None:
@@ -47,22 +57,24 @@ def _by_problem(findings: Findings, stage: str) -> Figure | None:
     return figure
 
 
-def extraction_times(findings: Findings) -> Iterator[Picture]:
+def extraction_times(findings: Findings) -> Iterator[CaptionedFigure]:
     if figure := _by_problem(findings, "rules"):
         title = "Figure 11. Time to extract all the rules"
-        yield Picture("figure-11", title, f"Means over the networks. {_CPU}", figure)
+        yield CaptionedFigure("figure-11", title, f"Means over the networks. {_CPU}", figure)
 
 
-def explanation_times(findings: Findings) -> Iterator[Picture]:
+def explanation_times(findings: Findings) -> Iterator[CaptionedFigure]:
     if figure := _by_problem(findings, "explanations"):
         caption = (
             f"Means over some states of each problem's first network. EC-DT is the local one, "
             f"which builds no tree, and it also drops redundant conditions. {_CPU}"
         )
-        yield Picture("figure-12", "Figure 12. Time for a local explanation", caption, figure)
+        yield CaptionedFigure(
+            "figure-12", "Figure 12. Time for a local explanation", caption, figure
+        )
 
 
-def scaling_times(findings: Findings) -> Iterator[Picture]:
+def scaling_times(findings: Findings) -> Iterator[CaptionedFigure]:
     timed = []
     for problem in findings.plan.study.of_kind(ScalingProblem):
         rows = findings.of(problem.name, "explanations" if problem.explanations else "rules")
@@ -79,4 +91,4 @@ def scaling_times(findings: Findings) -> Iterator[Picture]:
         panel.set_title(", ".join(held[: 1 if problem.explanations else 2]), fontsize=10)
     shared_legend(figure)
     caption = f"Means over random networks with two hidden layers and four actions. {_CPU}"
-    yield Picture("scaling", "How time grows", caption, figure)
+    yield CaptionedFigure("scaling", "How time grows", caption, figure)

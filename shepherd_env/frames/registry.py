@@ -1,0 +1,46 @@
+"""Finding a built-in frame: by its name, or by the names of its inputs or its moves."""
+
+import copyreg
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from shepherd_env.errors import unknown
+from shepherd_env.frames.frame import Frame
+from shepherd_env.frames.goal import GOAL
+from shepherd_env.frames.world import WORLD
+
+FRAMES = {frame.name: frame for frame in (WORLD, GOAL)}
+
+
+def get_frame(frame: str | Frame) -> Frame:
+    """A frame by name."""
+    if isinstance(frame, Frame):
+        return frame
+    if str(frame) not in FRAMES:
+        raise unknown("frame", frame, FRAMES)
+    return FRAMES[frame]
+
+
+def frame_with_inputs(names: Sequence[str]) -> tuple[Frame, str] | None:
+    """The frame and the behaviour whose inputs have these names."""
+    for frame in FRAMES.values():
+        for behaviour, inputs in frame.inputs.items():
+            if tuple(names) == tuple(each.name for each in inputs):
+                return frame, behaviour
+    return None
+
+
+def frame_with_moves(names: Sequence[str]) -> Frame | None:
+    """The frame whose moves, or first four moves, have these names."""
+    return next((x for x in FRAMES.values() if tuple(names) in (x.moves[:4], x.moves)), None)
+
+
+def _reduce(frame: Frame) -> tuple[Any, ...]:
+    """Frames compare by identity, so a built-in one is still itself after pickling or copying."""
+    if FRAMES.get(frame.name) is frame:
+        return get_frame, (frame.name,)
+    return Frame, tuple(getattr(frame, field.name) for field in dataclasses.fields(frame))
+
+
+copyreg.pickle(Frame, _reduce)
