@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents.rollout.gym_episodes import Played, play_in_env
+from agents.rollout.gym_episodes import GymEpisodes, play_in_env
 from extraction import Network, load_network
 from extraction.evaluation.trials import Drafts, States
 
@@ -33,7 +33,7 @@ class EnvTrials:
     def _seeds(self, episodes: int) -> np.ndarray:
         return self._rng.integers(*_SEEDS, size=episodes)
 
-    def _play(self, drafts: Drafts | None, seeds: np.ndarray) -> Played:
+    def _play(self, drafts: Drafts | None, seeds: np.ndarray) -> GymEpisodes:
         network = self.network
         model = network if drafts is None else drafts[POLICY].rules(network, {"method": "distill"})
         return play_in_env("The network", model, self._env_id, seeds)

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from agents.control.controller import Controller
-from agents.rollout.kernel import Pilot, make_pilot, play_episodes
+from agents.rollout.kernel import CompiledController, compile_controller, play_episodes
 from agents.rollout.playing import play
 from agents.rollout.seeds import training_seeds
 from agents.runs.run import Run
@@ -76,7 +76,7 @@ class FlockTrials:
         }
 
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
-        pilots = [make_pilot(self._controller(drafts)) for drafts in candidates]
+        controllers = [compile_controller(self._controller(drafts)) for drafts in candidates]
         jobs = []
         for place, seeds in enumerate(self._seeds(episodes)):
             scenario, typical = self._scenarios[place], self._typical[place]
@@ -84,9 +84,9 @@ class FlockTrials:
                 scenario = dataclasses.replace(scenario, max_steps=math.ceil(patience * typical))
             weight = 1 / (len(seeds) * typical * len(self._scenarios))
             count = min(len(seeds), len(seeds) * scenario.sheep // _SHEEP_PER_JOB + 1)
-            for row, pilot in enumerate(pilots):
+            for row, compiled in enumerate(controllers):
                 for part in np.array_split(seeds, count):
-                    job = self._pool.submit(_total_cost, pilot, scenario, part, self._cancelled)
+                    job = self._pool.submit(_total_cost, compiled, scenario, part, self._cancelled)
                     jobs.append((row, weight, job))
         costs = np.zeros(len(candidates))
         for row, weight, job in jobs:
@@ -95,12 +95,15 @@ class FlockTrials:
 
 
 def _total_cost(
-    pilot: Pilot | None, scenario: Scenario, seeds: np.ndarray, cancelled: np.ndarray
+    compiled: CompiledController | None,
+    scenario: Scenario,
+    seeds: np.ndarray,
+    cancelled: np.ndarray,
 ) -> float:
-    assert pilot is not None  # rules always compile
+    assert compiled is not None  # rules always compile
     ends, (work, index) = np.zeros(len(seeds), STATUS), make_scratch(scenario, 1)
     scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6)
-    given = make_world(scenario), pilot, seeds, ends, np.empty((0, 0), STATUS), 1
+    given = make_world(scenario), compiled, seeds, ends, np.empty((0, 0), STATUS), 1
     play_episodes(*given, *scratch, work[0], index[0], cancelled)
     if ends["arrived"].all():
         return float(ends["step"].sum())

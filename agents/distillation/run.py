@@ -1,4 +1,4 @@
-"""`distill_run`: distilling at one size or several, then storing and judging the lists."""
+"""`distill_run`: distilling at one size or several, then storing and evaluating the lists."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -130,6 +130,7 @@ def distill_run(
         words[stored] = {b: in_words(rules, run.frame.inputs[b]) for b, rules in lists.items()}
     players = {each: run.controller(each) for each in ("heuristic", "network", *words)}
     comparisons = [
-        compare(players, world, episodes, seed=seed, progress=noting("judging")) for world in worlds
+        compare(players, world, episodes, seed=seed, progress=noting("evaluating"))
+        for world in worlds
     ]
     return Distillation(run, names, words, comparisons)

@@ -169,10 +169,13 @@ def compare(
         key: play(player, scenario, seeds, WATCHED_EPISODES * (key == name), advance, noise)
         for key, player in players.items()
     }
-    judge = None
+    fidelity_reference = None
     if name is not None and isinstance(baseline := players[name], Controller):
-        judge = Reference(baseline, outcomes[name].visited, seed)
-    measured = {key: measure_controller(each, judge, exact) for key, each in controllers.items()}
+        fidelity_reference = Reference(baseline, outcomes[name].visited, seed)
+    measured = {
+        key: measure_controller(each, fidelity_reference, exact)
+        for key, each in controllers.items()
+    }
     return tabulate(scenario, seeds, noise, outcomes, name, measured)
 
 

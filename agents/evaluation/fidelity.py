@@ -10,7 +10,7 @@ from agents.rollout.seeds import WATCHED_EPISODES
 from extraction import Measurement, Rules
 from extraction.evaluation.measurement import Sample, measure, pooled
 from extraction.models.model import Model
-from extraction.models.streams import JUDGING_STREAM
+from extraction.models.streams import EVALUATION_STREAM
 from extraction.proofs import exact_agreement
 from shepherd_env import Scenario, State
 
@@ -36,7 +36,7 @@ class Reference:
 
     @functools.cached_property
     def uniform(self) -> dict[str, Sample]:
-        rng, samples = np.random.default_rng([self._seed, JUDGING_STREAM]), {}
+        rng, samples = np.random.default_rng([self._seed, EVALUATION_STREAM]), {}
         for behaviour, policy in self.controller.policies.items():
             inputs = frame_inputs(self.controller.frame, behaviour, self._visited.scenario)
             states = getattr(policy, "inputs", inputs).sample(UNIFORM_STATES, rng)

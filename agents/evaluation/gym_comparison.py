@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.statistics import Difference, mean_difference
-from agents.rollout.gym_episodes import Played, check_fit, make_env, play_in_env
+from agents.rollout.gym_episodes import GymEpisodes, check_fit, make_env, play_in_env
 from agents.rollout.progress import counter
 from agents.rollout.seeds import episode_seeds
 from extraction import InputError, Network, OutsideBoxWarning, Rules
@@ -107,7 +107,7 @@ def compare_in_env(
     }
 
 
-def _result(mine: Played, theirs: Played | None, measurement: Measurement) -> EnvResult:
+def _result(mine: GymEpisodes, theirs: GymEpisodes | None, measurement: Measurement) -> EnvResult:
     figures = measurement.figures("rules", "fidelity", "fidelity_visited", "fidelity_exact")
     if measurement.rules is not None:
         figures["outside_box"] = mine.outside / int(mine.steps.sum())

@@ -166,10 +166,12 @@ def compare_across(
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
     points, skipped = _points(scenario, sheep, neighbours, noise, len(seeds))
     players, name = line_up(controllers, reference)
-    judge, any_rules = None, any(map(has_rules, controllers.values()))
+    fidelity_reference, any_rules = None, any(map(has_rules, controllers.values()))
     if any_rules and name is not None and isinstance(baseline := players[name], Controller):
-        judge = Reference.watched(baseline, scenario, seeds, seed)
-    measured = {key: measure_controller(each, judge) for key, each in controllers.items()}
+        fidelity_reference = Reference.watched(baseline, scenario, seeds, seed)
+    measured = {
+        key: measure_controller(each, fidelity_reference) for key, each in controllers.items()
+    }
     advance = counter(progress, len(points) * len(controllers) * len(seeds))
     rival, comparisons = name if name in controllers else None, {}
     for point in points:

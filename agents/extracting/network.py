@@ -23,7 +23,7 @@ _ENV_SAMPLES, _JUDGING_EPISODES = 50_000, 20
 def _env_teacher(
     network: Network, env_id: str, low: Bounds, high: Bounds, count: int, seed: int
 ) -> Teacher:
-    """The box is around the states that the network visits, and other episodes judge the rules.
+    """The box is around the states that the network visits, and other episodes evaluate the rules.
 
     Half of what the rules learn from is visited states, since a good policy keeps to a small part
     of any box. The uniform half teaches them to recover.
@@ -43,7 +43,7 @@ def _env_teacher(
 
 
 def _warn(result: Extraction, teacher: Teacher, least: float | None) -> None:
-    fresh = result.measurement.judged.fidelity
+    fresh = result.measurement.out_of_sample.fidelity
     if least is not None and fresh is not None and fresh < least:
         message = f"The threshold was chosen to keep {least:.1%}, but new states give {fresh:.1%}."
         warnings.warn(message, stacklevel=3)

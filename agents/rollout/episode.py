@@ -102,7 +102,7 @@ def record(
     for behaviour, rows in controller.split(before):
         part = before[rows]
         behaviours[rows], inputs[rows] = behaviour, frame.observe(part, behaviour)
-        # Read the move off the heading: a policy that draws lots would not repeat itself.
+        # Read the move off the heading: a stochastic policy would not repeat itself.
         every = [frame.headings(part, behaviour, 0 * rows + m) for m in range(len(frame.moves))]
         moves[rows] = (np.array(every) * headings[rows]).sum(axis=2).argmax(axis=0)
     return Episode(controller, seed, states, headings, behaviours, inputs, moves, noise)

@@ -16,7 +16,7 @@ _SIDE_BY_SIDE = 32
 _MOST_KEPT_VALUES = 10_000_000
 
 
-class Played(NamedTuple):
+class GymEpisodes(NamedTuple):
     returns: np.ndarray
     steps: np.ndarray
     visited: np.ndarray  # states of the first episodes
@@ -71,7 +71,7 @@ def play_in_env(
     env_id: str,
     seeds: np.ndarray,
     advance: Callable[[int], None] = lambda episodes: None,
-) -> Played:
+) -> GymEpisodes:
     envs = [make_env(env_id) for _ in seeds[:_SIDE_BY_SIDE]]
     returns, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
     visited, room, outside = [], _MOST_KEPT_VALUES, 0
@@ -91,4 +91,4 @@ def play_in_env(
     finally:
         for env in envs:
             env.close()
-    return Played(returns, steps, np.concatenate(visited), outside)
+    return GymEpisodes(returns, steps, np.concatenate(visited), outside)

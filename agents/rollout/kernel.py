@@ -28,7 +28,7 @@ _NO_TREE = TreeArrays(
 )
 
 
-class Pilot(NamedTuple):
+class CompiledController(NamedTuple):
     """A controller as arrays. Each policy is a tree, or a circuit if its tree has no leaves."""
 
     kind: int
@@ -38,11 +38,11 @@ class Pilot(NamedTuple):
     noise: float = 0.0  # metres of error in the positions that it sees
 
 
-def make_pilot(controller: ControllerLike) -> Pilot | None:
+def compile_controller(controller: ControllerLike) -> CompiledController | None:
     """None if the controller needs Python. Subclasses do: they may decide in their own way."""
     if type(controller) is Heuristic:
         kind = FOUR_MOVES if controller.four_moves else ANY_HEADING
-        return Pilot(kind, 0, (_NO_TREE, _NO_TREE), (_NO_CIRCUIT, _NO_CIRCUIT))
+        return CompiledController(kind, 0, (_NO_TREE, _NO_TREE), (_NO_CIRCUIT, _NO_CIRCUIT))
     if type(controller) is not Controller:
         return None
     trees, circuits = [], []
@@ -56,7 +56,9 @@ def make_pilot(controller: ControllerLike) -> Pilot | None:
         else:
             return None
     kind = TWO_POLICIES if len(trees) == 2 else ONE_POLICY
-    return Pilot(kind, controller.frame.code, (trees[0], trees[-1]), (circuits[0], circuits[-1]))
+    return CompiledController(
+        kind, controller.frame.code, (trees[0], trees[-1]), (circuits[0], circuits[-1])
+    )
 
 
 @inline_kernel
@@ -71,7 +73,7 @@ def _move(tree: TreeArrays, circuit: Circuit, inputs: np.ndarray, values: np.nda
 @kernel
 def play_episodes(
     worlds: np.ndarray,
-    pilot: Pilot,
+    compiled: CompiledController,
     seeds: np.ndarray,
     ends: np.ndarray,
     kept: np.ndarray,
@@ -96,19 +98,19 @@ def play_episodes(
             if episode < len(kept) and status.step % stride == 0:
                 kept[episode, status.step // stride] = status
             dog = status.dog_x, status.dog_y
-            if pilot.noise:
-                misjudge(world, pilot.noise, sheep, status, work)
-            if pilot.kind <= FOUR_MOVES:
-                x, y = heuristic_heading(world, status, pilot.kind == FOUR_MOVES)
+            if compiled.noise:
+                misjudge(world, compiled.noise, sheep, status, work)
+            if compiled.kind <= FOUR_MOVES:
+                x, y = heuristic_heading(world, status, compiled.kind == FOUR_MOVES)
             else:
-                behaviour = WHOLE if pilot.kind == ONE_POLICY else switch(status)
-                observe(world, pilot.frame, behaviour, status, inputs)
+                behaviour = WHOLE if compiled.kind == ONE_POLICY else switch(status)
+                observe(world, compiled.frame, behaviour, status, inputs)
                 if behaviour == DRIVE:
-                    move = _move(pilot.trees[1], pilot.circuits[1], inputs, values)
+                    move = _move(compiled.trees[1], compiled.circuits[1], inputs, values)
                 else:
-                    move = _move(pilot.trees[0], pilot.circuits[0], inputs, values)
-                x, y = move_heading(world, pilot.frame, behaviour, status, move)
-            if pilot.noise:  # back to the truth
+                    move = _move(compiled.trees[0], compiled.circuits[0], inputs, values)
+                x, y = move_heading(world, compiled.frame, behaviour, status, move)
+            if compiled.noise:  # back to the truth
                 status.dog_x, status.dog_y = dog
                 survey(world, sheep, status)
             step_flock(world, sheep, status, unit(x, y), work, index)

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.control.controller import Controller, ControllerLike, steering_of
 from agents.control.sensing import sensed
-from agents.rollout.kernel import Pilot, make_pilot, play_episodes
+from agents.rollout.kernel import CompiledController, compile_controller, play_episodes
 from shepherd_env import Scenario, State
 from shepherd_env.env.flocks import Flocks
 from shepherd_env.frames import get_frame
@@ -41,9 +41,9 @@ def play(
     stride = math.ceil(scenario.max_steps / _MOST_KEPT_STEPS)
     ends = np.zeros(len(seeds), STATUS)
     kept = np.empty((min(watched, len(seeds)), math.ceil(scenario.max_steps / stride)), STATUS)
-    if pilot := make_pilot(controller):
+    if compiled := compile_controller(controller):
         _play_compiled(
-            pilot._replace(noise=float(noise)), scenario, seeds, ends, kept, stride, advance
+            compiled._replace(noise=float(noise)), scenario, seeds, ends, kept, stride, advance
         )
     else:
         _play_in_python(controller, scenario, seeds, ends, kept, stride, advance, noise)
@@ -56,7 +56,7 @@ def play(
 
 
 def _play_compiled(
-    pilot: Pilot,
+    compiled: CompiledController,
     scenario: Scenario,
     seeds: np.ndarray,
     ends: np.ndarray,
@@ -65,12 +65,12 @@ def _play_compiled(
     advance: Callable[[int], None],
 ) -> None:
     size, cancelled = max(1, _SHEEP_PER_JOB // scenario.sheep), np.zeros(1, bool)
-    units = max(len(circuit.biases) for circuit in pilot.circuits)
+    units = max(len(circuit.biases) for circuit in compiled.circuits)
 
     def job(first: int) -> int:
         part, (work, index) = slice(first, first + size), make_scratch(scenario, 1)
         scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6 + units)
-        given = make_world(scenario), pilot, seeds[part], ends[part], kept[part], stride
+        given = make_world(scenario), compiled, seeds[part], ends[part], kept[part], stride
         play_episodes(*given, *scratch, work[0], index[0], cancelled)
         return len(seeds[part])
 

@@ -1,4 +1,4 @@
-"""Episode seeds. Those that judge a controller are kept apart from those that train or tune it."""
+"""Episode seeds. Those that evaluate a controller are separate from those that train or tune it."""
 
 import numpy as np
 

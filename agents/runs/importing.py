@@ -44,7 +44,8 @@ def import_run(
     Examples:
         >>> from agents import import_run, load_run
         >>> folder = load_run("paddock").path
-        >>> run = import_run("mine", collect=folder / "collect/dqn.zip", drive=folder / "drive/dqn.zip")
+        >>> collect, drive = folder / "collect/dqn.zip", folder / "drive/dqn.zip"
+        >>> run = import_run("mine", collect=collect, drive=drive)
         >>> run.drive.actions
         ('north', 'south', 'east', 'west')
     """

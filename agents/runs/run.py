@@ -169,7 +169,7 @@ class Run:
             if given not in right:
                 raise InputError(
                     f"{path}: the {kind} of {behaviour} are {', '.join(right[0])}, in that order. "
-                    f"Mend the lines that name them, or drop those lines."
+                    f"Fix the lines that name them, or drop those lines."
                 )
 
     def controller(self, name: str) -> ControllerLike:

@@ -17,7 +17,7 @@ STATUS = {"holds": 0, "fails": 1, "undecided": 3, "empty": 4}
 Report = dict[str, Any]
 
 
-class Named(NamedTuple):
+class NamedModels(NamedTuple):
     name: str
     models: "Model | Mapping[str, Model]"  # a file's, or a run's by behaviour
 
@@ -103,18 +103,18 @@ def _refuse_unused(
         options.refuse_unused(reading, "a network's file")
 
 
-def _opened(source: str, method: str | None, behaviour: str | None, reading: Report) -> Named:
+def _opened(source: str, method: str | None, behaviour: str | None, reading: Report) -> NamedModels:
     from agents import load_run
     from extraction import load_model
 
     if options.is_file(source):
-        return Named(source, load_model(source, **reading))
+        return NamedModels(source, load_model(source, **reading))
     name = method or "network"
-    return Named(f"{source}'s {name}", load_run(source).models(name, behaviour))
+    return NamedModels(f"{source}'s {name}", load_run(source).models(name, behaviour))
 
 
 def _equivalences(
-    output: Output, first: Named, second: Named, effort: "Effort", seed: int
+    output: Output, first: NamedModels, second: NamedModels, effort: "Effort", seed: int
 ) -> list[Report]:
     from extraction import InputError
     from extraction.proofs import certify_equivalent
@@ -148,7 +148,7 @@ def _equivalences(
 
 def _proofs(
     output: Output,
-    subject: Named,
+    subject: NamedModels,
     source: str,
     behaviour: str | None,
     effort: "Effort",

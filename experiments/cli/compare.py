@@ -67,7 +67,7 @@ def compare(
     ] = None,
     data: Annotated[
         Path | None,
-        typer.Option(help="A table to judge the files on.", rich_help_panel=table_options.PANEL),
+        typer.Option(help="A table to evaluate the files on.", rich_help_panel=table_options.PANEL),
     ] = None,
     *,
     table: Annotated[dict[str, Any], table_options.GROUP.without("categorical")],

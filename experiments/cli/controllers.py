@@ -18,7 +18,7 @@ def _blame(name: str, error: Exception) -> InputError:
         return InputError(f"{name}: {error}")
     last = traceback.extract_tb(error.__traceback__)[-1]
     where = "" if last.filename.startswith("<") else f" at {last.filename}:{last.lineno}"
-    return InputError(f"{name} raised {type(error).__name__}{where}: {error}. Mend that code.")
+    return InputError(f"{name} raised {type(error).__name__}{where}: {error}. Fix that code.")
 
 
 def _import_object(name: str) -> Any:

@@ -48,7 +48,8 @@ def distill(
         float | None, typer.Option(help="Scales the episodes that tuning plays.", show_default="1")
     ] = None,
     episodes: Annotated[
-        int | None, typer.Option(help="To judge the result on.", show_default="500; 100 with --env")
+        int | None,
+        typer.Option(help="To evaluate the result on.", show_default="500; 100 with --env"),
     ] = None,
     out: Annotated[
         Path | None,
@@ -110,8 +111,8 @@ def _print_run(
             output.say("\n  ".join([f"{name}, {behaviour}:", *lines]) + "\n")
     first, folder = result.comparisons[0], result.run.path
     output.say(
-        f"The first rule that holds decides. Judged on {len(first.seeds):,} episodes that played "
-        f"no part in distilling; brackets hold 95% intervals."
+        f"The first rule that holds decides. Evaluated on {len(first.seeds):,} episodes that "
+        f"played no part in distilling; brackets hold 95% intervals."
     )
     comparisons = dict(zip(labels, result.comparisons, strict=True))
     for label, comparison in comparisons.items():
@@ -181,7 +182,7 @@ def _distill_file(
         rules = distill_in_env(network, env, size, seed=seed, progress=update)
     if out is not None:
         rules.save(out)
-    with progress_bar("Judging") as update:
+    with progress_bar("Evaluating") as update:
         models: dict[str, Any] = {"network": network, "rules": rules}
         theirs, mine = compare_in_env(models, env, episodes, seed=seed, progress=update).values()
     output.say(f"{rule_count(len(rules))}. The first that holds decides.")

@@ -43,7 +43,7 @@ def _notes(result: "Extraction") -> list[str]:
             f"{origin['antecedents']:,} antecedents, which is a comprehensibility of "
             f"{origin['comprehensibility']:.2%} (lower is simpler)"
         )
-    if (coverage := result.measurement.judged.coverage) is not None:
+    if (coverage := result.measurement.out_of_sample.coverage) is not None:
         default = rules.actions[rules.listed[-1].action]
         notes.append(f"covers {percent(coverage)}, and the rest get {default!r}")
     return notes

@@ -89,7 +89,7 @@ def _print_fit(output: Output, result: "Fit") -> None:
     output.say(f"\nThe {result.network.shape} network's accuracy:")
     if result.accuracy is not None:
         output.say(
-            f"  {percent(result.accuracy)} on {held_out}, where always choosing the commonest "
+            f"  {percent(result.accuracy)} on {held_out}, where always choosing the most common "
             f"class gives {percent(result.baseline_accuracy)}"
         )
     output.say(f"  {percent(result.training_accuracy)} on the rows that it learnt from")

@@ -35,8 +35,8 @@ def _note(panel: Axes, row: int, text: str) -> None:
 
 def _label(name: str, result: Result) -> str:
     label = literal(plain(controller_label(name, result)))
-    judged = result.tuned and result.fidelity_visited is not None
-    return f"{label}\n{percent(result.fidelity_visited)} fidelity" if judged else label
+    has_fidelity = result.tuned and result.fidelity_visited is not None
+    return f"{label}\n{percent(result.fidelity_visited)} fidelity" if has_fidelity else label
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
@@ -52,7 +52,8 @@ def comparison_figure(comparison: Comparison) -> Figure:
             steps.boxplot(
                 result.steps[result.success], positions=[row], widths=0.45, whis=(5, 95),
                 tick_labels=[""], showfliers=False, patch_artist=True, manage_ticks=False,
-                boxprops={"facecolor": LIGHT_GREY}, medianprops={"color": INK}, orientation="horizontal",
+                boxprops={"facecolor": LIGHT_GREY}, medianprops={"color": INK},
+                orientation="horizontal",
             )  # fmt: skip
         else:
             _note(steps, row, "no success")

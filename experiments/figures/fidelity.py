@@ -29,9 +29,9 @@ _CELLS = 500  # a side of a departure map
 def fidelity_figure(comparison: Comparison) -> Figure:
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     panel = figure.subplots()
-    judged = {name: x for name, x in comparison.items() if x.fidelity is not None}
+    with_fidelity = {name: x for name, x in comparison.items() if x.fidelity is not None}
     labelled: list[tuple[int, float]] = []
-    for place, (name, result) in enumerate(judged.items()):
+    for place, (name, result) in enumerate(with_fidelity.items()):
         size, shares = result.rules or 1, 100 * np.array([result.fidelity, result.fidelity_visited])
         uniform, visited = ("_", "_") if place else ("uniform states", "states the network visits")
         panel.plot([size, size], shares, color=LIGHT_GREY, zorder=1)

@@ -1,6 +1,7 @@
 """A sweep as a picture: the map of success over sheep and neighbours, or curves."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -102,7 +103,7 @@ def _draw_curves(success: Axes, steps: Axes, sweep: Sweep, along: str, points: l
     x = places[[values.index(getattr(point, along)) for point in points]]
     for number, name in enumerate(sweep.first):
         results = [sweep.points[p][name] for p in points]
-        style = series_style(number) | {"fillstyle": "none"}
+        style: dict[str, Any] = series_style(number) | {"fillstyle": "none"}
         success.plot(x, [100 * r.success_rate for r in results], label=_title(sweep, name), **style)
         low, high = 100 * np.array([r.success_interval for r in results]).T
         success.fill_between(x, low, high, color=style["color"], alpha=0.12, linewidth=0)

@@ -27,7 +27,7 @@ def _row(extraction: Extraction) -> dict[str, float | None]:
         return row | {"fidelity_uniform": measured.uniform.fidelity}
     return row | {
         "fidelity_in_sample": measured.in_sample.fidelity,
-        "fidelity": measured.judged.fidelity,
+        "fidelity": measured.out_of_sample.fidelity,
     }
 
 

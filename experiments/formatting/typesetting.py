@@ -6,6 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tabulate import DataRow, Line, TableFormat, tabulate
+
+# tabulate's own escapes leave out brackets, stars and other scripts, and would undo bold cells.
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -25,10 +28,11 @@ _LATEX = {
     "‡": r"\ddag{}",
     "≈": r"$\approx$",
 }
+_LATEX_ROW = DataRow("", " & ", r" \\")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 
 
-class Cell(NamedTuple):
+class TextCell(NamedTuple):
     text: str
     bold: bool = False
     mark: str = ""  # set above the line
@@ -41,27 +45,33 @@ class Sheet:
     name: str
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TextCell]]
     notes: Sequence[str] = ()
     words: int = 1
 
 
-def cells(*texts: object) -> list[Cell]:
-    return [Cell(str(text)) for text in texts]
+def cells(*texts: object) -> list[TextCell]:
+    return [TextCell(str(text)) for text in texts]
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
+def _laid_out(
+    sheet: Sheet, form: str | TableFormat, header: list[str], rows: list[list[str]]
+) -> str:
+    sides = ["left" if column < sheet.words else "right" for column in range(len(header))]
+    return tabulate(rows, header, form, colalign=sides, disable_numparse=True)
+
+
 def markdown(sheet: Sheet) -> str:
-    def shown(cell: Cell) -> str:
+    def shown(cell: TextCell) -> str:
         text = markdown_text(cell.text)
         return (f"**{text}**" if cell.bold else text) + (cell.mark and f" {cell.mark}")
 
-    rule = ["---" if column < sheet.words else "--:" for column in range(len(sheet.header))]
-    rows = [map(markdown_text, sheet.header), rule, *(map(shown, row) for row in sheet.rows)]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    header = [markdown_text(title) for title in sheet.header]
+    table = _laid_out(sheet, "pipe", header, [[shown(x) for x in row] for row in sheet.rows])
     return "\n\n".join(
         [f"## {markdown_text(sheet.title)}", table, *map(markdown_text, sheet.notes)]
     )
@@ -85,7 +95,7 @@ def latex_text(text: str) -> str:
 def latex(sheet: Sheet) -> str:
     """A `longtable`, to `\\input` in a document that loads that package."""
 
-    def shown(cell: Cell) -> str:
+    def shown(cell: TextCell) -> str:
         text, mark = latex_text(cell.text), latex_text(cell.mark)
         return (rf"\textbf{{{text}}}" if cell.bold else text) + (
             mark and rf"\textsuperscript{{{mark}}}"
@@ -94,13 +104,14 @@ def latex(sheet: Sheet) -> str:
     columns = "l" * sheet.words + "r" * (len(sheet.header) - sheet.words)
     if sheet.words == len(sheet.header) > 2:  # all prose, which must wrap
         columns = "ll" + rf"p{{{0.8 / (sheet.words - 2):.2f}\linewidth}}" * (sheet.words - 2)
+    top = rf"\begin{{longtable}}{{{columns}}} \caption*{{{latex_text(sheet.title)}}} \\ \hline"
+    above, between, below = (
+        Line(line, "", "", "") for line in (top, r"\hline \endhead", r"\hline \end{longtable}")
+    )
+    form = TableFormat(above, between, None, below, _LATEX_ROW, _LATEX_ROW, 0, None)
+    header = [latex_text(title) for title in sheet.header]
     body = [
-        rf"\begin{{longtable}}{{{columns}}}",
-        rf"\caption*{{{latex_text(sheet.title)}}} \\ \hline",
-        " & ".join(map(latex_text, sheet.header)) + r" \\ \hline \endhead",
-        *(" & ".join(map(shown, row)) + r" \\" for row in sheet.rows),
-        r"\hline",
-        r"\end{longtable}",
+        _laid_out(sheet, form, header, [[shown(x) for x in row] for row in sheet.rows]),
         *(rf"\noindent {latex_text(note)}\par" for note in sheet.notes),
     ]
     if any(r"\unicodeletter" in line for line in body):

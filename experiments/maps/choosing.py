@@ -91,7 +91,8 @@ def choose_slice(
 ) -> Slice:
     """The axes default to a frame's own, a table's two most influential, or else the first two.
 
-    If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field` says otherwise.
+    If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field`
+    says otherwise.
     """
     inputs = rules.inputs
     asked: dict[int, float] = {}

@@ -6,10 +6,10 @@ import numpy as np
 
 from experiments.maps.polygons import Slice, lattice
 from extraction import Inputs, Rules
-from extraction.evaluation.measurement import judging_states
+from extraction.evaluation.measurement import evaluation_states
 
 _TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS = 4_000, 64, 12
-_VARIED_ENOUGH = 0.9  # the share of a map that its commonest action may fill
+_VARIED_ENOUGH = 0.9  # the share of a map that its most common action may fill
 
 
 def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, float]) -> list[int]:
@@ -17,7 +17,7 @@ def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, fl
 
     States with the `fixed` values come first, and states from the whole box settle ties.
     """
-    anywhere = judging_states(rules, _TRIAL_STATES, 0)
+    anywhere = evaluation_states(rules, _TRIAL_STATES, 0)
     typical = anywhere.copy()
     typical[:, list(fixed)] = list(fixed.values())
     trials = [(states, rules.predict(states)) for states in (typical, anywhere)]
@@ -34,7 +34,7 @@ def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, fl
 
 
 def _likely_categories(inputs: Inputs) -> np.ndarray:
-    """States with each group's commonest category, then with categories drawn as in the table."""
+    """States with each group's most common category, then with categories drawn as in the table."""
     shares = np.maximum(inputs.schema.centres if inputs.schema else np.ones(len(inputs)), 1e-9)
     luck = np.random.default_rng(0).exponential(size=(_TRIAL_CATEGORIES, len(inputs)))
     luck[0] = 1

@@ -21,10 +21,10 @@ class NetworkMoves(NamedTuple):
         return None if self.moves is None else float(np.mean(self.moves == episode.moves))
 
 
-def _by_step(episode: Episode, judge: Controller, measure: Any) -> np.ndarray:
+def _by_step(episode: Episode, scorer: Controller, measure: Any) -> np.ndarray:
     """`measure(behaviour, inputs)`, with each step going to the behaviour that took it."""
     assert episode.inputs is not None
-    rows = {name: np.flatnonzero(episode.behaviours == name) for name in judge.policies}
+    rows = {name: np.flatnonzero(episode.behaviours == name) for name in scorer.policies}
     parts = [
         measure(name, episode.inputs[at].astype(float)) for name, at in rows.items() if len(at)
     ]
@@ -45,16 +45,18 @@ def network_moves_of(episode: Episode, reference: Controller | None) -> NetworkM
     player = episode.controller
     if not isinstance(player, Controller) or episode.moves is None:
         return NetworkMoves()
-    judge = reference if reference is not None and reference.sees_as(player) else player
-    models: dict[str, Any] = judge.policies
+    scorer = reference if reference is not None and reference.sees_as(player) else player
+    models: dict[str, Any] = scorer.policies
     moves = leads = significance = None
-    if judge is not player and not _all_networks(player):
-        moves = _by_step(episode, judge, judge.moves)
+    if scorer is not player and not _all_networks(player):
+        moves = _by_step(episode, scorer, scorer.moves)
     if all(getattr(model, "has_scores", False) for model in models.values()):
         widths = {len(model.actions) for model in models.values()}
         if len(widths) == 1 and episode.moves.max() < min(widths):
-            scores = _by_step(episode, judge, lambda name, x: models[name].scores(x))
+            scores = _by_step(episode, scorer, lambda name, x: models[name].scores(x))
             leads = _leads(scores, episode.moves)
-    if _all_networks(judge):
-        significance = _by_step(episode, judge, lambda name, x: input_significance(models[name], x))
+    if _all_networks(scorer):
+        significance = _by_step(
+            episode, scorer, lambda name, x: input_significance(models[name], x)
+        )
     return NetworkMoves(moves, leads, significance)

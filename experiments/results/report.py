@@ -1,4 +1,4 @@
-"""A comparison as a page, with links to its telling episodes."""
+"""A comparison as a page, with links to its notable episodes."""
 
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -28,7 +28,7 @@ from shepherd_env import Scenario
 PAGES = ("report.html", "typical.html", "worst.html", "upset.html")
 
 
-class Telling(NamedTuple):
+class NotableEpisode(NamedTuple):
     file: str
     title: str
     controller: str
@@ -36,15 +36,18 @@ class Telling(NamedTuple):
     paired: bool  # shown against the network
 
 
-def telling_episodes(comparison: Comparison) -> list[Telling]:
+def notable_episodes(comparison: Comparison) -> list[NotableEpisode]:
     """Of the rule controllers, or else of all: a typical one, the worst, and an upset."""
     ruled = [name for name, result in comparison.items() if result.rules is not None]
     names = ruled or list(comparison)
     median = int(np.argsort(comparison[names[0]].steps, kind="stable")[len(comparison.seeds) // 2])
-    typical = Telling("typical.html", "A typical episode", names[0], median, False)
+    typical = NotableEpisode("typical.html", "A typical episode", names[0], median, False)
     costs = np.array([comparison[name].steps + ~comparison[name].success for name in names])
     row, place = np.unravel_index(costs.argmax(), costs.shape)
-    chosen = [typical, Telling("worst.html", "The worst episode", names[row], int(place), False)]
+    chosen = [
+        typical,
+        NotableEpisode("worst.html", "The worst episode", names[row], int(place), False),
+    ]
     if ruled and (network := comparison.reference_outcomes) is not None:
         gaps = np.where(network.success, costs - network.steps, 0)
         lost = np.array([~comparison[name].success for name in names]) & network.success
@@ -55,7 +58,7 @@ def telling_episodes(comparison: Comparison) -> list[Telling]:
             else "No episode is lost by rules alone. Here they fall furthest behind"
         )
         if gaps.max() > 0:
-            chosen.append(Telling("upset.html", title, names[row], int(place), True))
+            chosen.append(NotableEpisode("upset.html", title, names[row], int(place), True))
     return chosen
 
 
@@ -76,29 +79,29 @@ def _maps(
 
 
 def _link(
-    telling: Telling,
+    notable: NotableEpisode,
     comparison: Comparison,
     players: Mapping[str, ControllerLike],
     reference: Controller | None,
     folder: Path,
 ) -> dict[str, Any]:
-    seed, result = int(comparison.seeds[telling.place]), comparison[telling.controller]
-    ending = "succeeds" if result.success[telling.place] else "runs out of time"
-    steps = result.steps[telling.place]
-    label = controller_label(telling.controller, result)
+    seed, result = int(comparison.seeds[notable.place]), comparison[notable.controller]
+    ending = "succeeds" if result.success[notable.place] else "runs out of time"
+    steps = result.steps[notable.place]
+    label = controller_label(notable.controller, result)
     text = f"{label} {ending} after {steps:,} steps, from seed {seed}."
-    cast = {telling.controller: players[telling.controller]}
-    if telling.paired and reference:
+    cast = {notable.controller: players[notable.controller]}
+    if notable.paired and reference:
         cast[str(comparison.reference)] = reference
     try:
         episodes = {
             name: record(player, comparison.scenario, seed, noise=comparison.noise)
             for name, player in cast.items()
         }
-        save_replay(episodes, folder / telling.file, reference=reference)
+        save_replay(episodes, folder / notable.file, reference=reference)
     except InputError as error:  # too large for a page; the rest of the report still stands
-        return {"file": None, "title": telling.title, "text": f"{text} {error}"}
-    return {"file": telling.file, "title": telling.title, "text": text}
+        return {"file": None, "title": notable.title, "text": f"{text} {error}"}
+    return {"file": notable.file, "title": notable.title, "text": text}
 
 
 def save_report(
@@ -113,16 +116,16 @@ def save_report(
 
     `controllers` are those that were compared. `reference` is needed only if it is not among them.
     """
-    folder, links, chosen = Path(folder), [], telling_episodes(comparison)
+    folder, links, chosen = Path(folder), [], notable_episodes(comparison)
     if reference is None and isinstance(
         named := controllers.get(str(comparison.reference)), Controller
     ):
         reference = named
-    for done, telling in enumerate(chosen, 1):
-        links.append(_link(telling, comparison, controllers, reference, folder))
+    for done, notable in enumerate(chosen, 1):
+        links.append(_link(notable, comparison, controllers, reference, folder))
         if progress:
             progress(done, len(chosen) + 1)
-    judged = any(result.fidelity is not None for result in comparison.values())
+    has_fidelity = any(result.fidelity is not None for result in comparison.values())
     write_page(
         folder / PAGES[0],
         "report",
@@ -135,7 +138,7 @@ def save_report(
         flock=flock_text(comparison),
         links=links,
         chart=picture_address(comparison_figure(comparison)),
-        fidelity=picture_address(fidelity_figure(comparison)) if judged else None,
+        fidelity=picture_address(fidelity_figure(comparison)) if has_fidelity else None,
         maps=list(_maps(controllers, reference, comparison.scenario)),
     )
     return folder / PAGES[0]

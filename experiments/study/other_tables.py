@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.formatting.tables import figure
-from experiments.formatting.typesetting import Cell, Sheet, cells
+from experiments.formatting.typesetting import Sheet, TextCell, cells
 from experiments.study.description import EnsembleProblem, ScalingProblem, ShepherdingProblem
 from experiments.study.findings import Findings
 from experiments.study.paper_tables import spread, spread_text
@@ -51,7 +51,7 @@ def herding_sheet(findings: Findings) -> Sheet:
     return Sheet("herding", "Herding by each controller", header, rows, [note], 2)
 
 
-def _ensemble_figures(networks: pd.DataFrame, rules: pd.DataFrame) -> list[Cell]:
+def _ensemble_figures(networks: pd.DataFrame, rules: pd.DataFrame) -> list[TextCell]:
     texts = [_percent(networks.accuracy_in_sample), _percent(networks.accuracy)]
     for column, (_, scale) in _ENSEMBLE_COLUMNS.items():
         values = rules[column].astype(float)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.formatting.typesetting import Cell, Sheet, cells
+from experiments.formatting.typesetting import Sheet, TextCell, cells
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
     NetworkProblem,
@@ -19,7 +19,7 @@ from experiments.study.description import (
 )
 from experiments.study.findings import Findings
 from experiments.study.published import CREDIT, Spread, published
-from experiments.study.statistics import Contest, contest
+from experiments.study.statistics import MethodTests, compare_methods
 from extraction.tables.report import counted
 
 _MARKS = {0.01: "‡", 0.05: "†"}
@@ -101,11 +101,11 @@ class Line:
     reconstructed: bool
 
     @functools.cached_property
-    def contest(self) -> Contest:
+    def tests(self) -> MethodTests:
         rows = self.rows.fillna({"split": 1})
         means = rows.groupby(["method", "split", "network"], sort=False)[self.measure.column].mean()
         samples = {name: means[name].to_numpy(float) for name in rows.method.unique()}
-        return contest(samples, self.measure.is_share)
+        return compare_methods(samples, self.measure.is_share)
 
     @property
     def repeats(self) -> str:
@@ -141,12 +141,12 @@ def lines(findings: Findings, measure: Measure) -> Iterator[Line]:
             yield Line(name, measure, rows, ours, theirs, bool(place and theirs))
 
 
-def _our_cell(line: Line, method: str) -> Cell:
-    text, result = spread_text(line.ours.get(method), 2, line.measure.is_share), line.contest
+def _our_cell(line: Line, method: str) -> TextCell:
+    text, result = spread_text(line.ours.get(method), 2, line.measure.is_share), line.tests
     if method not in result.best or not result.t_tests:
-        return Cell(text)
+        return TextCell(text)
     marks = [mark for level, mark in _MARKS.items() if result.p is not None and result.p < level]
-    return Cell(text, True, "".join(marks[:1]))
+    return TextCell(text, True, "".join(marks[:1]))
 
 
 def p_text(p: float) -> str:
@@ -166,9 +166,9 @@ def _titles(findings: Findings) -> dict[str, str]:
 def _measure_sheet(measure: Measure, shown: Sequence[Line], titles: Mapping[str, str]) -> Sheet:
     columns, rows = [name for name in titles if any(name in line.ours for line in shown)], []
     for line in shown:
-        anova = p_text(line.contest.anova.p) if line.contest.anova else "-"
+        anova = p_text(line.tests.anova.p) if line.tests.anova else "-"
         ours = [_our_cell(line, method) for method in columns]
-        rows.append([*cells(line.name, line.repeats), *ours, Cell(anova)])
+        rows.append([*cells(line.name, line.repeats), *ours, TextCell(anova)])
         if line.theirs:
             theirs = [spread_text(line.theirs.get(method)) for method in columns]
             source = "published, another setting" if line.reconstructed else "published"
@@ -227,7 +227,7 @@ def statistics_rows(findings: Findings) -> Iterator[tuple]:
     """Every ANOVA and t-test behind the tables."""
     for measure in MEASURES:
         for line in lines(findings, measure):
-            best, anova, t_tests = line.contest
+            best, anova, t_tests = line.tests
             if anova:
                 yield measure.name, line.name, "ANOVA", None, None, *anova
             for method, test in t_tests.items():

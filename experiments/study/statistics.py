@@ -8,17 +8,17 @@ import numpy as np
 from scipy import stats
 
 
-class Test(NamedTuple):
+class Statistic(NamedTuple):
     statistic: float
     p: float
 
 
-class Contest(NamedTuple):
+class MethodTests(NamedTuple):
     """`best` holds every method with the best mean. The t-tests set the first against the rest."""
 
     best: tuple[str, ...]
-    anova: Test | None
-    t_tests: dict[str, Test | None]
+    anova: Statistic | None
+    t_tests: dict[str, Statistic | None]
 
     @property
     def p(self) -> float | None:
@@ -27,20 +27,22 @@ class Contest(NamedTuple):
         return max(test.p for test in tests if test) if all(tests) else None
 
 
-def _test(samples: Sequence[np.ndarray], welch: bool) -> Test | None:
+def _test(samples: Sequence[np.ndarray], welch: bool) -> Statistic | None:
     """None where a sample is too small to have a deviation."""
     if len(samples) < 2 or min(map(len, samples)) < 2:
         return None
     if not any(map(np.ptp, samples)):  # SciPy's answer would be NaN, or rounding's noise
         gap = samples[0][0] - next((x[0] for x in samples if x[0] != samples[0][0]), samples[0][0])
-        return Test(np.copysign(np.inf, gap if welch else 1), 0.0) if gap else Test(0.0, 1.0)
+        return (
+            Statistic(np.copysign(np.inf, gap if welch else 1), 0.0) if gap else Statistic(0.0, 1.0)
+        )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about one constant sample, as EC-DT's fidelity is
         found = stats.ttest_ind(*samples, equal_var=False) if welch else stats.f_oneway(*samples)
-    return Test(float(found.statistic), float(found.pvalue))
+    return Statistic(float(found.statistic), float(found.pvalue))
 
 
-def contest(samples: Mapping[str, np.ndarray], higher_is_better: bool) -> Contest:
+def compare_methods(samples: Mapping[str, np.ndarray], higher_is_better: bool) -> MethodTests:
     means = {name: values.mean() for name, values in samples.items()}
     top = (max if higher_is_better else min)(means.values())
     best = tuple(name for name, mean in means.items() if np.isclose(mean, top, rtol=1e-12, atol=0))
@@ -49,4 +51,4 @@ def contest(samples: Mapping[str, np.ndarray], higher_is_better: bool) -> Contes
         for name, values in samples.items()
         if name != best[0]
     }
-    return Contest(best, _test(list(samples.values()), welch=False), t_tests)
+    return MethodTests(best, _test(list(samples.values()), welch=False), t_tests)

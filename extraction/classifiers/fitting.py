@@ -10,8 +10,8 @@ import numpy as np
 from extraction.classifiers.pool import Pool
 from extraction.classifiers.recipes import (
     POOL_SIZE,
-    Lesson,
     Schedule,
+    TrainingTask,
     best_ensemble,
     best_network,
     plain_network,
@@ -140,13 +140,13 @@ def _measured(network: Network, table: Table, labels: np.ndarray) -> Fit:
             f"the network never chooses the class {some(never)}. More rows of it, or a wider "
             f"--hidden, may help."
         )
-    commonest = np.bincount(labels[~held]).argmax()
+    majority = np.bincount(labels[~held]).argmax()
     return Fit(
         network,
         table,
         _share(right[held]),
         float(right[~held].mean()),
-        _share(labels[held] == commonest),
+        _share(labels[held] == majority),
         {name: _share(right[held & (labels == code)]) for code, name in enumerate(table.classes)},
     )
 
@@ -206,11 +206,11 @@ def fit(
     states *= factors
     states = states.clip(-_FURTHEST, _FURTHEST, out=states).astype(np.float32).take(order, axis=1)
     widths = [len(table.inputs), *hidden, len(table.classes)]
-    lesson = Lesson(states, table.labels[rows], widths, activation, rng, progress)
+    task = TrainingTask(states, table.labels[rows], widths, activation, rng, progress)
     if ensemble:
-        pool, chosen = best_ensemble(lesson, ensemble)
+        pool, chosen = best_ensemble(task, ensemble)
     else:
-        pool, chosen = plain_network(lesson, schedule) if schedule else best_network(lesson)
+        pool, chosen = plain_network(task, schedule) if schedule else best_network(task)
     pool.weights[0] = pool.weights[0][:, :, np.argsort(order)]
     inputs = _centred(table.inputs, centres)
     members = [

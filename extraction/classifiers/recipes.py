@@ -18,14 +18,14 @@ from extraction.tables.grid import Progress
 POOL_SIZE = 100
 _PRIORS = (0.03, 0.3, 1.0, 3.0, 10.0)  # weight decays, times the number of rows
 _FOLDS, _STARTS = 4, 4
-_JUDGED_ROWS = 10_000
+_VALIDATION_ROWS = 10_000
 _FEWEST_TO_VALIDATE = 25  # fewer rows get the least decay, as a truth table needs
 _LARGE_TABLE = 1_500
 _MOST_COPIES = 50
 
 
 @dataclasses.dataclass(frozen=True)
-class Lesson:
+class TrainingTask:
     """Scaled states in a random order, and the shape of the networks that learn from them."""
 
     states: np.ndarray
@@ -38,10 +38,10 @@ class Lesson:
     @property
     def period(self) -> int:
         """Rows that are this far apart count alike, which keeps the pool's counts small."""
-        return min(len(self.labels), _JUDGED_ROWS)
+        return min(len(self.labels), _VALIDATION_ROWS)
 
-    def stage(self, number: int, stages: int) -> "Lesson":
-        """The same lesson, with its progress shown as one of several stages."""
+    def stage(self, number: int, stages: int) -> "TrainingTask":
+        """The same task, with its progress shown as one of several stages."""
 
         def progress(step: int, steps: int) -> None:
             if self.progress:
@@ -50,7 +50,7 @@ class Lesson:
         return dataclasses.replace(self, progress=progress)
 
     def _rows(self) -> np.ndarray:
-        """Row numbers. A rare class repeats up to a tenth of an even share, lest it be ignored."""
+        """Row numbers. A rare class is oversampled, up to a tenth of an even share."""
         sizes = np.bincount(self.labels)[self.labels]
         copies = np.ceil(len(sizes) / (10 * self.widths[-1]) / sizes).clip(1, _MOST_COPIES)
         return np.repeat(np.arange(len(sizes)), copies.astype(int))
@@ -65,34 +65,34 @@ class Lesson:
         train(pool, self.states, self.labels, batches, steps, counts, decays, self.progress)
         return pool
 
-    def judged(self, pool: Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def evaluated(self, pool: Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some rows' numbers, and for each network and row its decision and its loss."""
-        rows = self.rng.permutation(self._rows())[:_JUDGED_ROWS]
+        rows = self.rng.permutation(self._rows())[:_VALIDATION_ROWS]
         logs = pool.log_probabilities(self.states[rows])
         return rows, logs.argmax(axis=1), -logs[:, self.labels[rows], np.arange(len(rows))]
 
 
-def _cross_validated(lesson: Lesson) -> tuple[Pool, int, float]:
+def _cross_validated(task: TrainingTask) -> tuple[Pool, int, float]:
     """A pool with every weight decay, its best network, and the prior that generalises best.
 
     Small networks often stop in a poor minimum, so each decay gets several starts.
     """
-    folds = np.argsort(np.argsort(lesson.labels[: lesson.period], kind="stable")) % _FOLDS
+    folds = np.argsort(np.argsort(task.labels[: task.period], kind="stable")) % _FOLDS
     tested = folds == np.arange(_FOLDS + _STARTS)[:, None]  # the last networks test on no row
     priors = np.repeat(_PRIORS, len(tested))
-    pool = lesson.trained(np.tile(~tested, (len(_PRIORS), 1)), priors)
-    rows, _, losses = lesson.judged(pool)
+    pool = task.trained(np.tile(~tested, (len(_PRIORS), 1)), priors)
+    rows, _, losses = task.evaluated(pool)
     losses = losses.reshape(len(_PRIORS), len(tested), -1)
     # One confident mistake on a rare class must not outweigh all else.
-    prior = (losses.clip(max=5) * tested[:, rows % lesson.period]).sum(axis=(1, 2)).argmin()
-    prior *= len(lesson.labels) >= _FEWEST_TO_VALIDATE
-    penalties = (pool.penalties() * priors).reshape(len(_PRIORS), -1) / len(lesson.labels)
+    prior = (losses.clip(max=5) * tested[:, rows % task.period]).sum(axis=(1, 2)).argmin()
+    prior *= len(task.labels) >= _FEWEST_TO_VALIDATE
+    penalties = (pool.penalties() * priors).reshape(len(_PRIORS), -1) / len(task.labels)
     objective = losses[prior].mean(axis=1) + penalties[prior]
     return pool, int(prior * len(tested) + objective.argmin()), _PRIORS[prior]
 
 
-def best_network(lesson: Lesson) -> tuple[Pool, np.ndarray]:
-    pool, best, _ = _cross_validated(lesson)
+def best_network(task: TrainingTask) -> tuple[Pool, np.ndarray]:
+    pool, best, _ = _cross_validated(task)
     return pool, np.array([best])
 
 
@@ -125,26 +125,26 @@ class Schedule:
             )
 
 
-def plain_network(lesson: Lesson, schedule: Schedule) -> tuple[Pool, np.ndarray]:
-    pool, count = Pool.random(1, lesson.widths, lesson.activation, lesson.rng), len(lesson.labels)
+def plain_network(task: TrainingTask, schedule: Schedule) -> tuple[Pool, np.ndarray]:
+    pool, count = Pool.random(1, task.widths, task.activation, task.rng), len(task.labels)
     starts = range(0, count, schedule.batch)
-    orders = (lesson.rng.permutation(count) for _ in range(schedule.epochs))
+    orders = (task.rng.permutation(count) for _ in range(schedule.epochs))
     batches = (order[start : start + schedule.batch] for order in orders for start in starts)
     train(
-        pool, lesson.states, lesson.labels, batches, schedule.epochs * len(starts),
-        np.ones((1, 1)), np.zeros(1), lesson.progress, schedule.rate,
+        pool, task.states, task.labels, batches, schedule.epochs * len(starts),
+        np.ones((1, 1)), np.zeros(1), task.progress, schedule.rate,
     )  # fmt: skip
     return pool, np.array([0])
 
 
-def best_ensemble(lesson: Lesson, size: int) -> tuple[Pool, np.ndarray]:
-    period, rng = lesson.period, lesson.rng
+def best_ensemble(task: TrainingTask, size: int) -> tuple[Pool, np.ndarray]:
+    period, rng = task.period, task.rng
     counts = rng.multinomial(period, np.full(period, 1 / period), POOL_SIZE)
-    *_, prior = _cross_validated(lesson.stage(0, 2))
-    pool = lesson.stage(1, 2).trained(counts, np.full(POOL_SIZE, prior))
-    rows, decisions, losses = lesson.judged(pool)
-    votes = decisions[:, None] == np.arange(lesson.widths[-1])[:, None]
-    labels, doubts = lesson.labels[rows], (1 - np.exp(-losses)).mean(axis=1)
+    *_, prior = _cross_validated(task.stage(0, 2))
+    pool = task.stage(1, 2).trained(counts, np.full(POOL_SIZE, prior))
+    rows, decisions, losses = task.evaluated(pool)
+    votes = decisions[:, None] == np.arange(task.widths[-1])[:, None]
+    labels, doubts = task.labels[rows], (1 - np.exp(-losses)).mean(axis=1)
 
     def fitness(members: np.ndarray) -> float:
         """The rows that the vote gets right. The members' doubt, below 1, only breaks ties."""

@@ -13,7 +13,7 @@ POPULATION = 24
 _LEAST_TERM = 0.1  # smaller than this beside the largest, a term is within the search's own noise
 
 
-class _Dials:
+class _Parameters:
     """A list's free numbers, on one scale: tilts about each pivot, and shifts along the normal."""
 
     def __init__(self, draft: Draft, states: np.ndarray, widen: bool) -> None:
@@ -25,7 +25,7 @@ class _Dials:
         # A test means the same at any scale, so one weight is held.
         self.free[np.arange(len(weights)), abs(weights).argmax(axis=1)] = False
 
-    def turned(self, changes: np.ndarray, least: float) -> Draft:
+    def changed(self, changes: np.ndarray, least: float) -> Draft:
         """Terms below `least` of their condition's largest are dropped."""
         numbers = self.start.copy()
         numbers[self.free] += changes
@@ -51,22 +51,22 @@ def tune_numbers(
 
     With `widen`, a condition may take in inputs that it lacks. Terms that end up tiny are dropped.
     """
-    dials = {name: _Dials(draft, states[name], widen) for name, draft in drafts.items()}
-    ends = np.cumsum([each.free.sum() for each in dials.values()])
+    parameters = {name: _Parameters(draft, states[name], widen) for name, draft in drafts.items()}
+    ends = np.cumsum([each.free.sum() for each in parameters.values()])
 
-    def turned(changes: np.ndarray, least: float = 0) -> Drafts:
-        parts = zip(dials.items(), np.split(changes, ends), strict=False)
-        return {name: each.turned(part, least) for (name, each), part in parts}
+    def changed(changes: np.ndarray, least: float = 0) -> Drafts:
+        parts = zip(parameters.items(), np.split(changes, ends), strict=False)
+        return {name: each.changed(part, least) for (name, each), part in parts}
 
     size = max(ends[-1], 2)  # the library needs two
     search = CMA(np.zeros(size), step, seed=int(rng.integers(2**31)), population_size=POPULATION)
     means = []
     for _ in range(generations):
         samples = [search.ask() for _ in range(POPULATION)]
-        measured = costs([turned(sample) for sample in samples])
+        measured = costs([changed(sample) for sample in samples])
         search.tell(list(zip(samples, measured.tolist(), strict=True)))
         means.append(search.mean.copy())
         tick()
-    return turned(
+    return changed(
         np.mean(means[-(generations // 4 + 1) :], axis=0), _LEAST_TERM
     )  # the mean wanders with noise

@@ -10,12 +10,12 @@ import numpy as np
 
 from extraction.distillation.fitting import MOST_CONDITIONS, fit_list
 from extraction.distillation.rounding import rounded
-from extraction.evaluation.trials import Drafts, Trials, race
+from extraction.evaluation.trials import Drafts, Trials, successive_halving
 from extraction.models.network import Network
 
 ROUNDS = 5
 _TOLERANCE, _TERM_PRICE = 0.005, 0.0005
-_HEAT_EPISODES = 240
+_ROUND_EPISODES = 240
 
 
 def imitate(
@@ -39,4 +39,4 @@ def imitate(
             drafts[name] = rounded(draft, states[name], network.inputs, _TOLERANCE)
         rounds.append(drafts)
         tick()
-    return race(trials, rounds[::-1], _HEAT_EPISODES, _TERM_PRICE)
+    return successive_halving(trials, rounds[::-1], _ROUND_EPISODES, _TERM_PRICE)

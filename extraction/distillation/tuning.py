@@ -1,7 +1,7 @@
 """Tuning lists in closed loop, for what they achieve and no longer for what the network does.
 
-Each cycle tries edits to the lists' shape, runs CMA-ES on their numbers, and prunes what does not
-earn its place. Its lists are then rounded, and the rounded lists of all the cycles race.
+Each cycle tries edits to the lists' shape, runs CMA-ES on their numbers, and keeps a term only if
+it lowers the cost enough. Its lists are then rounded. The final selection is among all the cycles.
 """
 
 import functools
@@ -15,7 +15,7 @@ from extraction.distillation.boundaries import spreads
 from extraction.distillation.cma_es import tune_numbers
 from extraction.distillation.edits import Editor, pruning_path, simpler
 from extraction.distillation.rounding import rounded
-from extraction.evaluation.trials import PATIENCE, Drafts, Trials, race
+from extraction.evaluation.trials import PATIENCE, Drafts, Trials, successive_halving
 from extraction.models.model import Model
 
 
@@ -57,7 +57,7 @@ SEARCH = TuningPlan(
     term_price=0.003,
     patience=4,  # less would reward rushing a split flock to the target
 )
-_HEAT_EPISODES, _EDITS = 480, 240  # at an effort of 1
+_ROUND_EPISODES, _EDITS = 480, 240  # at an effort of 1
 _TOLERANCE, _BLUR = 0.015, 0.15
 
 
@@ -74,7 +74,10 @@ class Tuner:
         self._trials, self._models, self._max_rules, self._rng = trials, models, max_rules, rng
         self._cycles, self._price, self._effort = plan.cycles, plan.term_price, effort
         self._patience = plan.patience
-        self._heat, self._edits = math.ceil(effort * _HEAT_EPISODES), math.ceil(effort * _EDITS)
+        self._round_episodes, self._edits = (
+            math.ceil(effort * _ROUND_EPISODES),
+            math.ceil(effort * _EDITS),
+        )
 
     def tune(self, drafts: Drafts, tick: Callable[[], None]) -> Drafts:
         """The best rounded lists, or `drafts` if none is better. A tick is a generation."""
@@ -84,7 +87,9 @@ class Tuner:
             finalists.append(self._rounded(drafts))
         # A rare failure shows only in many episodes, played to their end.
         finalists = [finalists[-1], *finalists[:-1]]
-        return race(self._trials, finalists, 3 * self._heat, self._price, math.inf)
+        return successive_halving(
+            self._trials, finalists, 3 * self._round_episodes, self._price, math.inf
+        )
 
     def _cycle(self, drafts: Drafts, cycle: Cycle, tick: Callable[[], None]) -> Drafts:
         for name in drafts if cycle.edits else ():
@@ -99,7 +104,9 @@ class Tuner:
         states, actions = self._trials.watch(drafts)[name], len(self._models[name].actions)
         edits = Editor(drafts[name], states, actions, self._max_rules, self._rng).edits(self._edits)
         rivals = [{**drafts, name: edit} for edit in edits]
-        return race(self._trials, [drafts, *rivals], 3 * self._heat, self._price, self._patience)
+        return successive_halving(
+            self._trials, [drafts, *rivals], 3 * self._round_episodes, self._price, self._patience
+        )
 
     def _pruned(self, drafts: Drafts, passes: int) -> Drafts:
         for _ in range(passes):
@@ -107,8 +114,12 @@ class Tuner:
             for name in drafts:
                 given = drafts[name], self._trials.watch(drafts)[name]
                 rivals = [{**drafts, name: x} for x in (*pruning_path(*given), *simpler(*given))]
-                drafts = race(
-                    self._trials, [drafts, *rivals], self._heat, self._price, self._patience
+                drafts = successive_halving(
+                    self._trials,
+                    [drafts, *rivals],
+                    self._round_episodes,
+                    self._price,
+                    self._patience,
                 )
             if drafts is before:
                 break

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.models.model import Model, check_order
-from extraction.models.streams import JUDGING_STREAM
+from extraction.models.streams import EVALUATION_STREAM
 from extraction.rules.tree import Rules
 
 FIDELITY_STATES = 100_000
@@ -112,24 +112,24 @@ class Measurement:
             "accuracy": self.held_out.accuracy,
             "accuracy_in_sample": self.in_sample.accuracy,
             "accuracy_all": self.all_rows.accuracy,
-            "coverage": self.judged.coverage,
+            "coverage": self.out_of_sample.coverage,
             "coverage_all": self.all_rows.coverage,
         }
         return {name: flat[name] for name in names}
 
     @property
-    def judged(self) -> Agreement:
+    def out_of_sample(self) -> Agreement:
         """The agreement on held-out rows if there is one, else on visited states, else uniform."""
         return next((x for x in (self.held_out, self.visited) if x.states), self.uniform)
 
 
-def judging_states(model: Model, count: int, seed: int) -> np.ndarray:
+def evaluation_states(model: Model, count: int, seed: int) -> np.ndarray:
     """Uniform states in the model's box, from a stream that no method learns from."""
-    return model.inputs.sample(count, np.random.default_rng([seed, JUDGING_STREAM]))
+    return model.inputs.sample(count, np.random.default_rng([seed, EVALUATION_STREAM]))
 
 
 def uniform_sample(rules: Model, network: Model, seed: int) -> Sample:
-    return Sample.of(network, judging_states(rules, FIDELITY_STATES, seed))
+    return Sample.of(network, evaluation_states(rules, FIDELITY_STATES, seed))
 
 
 def fidelity_on(actions: np.ndarray, expected: np.ndarray) -> float:
@@ -212,5 +212,5 @@ def fidelity(
     if isinstance(rules, Model) and isinstance(network, Model):
         check_order(rules, network)
     if states is None:
-        states = judging_states(rules, FIDELITY_STATES, seed)
+        states = evaluation_states(rules, FIDELITY_STATES, seed)
     return fidelity_on(rules.predict(states), network.predict(states))

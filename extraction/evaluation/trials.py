@@ -1,4 +1,4 @@
-"""Judging rules by what they do in closed loop, when every episode is a noisy measurement."""
+"""Evaluating rules by what they do in closed loop, when every episode is a noisy measurement."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -31,23 +31,23 @@ def terms(drafts: Drafts) -> int:
     return sum(draft.terms for draft in drafts.values())
 
 
-def race(
+def successive_halving(
     trials: Trials,
     candidates: Sequence[Drafts],
     episodes: int,
     term_price: float,
     patience: float = PATIENCE,
 ) -> Drafts:
-    """The best candidate, by successive halving. Each heat shares out `episodes`.
+    """The best candidate. Each round shares out `episodes`.
 
-    The first candidate, which is the one to beat, runs in every heat.
+    The first candidate, which is the one to beat, plays in every round.
     """
     prices = term_price * np.array([terms(candidate) for candidate in candidates])
     running, totals, played = np.arange(len(candidates)), np.zeros(len(candidates)), 0
     while len(running) > 1:
         each = math.ceil(episodes / len(running))
-        heat = [candidates[place] for place in running.tolist()]
-        totals[running] += each * trials.costs(heat, each, patience)
+        remaining = [candidates[place] for place in running.tolist()]
+        totals[running] += each * trials.costs(remaining, each, patience)
         played += each
         ranked = running[np.argsort((totals / played + prices)[running], kind="stable")]
         if len(running) <= 3:

@@ -49,7 +49,7 @@ class Budget:
     megabytes: int = 700
 
 
-class Grown(NamedTuple):
+class PreorderTree(NamedTuple):
     """A tree or a run of it, in preorder, as `Walk` describes."""
 
     nodes: np.ndarray
@@ -108,12 +108,12 @@ class _Walker(threading.local):
             self.growth += 1
             self.cells, self.walk = self._allocate()
 
-    def job(self, prefix: bytes) -> tuple[bytes, Grown, list[bytes]]:
+    def job(self, prefix: bytes) -> tuple[bytes, PreorderTree, list[bytes]]:
         """The start of the subtree at `prefix`, and the prefixes of the rest."""
         tests, leaves, waiting, _ = self._walk(prefix, self.leaves_per_job)
         walk = self.walk
         parts = walk.nodes[: tests + leaves], walk.tests[:tests], walk.scores[:leaves]
-        grown = Grown(*(part.copy() for part in (*parts, walk.winners[:leaves])))
+        grown = PreorderTree(*(part.copy() for part in (*parts, walk.winners[:leaves])))
         rest = [bytes([*walk.path[:depth], ABOVE]) for depth in walk.waiting[:waiting, DEPTH]]
         return prefix, grown, rest
 
@@ -148,7 +148,7 @@ def grow(
     graft: Graft | None,
     budget: Budget,
     progress: Progress | None = None,
-) -> Grown:
+) -> PreorderTree:
     """Cut the box by all but the last of `layers`, then by `graft` or into leaves of scores."""
     inputs.require_box()
     if graft is None:
@@ -181,7 +181,7 @@ def grow(
     finally:
         pool.shutdown(cancel_futures=True)
     runs = (done[prefix] for prefix in sorted(done))
-    return Grown(*(np.concatenate(parts) for parts in zip(*runs, strict=True)))
+    return PreorderTree(*(np.concatenate(parts) for parts in zip(*runs, strict=True)))
 
 
 def _round(estimate: float) -> int:
@@ -195,7 +195,7 @@ class _Tally:
     rules: int = 0
     size: int = 0
 
-    def add(self, grown: Grown) -> None:
+    def add(self, grown: PreorderTree) -> None:
         self.leaves += len(grown.winners)
         self.rules += max(len(grown.winners), int(np.count_nonzero(grown.winners)))
         self.size += sum(part.nbytes for part in grown)

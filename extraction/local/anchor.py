@@ -26,7 +26,7 @@ _LOGS = np.log(np.array([_GRID, 1 - _GRID]).clip(1e-300))
 
 
 @dataclasses.dataclass(frozen=True)
-class Found:
+class Candidate:
     span: np.ndarray
     precision: float
     at_least: float  # with the stated confidence; below the goal if no rule reached it
@@ -120,7 +120,7 @@ class _BeamSearch:
                 break
         return best, hits[best] / counts[best]
 
-    def judged(self, span: np.ndarray, coverage: float, goal: float) -> Found:
+    def evaluated(self, span: np.ndarray, coverage: float, goal: float) -> Candidate:
         """Sample afresh until Clopper and Pearson's bounds leave the goal to one side."""
         from scipy.special import betaincinv
 
@@ -132,7 +132,7 @@ class _BeamSearch:
             lower = float(betaincinv(hits, count - hits + 1, error)) if hits else 0.0
             if lower >= goal or (hits < count and betaincinv(hits + 1, count - hits, 0.9) < goal):
                 break
-        return Found(span, hits / count, lower, float(coverage), 0)
+        return Candidate(span, hits / count, lower, float(coverage), 0)
 
 
 def find_anchor(
@@ -141,10 +141,10 @@ def find_anchor(
     state: np.ndarray,
     rng: np.random.Generator,
     goal: float = PRECISION,
-) -> Found:
+) -> Candidate:
     """The anchor with the most coverage, or else the rule that came nearest to being one."""
     search, beam = _BeamSearch(model, sampler, state, rng), sampler.bins.everything[None]
-    whole = search.judged(beam[0], 1.0, goal)
+    whole = search.evaluated(beam[0], 1.0, goal)
     anchor = whole if whole.at_least >= goal else None
     nearest = whole.precision, 1.0, whole.span
     cell, last_step = sampler.bins.span(search.codes, np.ones(len(whole.span), bool)), _MOST_STEPS
@@ -160,8 +160,8 @@ def find_anchor(
             if precision > nearest[0]:
                 nearest = precision, coverage, span
             if precision >= goal and (not anchor or coverage > anchor.coverage):
-                found = search.judged(span, coverage, goal)
+                found = search.evaluated(span, coverage, goal)
                 if found.at_least >= goal:
                     anchor, last_step = found, step + _PATIENCE
-    anchor = anchor or search.judged(nearest[2], nearest[1], goal)
+    anchor = anchor or search.evaluated(nearest[2], nearest[1], goal)
     return dataclasses.replace(anchor, samples=search.samples)

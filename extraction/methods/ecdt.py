@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from extraction.errors import BudgetError, UnsuitedError
-from extraction.geometry.builder import Grown
+from extraction.geometry.builder import PreorderTree
 from extraction.geometry.walk import NO_ACTION, TEST
 from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
@@ -49,7 +49,7 @@ def _state_by_state(request: Request) -> Rules:
     tests = np.eye(width)[[position for position in asked if position is not None]]
     tests[:, -1] = 0.5
     nodes = np.array([NO_ACTION if position is None else TEST for position in asked], np.int32)
-    return request.rules_from(Grown(nodes, tests, scores, winners))
+    return request.rules_from(PreorderTree(nodes, tests, scores, winners))
 
 
 def _check(network: Network) -> None:

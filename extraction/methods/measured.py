@@ -63,7 +63,9 @@ class Extraction:
             "constraints_per_rule": found.conditions_per_rule,
             "fidelity": found.uniform.fidelity,
             # The first release also gave this name to a table's held-out rows.
-            "fidelity_visited": None if found.judged is found.uniform else found.judged.fidelity,
+            "fidelity_visited": None
+            if found.out_of_sample is found.uniform
+            else found.out_of_sample.fidelity,
             "seconds": self.seconds,
             "low": rules.inputs.low.tolist(),
             "high": rules.inputs.high.tolist(),

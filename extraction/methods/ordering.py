@@ -1,4 +1,4 @@
-"""From rules on bins to an ordered list: the most precise first, then the commonest action."""
+"""From rules on bins to an ordered list: the most precise first, then the most common action."""
 
 from collections.abc import Sequence
 from typing import Any

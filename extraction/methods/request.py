@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from extraction.geometry.builder import Budget, Grown, Progress, grow
+from extraction.geometry.builder import Budget, PreorderTree, Progress, grow
 from extraction.geometry.walk import Graft
 from extraction.local.sampler import Sampler
 from extraction.methods.settings import MethodSettings
@@ -38,7 +38,7 @@ class Request:
             grow(layers, self.network.inputs, graft, self.budget, self.progress), **origin
         )
 
-    def rules_from(self, grown: Grown, **origin: Any) -> Rules:
+    def rules_from(self, grown: PreorderTree, **origin: Any) -> Rules:
         network = self.network
         tree = from_preorder(grown, len(network.actions))
         return Rules(tree, network.inputs, network.actions, network.decision, self._origin(origin))

@@ -1,4 +1,4 @@
-"""What rules are extracted from: a network, its box, and states to learn from and to judge on."""
+"""What rules are extracted from: a network, its box, and training and evaluation states."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,3 +1,3 @@
-"""Separate random streams, so that no seed judges rules on states that shaped them."""
+"""Separate random streams, so that no seed evaluates rules on states that shaped them."""
 
-LEARNING_STREAM, JUDGING_STREAM, CHOOSING_STREAM, PERTURBING_STREAM = range(4)
+LEARNING_STREAM, EVALUATION_STREAM, CHOOSING_STREAM, PERTURBING_STREAM = range(4)

@@ -23,10 +23,10 @@ from extraction.models.circuit import (
 )
 from extraction.models.compiling import inline_kernel
 from extraction.proofs.layout import (
+    AMBIGUOUS,
     ASK_CATEGORY,
     ASK_PLANE,
     CATEGORIES,
-    MURKY,
     OFF,
     ON,
     OPEN,
@@ -207,7 +207,8 @@ def strike_losers(
 ) -> None:
     """Set `beaten[2 * action]` where another beats it in the whole cell. One is always left.
 
-    Where the two are within rounding throughout, yet not equal, the winner's next entry is MURKY.
+    Where the two are within rounding throughout, yet not equal, the winner's next entry is
+    AMBIGUOUS.
     """
     lead = scratch.trial
     for later in range(actions):
@@ -220,4 +221,4 @@ def strike_losers(
                     beaten[2 * loser] = 1
                     least, most = range_over(scratch.hull, lead)
                     if 0 < max(-least, most) <= ROUNDING * lead[-1]:
-                        beaten[2 * winner + 1] = MURKY
+                        beaten[2 * winner + 1] = AMBIGUOUS

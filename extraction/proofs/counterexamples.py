@@ -1,4 +1,4 @@
-"""A faulty cell, and how it reads: a state well inside it, and the conditions that bound it."""
+"""A cell that violates a claim: a state well inside it, and the conditions that bound it."""
 
 import dataclasses
 import functools
@@ -16,7 +16,7 @@ _ZOOM = 1e-6  # the solver is good to 1e-7, so a thinner cell is solved again, m
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Fault:
+class Violation:
     """A cell in which the two models' actions are not a fine pair, or hang on rounding."""
 
     share: float  # of the box, if the sweep measures
@@ -36,7 +36,7 @@ class Fault:
     @functools.cached_property
     def ball(self) -> tuple[np.ndarray, float]:
         """The centre and the radius of the largest ball in the cell, in the cube."""
-        from scipy.optimize import linprog  # slow to import, and only faults need it
+        from scipy.optimize import linprog  # slow to import, and only violations need it
 
         axes, planes = len(self.cube.free), self._inward
         if not axes:

@@ -9,9 +9,9 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.model import Model
 from extraction.models.network import Network
-from extraction.models.streams import JUDGING_STREAM
+from extraction.models.streams import EVALUATION_STREAM
 from extraction.proofs.compatibility import shared_inputs
-from extraction.proofs.counterexamples import Fault
+from extraction.proofs.counterexamples import Violation
 from extraction.proofs.deciders import ALWAYS, model_decider
 from extraction.proofs.search import CounterexampleSearch, Verdict
 from extraction.proofs.sweeper import Effort, Meter, Progress
@@ -98,7 +98,7 @@ class _Pair:
         ranks = [bool(x.listed) if isinstance(x, Rules) else 2 for x in (a, b)]
         self.swapped = ranks[0] > ranks[1]
         first, second = deciders[::-1] if self.swapped else deciders
-        self.follower, self.judge = (b, a) if self.swapped else (a, b)
+        self.follower, self.reference = (b, a) if self.swapped else (a, b)
         fine = np.eye(len(a.actions), dtype=bool)
         self.search = CounterexampleSearch(
             self.inputs, (ALWAYS, first, second), fine, self.differ, meter
@@ -110,14 +110,14 @@ class _Pair:
     def actions(self, state: np.ndarray) -> tuple[int, int]:
         return int(self.a.predict(state)), int(self.b.predict(state))
 
-    def region(self, fault: Fault, share: float) -> Disagreement:
-        state = tuple(fault.state.tolist())
-        return Disagreement(fault.conditions(), self.actions(fault.state), share, state)
+    def region(self, violation: Violation, share: float) -> Disagreement:
+        state = tuple(violation.state.tolist())
+        return Disagreement(violation.conditions(), self.actions(violation.state), share, state)
 
     def loss(self, states: np.ndarray) -> float | None:
-        if not isinstance(self.judge, Network):
+        if not isinstance(self.reference, Network):
             return None
-        scores = self.judge.scores(states)
+        scores = self.reference.scores(states)
         taken = scores[np.arange(len(states)), self.follower.predict(states)]
         return float((scores.max(axis=1) - taken).max(initial=0.0))
 
@@ -140,11 +140,11 @@ class _Pair:
         )
 
 
-def _largest_faults(search: CounterexampleSearch) -> list[Fault]:
-    largest: list[Fault] = []
-    for fault in search.in_volume(measures=True):
+def _largest_violations(search: CounterexampleSearch) -> list[Violation]:
+    largest: list[Violation] = []
+    for violation in search.in_volume(measures=True):
         search.meter.hurry(_SECONDS_FOR_VOLUMES)
-        largest = sorted([*largest, fault], key=lambda each: -each.share)[:_REGIONS]
+        largest = sorted([*largest, violation], key=lambda each: -each.share)[:_REGIONS]
         if len(largest) == _REGIONS:
             search.sweeper.report_only_above(largest[-1].share)
     return largest
@@ -154,16 +154,16 @@ def _agreement(shares: np.ndarray) -> float:
     return max(0.0, 1.0 - float(shares[~np.eye(len(shares), dtype=bool)].sum()))
 
 
-def _measured(pair: _Pair, faults: list[Fault]) -> Equivalence:
+def _measured(pair: _Pair, violations: list[Violation]) -> Equivalence:
     sweeper = pair.search.sweeper
-    fault = faults[0] if faults else next(pair.search.on_ties(), None)
-    loss = pair.loss(fault.state[None] if fault else np.empty((0, len(pair.inputs))))
+    violation = violations[0] if violations else next(pair.search.on_ties(), None)
+    loss = pair.loss(violation.state[None] if violation else np.empty((0, len(pair.inputs))))
     return pair.result(
-        fault.state if fault else None,
-        agreement=_agreement(sweeper.shares) if faults else 1.0,
+        violation.state if violation else None,
+        agreement=_agreement(sweeper.shares) if violations else 1.0,
         confusion=(sweeper.shares.T if pair.swapped else sweeper.shares).tolist(),
-        regions=tuple(pair.region(each, each.share) for each in faults),
-        worst_loss=max(loss, sweeper.worst_loss) if faults and loss is not None else loss,
+        regions=tuple(pair.region(each, each.share) for each in violations),
+        worst_loss=max(loss, sweeper.worst_loss) if violations and loss is not None else loss,
     )
 
 
@@ -171,28 +171,28 @@ def _sampled_regions(pair: _Pair, wrong: np.ndarray, samples: int) -> list[Disag
     """The cells of some of the `wrong` states, ranked by how many of those they hold."""
     regions, left = [], np.ones(len(wrong), bool)
     for place in range(min(len(wrong), _CANDIDATES)):
-        if left[place] and (fault := pair.search.around(wrong[place])):
-            region = pair.region(fault, 0.0)
+        if left[place] and (violation := pair.search.around(wrong[place])):
+            region = pair.region(violation, 0.0)
             inside = np.all([left, *(each.holds(wrong) for each in region.conditions)], axis=0)
             left &= ~inside
             regions.append(dataclasses.replace(region, share=float(inside.sum() / samples)))
     return sorted(regions, key=lambda region: -region.share)[:_REGIONS]
 
 
-def _estimated(pair: _Pair, states: np.ndarray, faults: list[Fault] | None) -> Equivalence:
-    """`faults` are those of a sweep that was cut short, or None if there has been no sweep."""
+def _estimated(pair: _Pair, states: np.ndarray, violations: list[Violation] | None) -> Equivalence:
+    """`violations` are those of a sweep that was cut short, or None if there has been no sweep."""
     from scipy.stats import binomtest  # slow to import
 
     mine, theirs, count = pair.a.predict(states), pair.b.predict(states), len(pair.a.actions)
     wrong = states[mine != theirs]
-    if faults is None and not len(wrong):
-        faults = [] if pair.identical or not (fault := pair.search.first()) else [fault]
-        if not faults and not pair.search.doubt:
+    if violations is None and not len(wrong):
+        violations = [] if pair.identical or not (violation := pair.search.first()) else [violation]
+        if not violations and not pair.search.doubt:
             return pair.result(None, agreement=1.0, worst_loss=pair.loss(wrong))
     regions = _sampled_regions(pair, wrong, len(states))
     if not regions:  # a tie on a slice of the box is no region
-        regions = [pair.region(x, x.share) for x in faults or () if x.inputs is pair.inputs]
-    known = np.vstack([*(x.state for x in regions), *(x.state for x in faults or ()), wrong])
+        regions = [pair.region(x, x.share) for x in violations or () if x.inputs is pair.inputs]
+    known = np.vstack([*(x.state for x in regions), *(x.state for x in violations or ()), wrong])
     low, high = binomtest(len(states) - len(wrong), len(states)).proportion_ci()
     counts = np.bincount(mine * count + theirs, minlength=count**2).reshape(count, count)
     return pair.result(
@@ -238,15 +238,15 @@ def certify_equivalent(
     """
     pair = _Pair(a, b, Meter(effort, progress))
     count = min(_SAMPLES, math.ceil(_SAMPLED_NUMBERS / len(pair.inputs)))
-    states = pair.inputs.sample(count, np.random.default_rng([seed, JUDGING_STREAM]))
+    states = pair.inputs.sample(count, np.random.default_rng([seed, EVALUATION_STREAM]))
     if not pair.search.sweeper.can_measure:
         return _estimated(pair, states, None)
-    faults = _largest_faults(pair.search)
+    violations = _largest_violations(pair.search)
     if pair.search.sweeper.finished and (
-        faults or not (pair.search.doubt or pair.differ(states[:_SECOND_OPINION]).any())
+        violations or not (pair.search.doubt or pair.differ(states[:_SECOND_OPINION]).any())
     ):
-        return _measured(pair, faults)
-    return _estimated(pair, states, faults)
+        return _measured(pair, violations)
+    return _estimated(pair, states, violations)
 
 
 def exact_agreement(a: Model, b: Model) -> float | None:
@@ -260,6 +260,6 @@ def exact_agreement(a: Model, b: Model) -> float | None:
     sweeper = search.sweeper
     if not sweeper.can_measure:
         return None
-    for _ in sweeper.faults(search.deciders, search.fine, search.meter, measures=True):
+    for _ in sweeper.violations(search.deciders, search.fine, search.meter, measures=True):
         sweeper.report_only_above(np.inf)
     return _agreement(sweeper.shares) if sweeper.finished else None

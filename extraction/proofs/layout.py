@@ -13,8 +13,8 @@ from extraction.models.circuit import Circuit
 
 # The columns of a cell's record. A category for each input follows, and then a pair of pieces for
 # each unit: the lowest and the highest that it may be on. The first pairs stand for the actions.
-# A cell is MURKY if rounding errors choose its action. It counts as a fault.
-STAGE, NODE, FIRST_ACTION, DEPTH, MURKY, CATEGORIES = range(6)
+# A cell is AMBIGUOUS if rounding errors choose its action. It counts as a violation.
+STAGE, NODE, FIRST_ACTION, DEPTH, AMBIGUOUS, CATEGORIES = range(6)
 REGION, FIRST_MODEL, SECOND_MODEL, DONE = range(4)  # stages
 OFF, ON, OPEN = range(3)  # a one-hot input is OPEN while it may be 0 or 1; any other input is OFF
 ANY_PIECE = 2**30
@@ -70,7 +70,7 @@ class Scratch(NamedTuple):
 class Tally(NamedTuple):
     """What a sweep looks for, and what it has met."""
 
-    fine: np.ndarray  # bool (first's actions, second's actions): the pairs that are no fault
+    fine: np.ndarray  # bool (first's actions, second's actions): the pairs that are no violation
     guide: np.ndarray  # a state, whose cell alone is followed; or empty
     measures: bool  # whether volumes and the worst loss are wanted
     shares: np.ndarray  # like `fine`: the share of the box that each pair has

@@ -7,13 +7,13 @@ from extraction.models.compiling import inline_kernel
 from extraction.proofs.bounds import aim_at_lead, pose, strike_losers
 from extraction.proofs.layout import (
     AGAIN,
+    AMBIGUOUS,
     ASK_CATEGORY,
     ASK_PLANE,
     CATEGORIES,
     CELL_FULL,
     FIRST_ACTION,
     LOSS,
-    MURKY,
     NODE,
     OFF,
     ON,
@@ -148,13 +148,17 @@ def ask_scores(
     actions, beaten = tally.fine.shape[1], record[at:]
     strike_losers(cells, slot, beaten, actions, errors, scratch)
     first, second, harmless = ZERO - 1, ZERO - 1, record[STAGE] == SECOND_MODEL
-    murky = False
+    ambiguous = False
     for action in range(actions - 1, -1, -1):
         if not beaten[2 * action]:
-            first, second, murky = action, first, murky or beaten[2 * action + 1] == MURKY
+            first, second, ambiguous = (
+                action,
+                first,
+                ambiguous or beaten[2 * action + 1] == AMBIGUOUS,
+            )
             harmless = harmless and tally.fine[record[FIRST_ACTION], action]
-    if (harmless or second < 0) and murky:
-        record[MURKY] = 1
+    if (harmless or second < 0) and ambiguous:
+        record[AMBIGUOUS] = 1
     if harmless:
         return first
     if second >= 0 and not errors:

@@ -130,9 +130,11 @@ def certify_property(
     rng = np.random.default_rng(seed)
     states = inputs.sample(_SAMPLES, rng)
     wrong = states[refutes(states)]
-    fault = search.around(wrong[0]) if len(wrong) else search.first()
-    if fault or not len(wrong):
-        states = fault.state[None] if fault else _on_faces(model.inputs, conditions, states, rng)
+    violation = search.around(wrong[0]) if len(wrong) else search.first()
+    if violation or not len(wrong):
+        states = (
+            violation.state[None] if violation else _on_faces(model.inputs, conditions, states, rng)
+        )
         wrong = states[refutes(states)]
     cells = search.meter.cells
     proof = Proof(

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from extraction.models.inputs import Inputs
-from extraction.proofs.counterexamples import Fault
+from extraction.proofs.counterexamples import Violation
 from extraction.proofs.sweeper import TOLERANCE, Deciders, Meter, Sweeper
 from extraction.proofs.ties import slices, tied_values
 
@@ -17,7 +17,7 @@ SEVERITY: tuple[Verdict, ...] = ("holds", "empty", "undecided", "fails")
 
 @dataclasses.dataclass
 class CounterexampleSearch:
-    """A fault counts only once `refutes` has confirmed its state on the models themselves."""
+    """A violation counts only once `refutes` has confirmed its state on the models themselves."""
 
     inputs: Inputs
     deciders: Deciders
@@ -33,31 +33,35 @@ class CounterexampleSearch:
         units = max(len(decider.circuit.biases) for decider in self.deciders)
         return Sweeper(inputs, self.fine.shape[1], units)
 
-    def _confirmed(self, sweeper: Sweeper, measures: bool) -> Iterator[Fault]:
-        for fault in sweeper.faults(self.deciders, self.fine, self.meter, measures=measures):
-            radius = fault.ball[1]
+    def _confirmed(self, sweeper: Sweeper, measures: bool) -> Iterator[Violation]:
+        for violation in sweeper.violations(
+            self.deciders, self.fine, self.meter, measures=measures
+        ):
+            radius = violation.ball[1]
             # Extraction drops slivers too, so the very thinnest do not count against it.
-            if radius > TOLERANCE / 10 and self.refutes(fault.state[None])[0]:
-                yield fault
+            if radius > TOLERANCE / 10 and self.refutes(violation.state[None])[0]:
+                yield violation
             elif radius > sweeper.tolerance:
                 self.doubt = "in some region the decision hangs on rounding errors"
         if not sweeper.finished:
             self.doubt = self.meter.excuse
 
-    def in_volume(self, measures: bool = False) -> Iterator[Fault]:
+    def in_volume(self, measures: bool = False) -> Iterator[Violation]:
         return self._confirmed(self.sweeper, measures)
 
-    def on_ties(self) -> Iterator[Fault]:
+    def on_ties(self) -> Iterator[Violation]:
         for inputs in slices(self.inputs, tied_values(self.inputs, self.deciders)):
             if self.meter.spent and self.doubt:
                 return
             if inputs is not self.inputs:
                 yield from self._confirmed(self._sweeper(inputs), measures=False)
 
-    def first(self) -> Fault | None:
+    def first(self) -> Violation | None:
         return next(self.in_volume(), None) or next(self.on_ties(), None)
 
-    def around(self, state: np.ndarray) -> Fault | None:
+    def around(self, state: np.ndarray) -> Violation | None:
         """The cell of a counterexample that was found some other way."""
-        faults = self.sweeper.faults(self.deciders, self.fine, Meter(), guide=state)
-        return next((fault for fault in faults if self.refutes(fault.state[None])[0]), None)
+        violations = self.sweeper.violations(self.deciders, self.fine, Meter(), guide=state)
+        return next(
+            (violation for violation in violations if self.refutes(violation.state[None])[0]), None
+        )

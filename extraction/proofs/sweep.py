@@ -13,6 +13,7 @@ from extraction.models.compiling import inline_kernel, kernel
 from extraction.proofs.bounds import bound_scores
 from extraction.proofs.layout import (
     AGAIN,
+    AMBIGUOUS,
     ANY_PIECE,
     ASK_CATEGORY,
     ASK_PLANE,
@@ -25,7 +26,6 @@ from extraction.proofs.layout import (
     FIRST_ACTION,
     FOUND,
     LEAST_SHARE,
-    MURKY,
     NODE,
     OFF,
     ON,
@@ -134,7 +134,7 @@ def _split(
 def _count(
     action: int, cube: Cube, cells: Cells, slot: int, record: np.ndarray, faces: Faces, tally: Tally
 ) -> bool:
-    """Count a finished cell. Returns whether it is a fault, and large enough to report."""
+    """Count a finished cell. Returns whether it is a violation, and large enough to report."""
     share = 0.0
     if tally.measures:
         share = volume(cells, slot, faces) / (1 << cells.dimension)
@@ -142,8 +142,8 @@ def _count(
     tally.counts[CELLS] += 1
     tally.shares[record[FIRST_ACTION], action] += share
     tally.figures[SHARE] = share
-    faulty = record[MURKY] == 1 or not tally.fine[record[FIRST_ACTION], action]
-    return faulty and share >= tally.figures[LEAST_SHARE]
+    violating = record[AMBIGUOUS] == 1 or not tally.fine[record[FIRST_ACTION], action]
+    return violating and share >= tally.figures[LEAST_SHARE]
 
 
 @kernel
@@ -151,7 +151,7 @@ def sweep(
     deciders: tuple[Decider, Decider, Decider], cube: Cube, cells: Cells, stack: Stack,
     scratch: Scratch, faces: Faces, tally: Tally, steps: int, most_cells: int,
 ) -> int:  # fmt: skip
-    """Go on for at most `steps`. After FOUND, the top cell is the fault."""
+    """Go on for at most `steps`. After FOUND, the top cell is the violation."""
     for _ in range(steps):
         top = tally.counts[TOP]
         record, slots = stack.records[top], stack.slots[top:]

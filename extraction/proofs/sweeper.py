@@ -12,14 +12,14 @@ from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_ve
 from extraction.geometry.volume import make_faces
 from extraction.models.inputs import Inputs
 from extraction.proofs import layout
-from extraction.proofs.counterexamples import Fault
+from extraction.proofs.counterexamples import Violation
 from extraction.proofs.deciders import make_cube
 from extraction.proofs.layout import CATEGORIES, Decider, Scratch, Stack, Tally
 from extraction.proofs.sweep import sweep
 
 Progress = Callable[[float, int], None]  # a rough share of the work done, and the cells so far
 Deciders = tuple[Decider, Decider, Decider]
-TOLERANCE = 1e-9  # of each input's range: a fault that holds no ball this wide may be missed
+TOLERANCE = 1e-9  # of each input's range: a violation that holds no ball this wide may be missed
 _ROUNDING = 1e-13  # of each input's size, which matters in a narrow box far from zero
 _MOST_ERRORS = 256  # a cell in which more units bend is split without being bounded
 _SECONDS_PER_CALL = 0.05
@@ -38,7 +38,8 @@ class Effort:
         >>> from agents import load_run
         >>> from extraction import Effort, certify_equivalent
         >>> run = load_run("paddock")
-        >>> certify_equivalent(run.rules("ecdt", "drive"), run.drive, effort=Effort(cells=5)).verdict
+        >>> rules = run.rules("ecdt", "drive")
+        >>> certify_equivalent(rules, run.drive, effort=Effort(cells=5)).verdict
         'undecided'
     """
 
@@ -135,7 +136,7 @@ class Sweeper:
     def _pauses(
         self, deciders: Deciders, fine: np.ndarray, meter: Meter, measures: bool, guide: np.ndarray
     ) -> Iterator[bool]:
-        """Sweep, and yield at each fault."""
+        """Sweep, and yield at each violation."""
         put_cell(self._cells, self._stack.slots[0], *self._box)
         self._stack.records[0], self._stack.weights[0] = self._first_record, 1.0
         self._stack.records[0, layout.NODE] = deciders[0].root
@@ -156,7 +157,7 @@ class Sweeper:
                 if meter.progress:
                     meter.progress(float(figures[layout.PROGRESS]), meter.cells)
 
-    def faults(
+    def violations(
         self,
         deciders: Deciders,
         fine: np.ndarray,
@@ -164,19 +165,19 @@ class Sweeper:
         *,
         measures: bool = False,
         guide: np.ndarray = _NO_GUIDE,
-    ) -> Iterator[Fault]:
-        """The region's faulty cells. Afterwards, `finished` says if all of it was swept."""
-        return (self._fault() for _ in self._pauses(deciders, fine, meter, measures, guide))
+    ) -> Iterator[Violation]:
+        """The region's violating cells. Afterwards, `finished` says if all of it was swept."""
+        return (self._violation() for _ in self._pauses(deciders, fine, meter, measures, guide))
 
     def clears(self, deciders: Deciders, fine: np.ndarray, meter: Meter) -> bool:
-        """Whether the whole region is swept without a fault, however thin."""
+        """Whether the whole region is swept without a violation, however thin."""
         return not any(self._pauses(deciders, fine, meter, False, _NO_GUIDE)) and self.finished
 
-    def _fault(self) -> Fault:
+    def _violation(self) -> Violation:
         record = self._stack.records[self._tally.counts[layout.TOP]]
         planes, sides = self._stack.planes[: record[layout.DEPTH]], self._stack.sides
         cuts = np.flatnonzero(planes[:, :-2].any(axis=1))
-        return Fault(
+        return Violation(
             share=float(self._tally.figures[layout.SHARE]),
             inputs=self.inputs,
             cube=self.cube,
@@ -186,7 +187,7 @@ class Sweeper:
         )
 
     def report_only_above(self, share: float) -> None:
-        """For the rest of this sweep, count smaller faults without yielding them."""
+        """For the rest of this sweep, count smaller violations without yielding them."""
         self._tally.figures[layout.LEAST_SHARE] = np.nextafter(share, np.inf)
 
     @property

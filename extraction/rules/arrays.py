@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.geometry.builder import Grown
+from extraction.geometry.builder import PreorderTree
 from extraction.geometry.walk import TEST
 from extraction.models.compiling import inline_kernel, kernel
 
@@ -22,7 +22,7 @@ class TreeArrays(NamedTuple):
     scores: np.ndarray  # float64 (leaves, actions, inputs + 1), constant last; or empty
 
 
-def from_preorder(grown: Grown, n_actions: int) -> TreeArrays:
+def from_preorder(grown: PreorderTree, n_actions: int) -> TreeArrays:
     """Link a builder's tree. Where leaves hold actions, tests that change nothing are dropped."""
     nodes, tests, scores, winners = grown
     if not scores.size:

@@ -327,7 +327,8 @@ def load_rules(path: PathLike) -> Rules:
     Examples:
         >>> from pathlib import Path
         >>> from extraction import load_rules
-        >>> lines = ["input gap: 0 to 99 m", "actions: stop, go", "if gap < 5 m then stop", "else go"]
+        >>> lines = ["input gap: 0 to 99 m", "actions: stop, go"]
+        >>> lines += ["if gap < 5 m then stop", "else go"]
         >>> _ = Path("brake.txt").write_text("\\n".join(lines))
         >>> load_rules("brake.txt").predict([[3], [40]]).tolist()
         [0, 1]

@@ -22,7 +22,7 @@ _MOST_ORDERS, _LEAVES_IN_ALL_ORDERS = 24, 2_000
 
 
 def action_orders(leaves: Sequence[Entry]) -> list[tuple[int, ...]]:
-    """The orders to try, more for a smaller tree. The first leaves the commonest as the default."""
+    """The orders to try, more for a smaller tree. The first has the most common as default."""
     counts = collections.Counter(action for _, action in leaves)
     orders = itertools.permutations(sorted(counts, key=lambda action: counts[action]))
     return list(

@@ -27,7 +27,7 @@ class Grid(NamedTuple):
 
 @inline_kernel
 def _bulk(values: np.ndarray, centre: float) -> tuple[float, float]:
-    """Start and length of a range that holds most of `values`, judged on a sample."""
+    """Start and length of a range that holds most of `values`, estimated from a sample."""
     deviation, samples = 0.0, 0
     for i in range(0, len(values), len(values) // 32):
         deviation, samples = deviation + abs(values[i] - centre), samples + 1

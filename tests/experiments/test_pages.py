@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import shutil
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from shepherd_env import load_scenario
 from shepherd_env.drawing.field import viewport_of
 from shepherd_env.drawing.palette import ACTIONS, GRASS, on_grass
 from tests.references.postcard import box_list, moves_standing_at, postcard
+from tests.references.programs import REQUIRED
 
 HOSTILE = "</script><b>x"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -32,7 +32,7 @@ def browser():
         found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
         path = next(filter(None, found), playwright.chromium.executable_path)
         if not Path(path).exists():
-            assert not os.environ.get("REQUIRE_BROWSER"), "no Chromium was found"
+            assert not REQUIRED, "no Chromium was found"
             pytest.skip("no Chromium was found: install it, or run `playwright install chromium`")
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 

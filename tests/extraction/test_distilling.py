@@ -9,7 +9,7 @@ from extraction.distillation.edits import Editor, pruning_path, simpler
 from extraction.distillation.fitting import fit_list
 from extraction.distillation.rounding import rounded
 from extraction.distillation.tuning import POLISH, Tuner
-from extraction.evaluation.trials import race
+from extraction.evaluation.trials import successive_halving
 from extraction.rules.draft import Draft
 from extraction.rules.text import rule_lines
 
@@ -105,7 +105,7 @@ def above(bound):
 
 def test_a_race_finds_the_best_of_many():
     candidates = [above(bound) for bound in np.linspace(0, 1, 21)]
-    assert race(Guessing(lambda x, y: x > 0.7), candidates, 60, 0) is candidates[14]
+    assert successive_halving(Guessing(lambda x, y: x > 0.7), candidates, 60, 0) is candidates[14]
 
 
 def test_tuning_moves_a_bound_and_finds_a_missing_rule():

@@ -26,7 +26,7 @@ def test_each_share_is_a_count_of_states():
         found = measure(above(6), {"held_out": rows, "uniform": sample(1, 5)})
     assert found.held_out == Agreement(5, fidelity=0.6, accuracy=0.6, coverage=0.4, outside_box=0.2)
     assert found.uniform == Agreement(2, fidelity=0.5, coverage=0, outside_box=0)
-    assert found.visited == Agreement() and found.judged is found.held_out
+    assert found.visited == Agreement() and found.out_of_sample is found.held_out
     assert (found.rules, found.conditions_per_rule) == (2, 0.5)
 
 

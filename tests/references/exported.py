@@ -2,15 +2,14 @@
 
 import ctypes
 import runpy
-import shutil
 import subprocess
 
 import numpy as np
-import pytest
+
+from tests.references.programs import needs
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
-needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
-needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+needs_gcc, needs_dot = needs("gcc"), needs("dot")
 _EACH = """
 int decide(const double *); long rule_number(const double *); int in_box(const double *);
 void each(const double *x, int count, int width, int *out) {

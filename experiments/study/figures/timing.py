@@ -19,7 +19,7 @@ from shepherd_env.drawing.palette import (
     GRID,
 )
 
-_CPU = "Times are CPU seconds of one core, without loading, compiling or judging."
+_CPU = "Times are CPU seconds of one core, without loading, compiling or evaluation."
 _AXES = {"units": "hidden units", "samples": "samples", "inputs": "inputs"}
 _LABELS = {"rules": "CPU seconds for all the rules", "explanations": "CPU seconds an explanation"}
 

@@ -10,7 +10,7 @@ import numpy as np
 from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, packed, table_from
 from extraction import Explainer, LocalExplainer, Network, Rules, extract
-from extraction.evaluation.measurement import FIDELITY_STATES, judging_states
+from extraction.evaluation.measurement import FIDELITY_STATES, evaluation_states
 from extraction.methods import METHODS, is_exact
 from extraction.methods.extracting import MAX_SAMPLES
 from extraction.methods.measured import warm_up
@@ -55,10 +55,10 @@ def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
 def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
     """The column `fidelity` is on the held-out rows, or with no table on uniform states."""
     found, data = teacher.measure(rules, seed), teacher.data
-    row = found.figures(*_MEASURED) | {"fidelity": found.judged.fidelity}
+    row = found.figures(*_MEASURED) | {"fidelity": found.out_of_sample.fidelity}
     row["fidelity_uniform"] = None if data is None else found.uniform.fidelity
     if is_exact(rules):
-        met = judging_states(rules, FIDELITY_STATES, seed) if data is None else data
+        met = evaluation_states(rules, FIDELITY_STATES, seed) if data is None else data
         row["regions_met"] = len(np.unique(rules.locate(met)[0]))
     row["paper_rules"], row["paper_conditions"] = papers_counts(rules, teacher.network)
     row |= {key: rules.origin.get(key) for key in _RECORDED}
@@ -84,7 +84,7 @@ def time_explanations(given: JobInputs) -> JobResult:
     teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
     network, count = teacher.network, given.settings["explanations"]
     states = (
-        judging_states(network, count, seed)
+        evaluation_states(network, count, seed)
         if teacher.held_out is None
         else teacher.held_out.states
     )

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import numpy as np
@@ -9,8 +8,9 @@ from experiments.formatting.typesetting import Sheet, cells, latex, latex_docume
 from experiments.study.jobs.rules import papers_counts
 from experiments.study.paper_tables import spread_text
 from experiments.study.published import Spread
-from experiments.study.statistics import contest
+from experiments.study.statistics import compare_methods
 from extraction import Inputs, Layer, Network, extract
+from tests.references.programs import needs
 
 NAMES = ["=1+1", "R&D 5% a_b", r"\input{x} $#~^", "[a]|*b* <i>", '--"`', "Größe 羊 ő"]
 SHEET = Sheet("rules", NAMES[1], NAMES[1:3], [cells(name, "1 ± 2") for name in NAMES], NAMES)
@@ -19,7 +19,7 @@ SHEET = Sheet("rules", NAMES[1], NAMES[1:3], [cells(name, "1 ± 2") for name in 
 def test_the_tests_are_the_textbook_ones():
     rng = np.random.default_rng(0)
     a, b, c = rng.normal(3, 1, 8), rng.normal(1, 2, 11), rng.normal(2, 1, 5)
-    found = contest({"b": b, "a": a, "c": c}, higher_is_better=True)
+    found = compare_methods({"b": b, "a": a, "c": c}, higher_is_better=True)
     between = sum(len(x) * (x.mean() - np.r_[a, b, c].mean()) ** 2 for x in (a, b, c)) / 2
     within = sum(len(x) * x.var() for x in (a, b, c)) / 21
     assert found.anova == pytest.approx((between / within, stats.f.sf(between / within, 2, 21)))
@@ -30,15 +30,15 @@ def test_the_tests_are_the_textbook_ones():
     )
     assert found.t_tests["b"] == pytest.approx((t, 2 * stats.t.sf(t, freedom)))
     assert found.best == ("a",) and found.p >= max(x.p for x in found.t_tests.values())
-    assert contest({"a": a, "b": b}, higher_is_better=False).best == ("b",)
+    assert compare_methods({"a": a, "b": b}, higher_is_better=False).best == ("b",)
 
 
 def test_constant_and_single_samples_give_no_false_verdict():
     exact = np.ones(5)
-    assert contest({"a": exact, "b": exact * 0.9}, True).p == 0
-    tied = contest({"a": exact, "b": exact, "c": np.linspace(0.1, 0.2, 5)}, True)
+    assert compare_methods({"a": exact, "b": exact * 0.9}, True).p == 0
+    tied = compare_methods({"a": exact, "b": exact, "c": np.linspace(0.1, 0.2, 5)}, True)
     assert (tied.best, tied.p) == (("a", "b"), 1)
-    assert contest({"a": exact[:1], "b": np.linspace(0.1, 0.2, 5)}, True).p is None
+    assert compare_methods({"a": exact[:1], "b": np.linspace(0.1, 0.2, 5)}, True).p is None
 
 
 def test_only_an_exact_share_reads_100():
@@ -56,11 +56,12 @@ def test_the_papers_counts_on_a_network_that_can_be_counted_by_hand():
 
 
 def test_names_stay_text_in_latex_and_markdown():
-    assert r"R\&D 5\% a\_b & 1 $\pm$ 2 \\" in latex(SHEET) and r"\input" not in latex(SHEET)
-    assert r"| \[a\]\|\*b\* \<i\> | 1 ± 2 |" in markdown(SHEET)
+    tex, text = (" ".join(write(SHEET).split()) for write in (latex, markdown))
+    assert r"R\&D 5\% a\_b & 1 $\pm$ 2 \\" in tex and r"\input" not in tex
+    assert r"| \[a\]\|\*b\* \<i\> | 1 ± 2 |" in text
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@needs("pdflatex")
 def test_latex_compiles_any_name(tmp_path):
     (tmp_path / "latex").mkdir()
     (tmp_path / "latex/rules.tex").write_text(latex(SHEET), "utf-8")
