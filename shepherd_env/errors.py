@@ -6,14 +6,23 @@ from collections.abc import Collection
 
 
 class SettingError(ValueError):
-    """A bad scenario, argument or action. The message is one line, with the cause and the mend."""
+    """A bad scenario, argument or action. Its one line says what is wrong and how to fix it.
+
+    Examples:
+        >>> from shepherd_env import SettingError, load_scenario
+        >>> try:
+        ...     load_scenario("open", shep=50)
+        ... except SettingError as error:
+        ...     print(error)
+        Unknown scenario key 'shep'. Did you mean 'sheep'?
+    """
 
 
 def unknown(kind: str, name: object, known: Collection[str]) -> SettingError:
-    """The error for a mistyped name, with the nearest right one."""
+    """The error for a mistyped name, with the closest known one."""
     close = difflib.get_close_matches(str(name).lower(), known, n=1)
-    mend = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
-    return SettingError(f"Unknown {kind} {name!r}. {mend}")
+    advice = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
+    return SettingError(f"Unknown {kind} {name!r}. {advice}")
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

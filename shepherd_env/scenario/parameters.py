@@ -1,0 +1,118 @@
+"""The `Scenario` dataclass. A new parameter is one field, annotated with its schema."""
+
+import dataclasses
+import math
+from typing import Annotated
+
+from pydantic_core import core_schema
+
+from shepherd_env.errors import SettingError
+from shepherd_env.scenario.schemas import FLAG, checked, described, number, schemas_of, whole
+
+MAX_SHEEP = 10_000
+MAX_STEPS = 1_000_000
+MAX_LENGTH = 100_000
+
+Length = Annotated[float, number(0.001, MAX_LENGTH)]
+Coordinate = Annotated[float, number(0, MAX_LENGTH)]
+Weight = Annotated[float, number(0, 1_000)]
+_NEIGHBOURS = described(
+    core_schema.nullable_schema(whole(1, MAX_SHEEP)),
+    f'"all" or a whole number from 1 to {MAX_SHEEP:,}',
+)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Scenario:
+    """A frozen, validated set of the world's parameters, in metres and steps.
+
+    The defaults are `paddock`, with the values of Strömbom et al. (2014). Lengths and speeds are
+    from 0.001 to 100,000, and weights from 0 to 1,000.
+
+    Args:
+        sheep: The size of the flock, up to 10,000.
+        neighbours: How many nearest sheep attract each one, at most `sheep`. None or `"all"`: all.
+        max_steps: The longest episode, up to 1,000,000.
+        fence: Whether the sheep and the dog are kept inside the field.
+        turn_start: Whether each start is turned about the target by a random angle. It needs
+            `fence=False`.
+        field_side: The side of the square field, whose lower left corner is the origin.
+        target_x: How far east the target is, within the field.
+        target_y: How far north it is.
+        target_radius: The flock has arrived when its centre is this close to the target.
+        sensing_range: Sheep react to a dog within this distance.
+        repulsion_range: Sheep repel each other within this distance.
+        stop_factor: The dog stands still while a sheep is within this many repulsion ranges.
+        repulsion_weight: The weight, in a sheep's heading, of repulsion from other sheep.
+        cohesion_weight: That of attraction to its neighbours.
+        dog_weight: That of repulsion from the dog.
+        inertia_weight: That of its previous heading.
+        noise_weight: That of a random direction.
+        sheep_speed: How far a sheep moves in a step.
+        dog_speed: How far the dog moves in a step.
+        graze_probability: The chance that a sheep out of the dog's range moves in a step.
+
+    Raises:
+        SettingError: A value has the wrong type, is out of range, or contradicts another.
+
+    Examples:
+        >>> from shepherd_env import Scenario
+        >>> scenario = Scenario(sheep=27, dog_speed=2)
+        >>> scenario.dog_speed, round(scenario.gathering_radius)
+        (2.0, 18)
+    """
+
+    sheep: Annotated[int, whole(1, MAX_SHEEP)] = 20
+    neighbours: Annotated[int | None, _NEIGHBOURS] = None
+    max_steps: Annotated[int, whole(1, MAX_STEPS)] = 8_000
+    fence: Annotated[bool, FLAG] = True
+    turn_start: Annotated[bool, FLAG] = False
+    field_side: Length = 150.0
+    target_x: Coordinate = 0.0
+    target_y: Coordinate = 0.0
+    target_radius: Length = 10.0
+    sensing_range: Length = 65.0
+    repulsion_range: Length = 2.0
+    stop_factor: Weight = 3.0
+    repulsion_weight: Weight = 2.0
+    cohesion_weight: Weight = 1.05
+    dog_weight: Weight = 1.0
+    inertia_weight: Weight = 0.5
+    noise_weight: Weight = 0.3
+    sheep_speed: Length = 1.0
+    dog_speed: Length = 1.5
+    graze_probability: Annotated[float, number(0, 1)] = 0.05
+
+    def __post_init__(self) -> None:
+        given = {name: getattr(self, name) for name in PARAMETERS}
+        if str(self.neighbours) == "all":
+            given["neighbours"] = None
+        vars(self).update(checked(given, _SCHEMAS))
+        if (self.neighbours or 0) > self.sheep:
+            raise SettingError(
+                f"{self.neighbours} neighbours is more than the {self.sheep} sheep. "
+                f'Set neighbours to "all" or a smaller number, or add sheep.'
+            )
+        if max(self.target_x, self.target_y) > self.field_side:
+            raise SettingError(
+                f"The target is outside the field. Keep target_x and target_y within "
+                f"field_side ({self.field_side:g})."
+            )
+        if self.fence and self.turn_start:
+            raise SettingError(
+                "turn_start would put sheep outside the fence. Set one of the two to false."
+            )
+
+    @property
+    def gathering_radius(self) -> float:
+        """The flock is gathered when every sheep is this close to its centre."""
+        return float(self.repulsion_range * self.sheep ** (2 / 3))
+
+    @property
+    def diagonal(self) -> float:
+        """The field's diagonal, to which observed distances are clipped."""
+        return self.field_side * math.sqrt(2)
+
+
+_SCHEMAS = schemas_of(Scenario)
+PARAMETERS = tuple(field.name for field in dataclasses.fields(Scenario))
