@@ -27,11 +27,11 @@ from experiments.study.description import (
 )
 from extraction import InputError
 from extraction.classifiers.fitting import checked_shape
+from extraction.files.decoding import decoded
 from extraction.files.reading import check_format, reading
 from extraction.files.writing import PathLike
 from extraction.methods import METHODS
 from extraction.methods.settings import MethodSettings
-from extraction.rules.scanner import decoded
 from extraction.tables.options import TableOptions
 from shepherd_env import SettingError, load_scenario
 from shepherd_env.errors import unknown

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from extraction.errors import InputError
+from extraction.files.decoding import decoded
 from extraction.files.reading import check_format, reading
 from extraction.files.writing import PathLike
 from extraction.models.model import Model
 from extraction.rules.parsing import parse_conditions
 from extraction.rules.rule import Condition
-from extraction.rules.scanner import decoded
 
 FORMAT, VERSION = "shepherd-properties", 1
 MAX_FILE_BYTES = 2**20

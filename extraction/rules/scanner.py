@@ -1,6 +1,5 @@
 """The words of rules as text: how a name is spelled, and a cursor that reads them."""
 
-import codecs
 import difflib
 import functools
 import json
@@ -17,16 +16,6 @@ _PHRASE = re.compile(rf"{_WORD}(?:[^\S\n]+{_WORD})*")
 _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _BLANK = re.compile(r"(?:\s+|#.*)*+")
-
-
-def decoded(raw: bytes) -> str:
-    """A file's text, with its lines ending in newlines."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return re.sub("\r\n?", "\n", raw.decode("utf-16" if wide else "utf-8-sig"))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: this is not UTF-8. Save the file as UTF-8.") from None
 
 
 def quoted(name: str) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction.errors import InputError
+from extraction.files.decoding import decode
 from extraction.files.reading import check_format, reading
 from extraction.models.inputs import UNBOUNDED, Inputs
 from extraction.models.model import Model
@@ -25,7 +26,7 @@ from extraction.models.network_file import read_npz
 from extraction.models.schema import Schema
 from extraction.rules.lists import Entry
 from extraction.rules.parsing import IS, ConditionReader
-from extraction.rules.scanner import Scanner, decoded
+from extraction.rules.scanner import Scanner
 
 FORMAT, VERSION = "shepherd-rules-text", 1
 MAX_BYTES = 2**28
@@ -47,7 +48,14 @@ class Written(NamedTuple):
 def read_text(path: Path) -> Written:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MB for rules as text.")
-    scanner = Scanner(decoded(path.read_bytes()), count_lines=True)
+    content = decode(path.read_bytes())
+    if content.is_guess:
+        warnings.warn(
+            f"{path}: it is not UTF-8, so it is read as {content.encoding}. "
+            f"If a name comes out wrong, save the file as UTF-8.",
+            stacklevel=5,
+        )
+    scanner = Scanner(content.text, count_lines=True)
     if scanner.finished:
         raise InputError("it holds no rules. Write lines such as: if x > 2 then left else right")
     declared = _Declarations(scanner)

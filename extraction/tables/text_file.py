@@ -13,20 +13,15 @@ from pathlib import Path
 from typing import IO, cast
 
 from extraction.errors import InputError
+from extraction.files.decoding import DecodedText, decode
 from extraction.tables import limits
 from extraction.tables.cells import PLAIN_NUMBER, is_comment, is_number
 from extraction.tables.options import SEPARATORS, TableOptions
 from extraction.tables.report import Report, shown
 from extraction.tables.source import SAMPLE_ROWS, Record, Source
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _SAMPLE_CHARACTERS = 2**18
 
@@ -51,48 +46,49 @@ def _check_size(path: Path) -> None:
             )
 
 
-def _likely_encodings(head: bytes) -> list[str]:
-    if marked := [name for mark, name in _MARKS.items() if head.startswith(mark)]:
-        return marked[:1]
-    for name, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        if head[high::2].count(0) > len(head) / 4 > 10 * head[low::2].count(0):
-            return [name]
-    if len(_CONTROL.findall(head)) > len(head) / 50:
-        raise InputError("it is not text. Save the table as CSV or .xlsx.")
-    return ["utf-8", "cp1252", "latin-1"]
-
-
-def _survey(path: Path, encoding: str) -> tuple[int, str]:
-    """The number of lines, and a word that is not ASCII. This is far quicker than parsing."""
-    decoder, size, lines, word = codecs.getincrementaldecoder(encoding)(), 0, 0, ""
+def _read_bytes(path: Path) -> bytearray:
+    raw = bytearray()
     with _open(path) as file:
         while block := file.read(limits.MAX_LINE_BYTES):
-            text = decoder.decode(block)
-            ends = text.count("\n") or text.count("\r")
-            size, lines = size + len(block), lines + ends
-            limits.check_bytes(size)
-            limits.check_shape(lines - 1, 1)
-            if not ends and len(block) == limits.MAX_LINE_BYTES:
+            limits.check_bytes(len(raw) + len(block))
+            if len(block) == limits.MAX_LINE_BYTES and b"\n" not in block and b"\r" not in block:
                 raise InputError("a line is over the limit of 1 MB. Check that it is a table.")
-            if not word and not text.isascii():
-                word = next(each for each in re.split(r'[ \t\r\n,;|"]', text) if not each.isascii())
-    decoder.decode(b"", final=True)
-    return lines, word
+            raw += block
+    return raw
+
+
+def _unmarked_utf16(head: bytearray) -> str | None:
+    """UTF-16 with no byte-order mark can be valid UTF-8, but has a zero in every other byte."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
+    for name, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
+        if head[high::2].count(0) > len(head) / 4 > 10 * head[low::2].count(0):
+            return name
+    return None
 
 
 def _encoding_and_lines(path: Path, given: str | None, report: Report) -> tuple[str, int]:
-    with _open(path) as file:
-        encodings = [given] if given else _likely_encodings(file.read(4_096))
-    for encoding in encodings:
-        with contextlib.suppress(UnicodeError):
-            lines, word = _survey(path, encoding)
-            if encoding != encodings[0]:
-                report.warn(
-                    f"it is not UTF-8, so it is read as {encoding}, which gives {shown(word)}. "
-                    f"If that is wrong, give --encoding."
-                )
-            return encoding, lines
-    raise InputError(f"it is not valid {encodings[0]}. Give the right --encoding.")
+    """The text is let go before its rows are parsed, so it adds nothing to the peak of memory."""
+    raw = _read_bytes(path)
+    encoding = given or _unmarked_utf16(raw[:4_096])
+    try:
+        content = DecodedText(raw.decode(encoding), encoding) if encoding else decode(raw)
+    except UnicodeError:
+        raise InputError(f"it is not valid {encoding}. Give the right --encoding.") from None
+    text, head = content.text, content.text[:4_096]
+    if not given and len(_CONTROL.findall(head)) > len(head) / 50:
+        raise InputError("it is not text. Save the table as CSV or .xlsx.")
+    lines = text.count("\n") or text.count("\r")
+    limits.check_shape(lines - 1, 1)
+    if not given and content.is_guess:
+        place = next(_NOT_ASCII.finditer(text)).start()
+        words = re.split(r'[ \t\n,;|"]', text[max(0, place - 40) : place + 40])
+        word = next(each for each in words if not each.isascii())
+        report.warn(
+            f"it is not UTF-8, so it is read as {content.encoding}, which gives {shown(word)}. "
+            f"If that is wrong, give --encoding."
+        )
+    return content.encoding, lines
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:

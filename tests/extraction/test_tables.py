@@ -206,6 +206,20 @@ def test_categories_as_written_and_other_encodings(read):
     assert table.inputs.names[2:] == ("страна is NA", "b is 1", "b is 2")
 
 
+@pytest.mark.filterwarnings("ignore:.*not UTF-8")
+@pytest.mark.parametrize("word", ["€5", "°C", "naïve", "ÄÖÜ", "½"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_text_that_is_unlike_prose_keeps_its_encoding(read, word, encoding):
+    table = read(f"{word},b,c\n{BODY}".encode(encoding))
+    assert table.inputs.names[0] == word and table.report.read_as[0].endswith(encoding)
+
+
+@pytest.mark.parametrize(("byte", "encoding"), [(b"\xe9", "cp1252"), (b"\x81", "latin-1")])
+def test_the_last_line_can_decide_the_encoding(read, byte, encoding):
+    with pytest.warns(UserWarning, match=f"read as {encoding}, which gives 'caf"):
+        read(("a,b,c\n" + BODY * 2_000).encode() + b"# caf" + byte)
+
+
 def test_a_title_is_no_header_over_row_names(read):
     table = read("My data\n" + "".join(f"{i * 7 % 13} {i} {'ab'[i % 2]}\n" for i in range(9)), 2)
     assert table.inputs.names == ("x0", "x1")

@@ -116,9 +116,11 @@ def test_a_table_line_does_not_outlive_a_change_of_order(path):
             loaded(path, text)
 
 
-def test_another_encoding_is_refused(path):
-    with pytest.raises(InputError, match="line 2: this is not UTF-8"):
-        loaded(path, "\ninput turn: 0 to 90°", "cp1252")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_names_survive_every_encoding_and_a_guess_is_pointed_out(path, encoding, recwarn):
+    rules = loaded(path, "input €5: 0 to 90°\nactions: arrêt, go\nelse go", encoding)
+    assert (rules.inputs.names, rules.inputs.units, rules.actions[0]) == (("€5",), ("°",), "arrêt")
+    assert ["read as cp1252" in str(x.message) for x in recwarn] == [True] * (encoding == "cp1252")
 
 
 def test_a_mark_that_is_not_the_rules_number_is_pointed_out(path):
