@@ -1,19 +1,37 @@
 """What a study is: problems, the networks to train on them, methods and repeats.
 
-Each kind of problem is a section of the study file, and its fields are that section's keys.
+Each kind of problem is a section of the study file, and its fields are that section's keys,
+each annotated with the schema of what the file may give for it.
 """
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+from agents.rollout.seeds import MAX_EPISODES
+from agents.training.recipe import MAX_TRAINING_STEPS
+from experiments.study.checks import NAME, TEXT, choice, listed
+from extraction.classifiers.recipes import POOL_SIZE
 from extraction.methods import DEFAULT_METHODS, METHODS, method_title
+from extraction.methods.extracting import MAX_SAMPLES
 from extraction.methods.method import Method
+from extraction.tables.limits import MAX_ROWS
 from shepherd_env import Scenario
+from shepherd_env.frames import FRAMES
+from shepherd_env.scenario.schemas import described, number, whole
 
 PAPERS_METHODS = ("c5", "lime", "slime", "anchor", "cnet", "ecdt")  # in its tables' order
 BEHAVIOUR_SUFFIXES = {"collect": "-c", "drive": "-d"}
+MAX_REPEATS = 1_000
+
+_SAMPLES = whole(10, MAX_SAMPLES)
+_FINITE = described(number(-1e300, 1e300), "a number")
+Methods = Annotated[tuple[str, ...], listed(NAME, empty=True)]
+Repeats = Annotated[int, whole(1, MAX_REPEATS)]
+Explanations = Annotated[int, whole(0, MAX_REPEATS)]
+Hidden = Annotated[tuple[int, ...], listed(whole(1, 1_024), distinct=False)]
+Bounds = Annotated[tuple[float, ...] | None, listed(_FINITE, distinct=False)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,9 +53,9 @@ class Variant:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Problem:
-    name: str
-    seed: int = 0
-    methods: tuple[str, ...] = PAPERS_METHODS
+    name: Annotated[str, NAME]
+    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
+    methods: Methods = PAPERS_METHODS
 
     @property
     def section(self) -> str:
@@ -48,76 +66,79 @@ class Problem:
 class DataProblem(Problem):
     """A known data set by name, or the user's `file` with `read_table`'s options."""
 
-    data: str | None = None
-    file: Path | None = None
+    data: Annotated[str | None, TEXT] = None
+    file: Annotated[Path | None, TEXT] = None
     reading: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    rows: int | None = None  # the most rows to use
-    samples: int | None = None  # the most training rows that rules learn from
+    rows: Annotated[int | None, whole(20, MAX_ROWS)] = None  # the most rows to use
+    samples: Annotated[int | None, _SAMPLES] = None  # the most training rows that rules learn from
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TableProblem(DataProblem):
     """The first paper's protocol: `networks` on each of `splits` divisions at 80:20."""
 
-    splits: int = 10
-    networks: int = 10
-    hidden: tuple[int, ...] = (5, 5)
-    epochs: int = 500
-    learning_rate: float = 0.001
-    batch: int = 128
-    explanations: int = 0  # local explanations to time, on the first network
+    splits: Repeats = 10
+    networks: Repeats = 10
+    hidden: Hidden = (5, 5)
+    epochs: Annotated[int, whole(1, 1_000_000)] = 500
+    learning_rate: Annotated[float, number(1e-9, 1)] = 0.001
+    batch: Annotated[int, whole(1, 1_000_000)] = 128
+    explanations: Explanations = 0  # local explanations to time, on the first network
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EnsembleProblem(DataProblem):
-    """The second paper's protocol. Each ensemble has a split of its own."""
+    """The second paper's protocol. Each ensemble has a split of its own.
 
-    methods: tuple[str, ...] = ("min-links", "significance")
-    ensembles: int = 5
-    members: int = 5
-    hidden: tuple[int, ...] = (5,)
-    thresholds: tuple[float, ...] = ()  # of significance rules, to sweep
+    Significance rules are swept over `thresholds`.
+    """
+
+    methods: Methods = ("min-links", "significance")
+    ensembles: Repeats = 5
+    members: Annotated[int, whole(2, POOL_SIZE)] = 5
+    hidden: Hidden = (5,)
+    thresholds: Annotated[tuple[float, ...], listed(number(0, 1), empty=True)] = ()
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ShepherdingProblem(Problem):
     """Pairs of policies trained in `scenario`, or the one pair of a finished `run`."""
 
-    scenario: Scenario = Scenario()  # noqa: RUF009
-    run: str | None = None
-    frame: str = "world"
-    networks: int = 10
-    hidden: tuple[int, ...] = (5, 5)
-    steps: int = 160_000
-    extractions: int = 10
-    samples: int = 5_000
-    episodes: int = 50
+    scenario: Annotated[Scenario, TEXT] = Scenario()  # noqa: RUF009
+    run: Annotated[str | None, TEXT] = None
+    frame: Annotated[str, choice(FRAMES)] = "world"
+    networks: Repeats = 10
+    hidden: Hidden = (5, 5)
+    steps: Annotated[int, whole(1, MAX_TRAINING_STEPS)] = 160_000
+    extractions: Repeats = 10
+    samples: Annotated[int, _SAMPLES] = 5_000
+    episodes: Annotated[int, whole(1, MAX_EPISODES)] = 50
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class NetworkProblem(Problem):
     """The user's own network."""
 
-    file: Path
-    low: tuple[float, ...] | None = None
-    high: tuple[float, ...] | None = None
-    extractions: int = 10
-    samples: int = 5_000
-    explanations: int = 0
+    file: Annotated[Path, TEXT]
+    low: Bounds = None
+    high: Bounds = None
+    extractions: Repeats = 10
+    samples: Annotated[int, _SAMPLES] = 5_000
+    explanations: Explanations = 0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ScalingProblem(Problem):
     """Random networks with two hidden layers, in which one size takes each of `values`."""
 
-    vary: str
-    values: tuple[int, ...]
-    methods: tuple[str, ...] = DEFAULT_METHODS[::-1]
-    networks: int = 3
-    units: int = 10  # of both layers together
-    inputs: int = 4
-    samples: int = 5_000
-    explanations: int = 0
+    vary: Annotated[str, choice(("units", "samples", "inputs"))]
+    values: Annotated[tuple[int, ...], listed(whole(1, MAX_SAMPLES))]
+    methods: Methods = DEFAULT_METHODS[::-1]
+    networks: Repeats = 3
+    units: Annotated[int, whole(2, 2_048)] = 10  # of both layers together
+    inputs: Annotated[int, whole(1, 1_000)] = 4
+    samples: Annotated[int, _SAMPLES] = 5_000
+    explanations: Explanations = 0
 
 
 SECTIONS: dict[str, type[Problem]] = {

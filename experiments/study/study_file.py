@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from agents import load_run
 from agents.control.heuristic import HEURISTICS
 from agents.runs.folders import SHIPPED
 from agents.training.recipe import Recipe
-from experiments.study import checks
+from experiments.study.checks import METHOD_KEYS, NAME, READING_KEYS, TEXT, listed
 from experiments.study.data_sets import DATA_SETS, SYNTHETIC
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
@@ -35,17 +34,25 @@ from extraction.methods.settings import MethodSettings
 from extraction.tables.options import TableOptions
 from shepherd_env import SettingError, load_scenario
 from shepherd_env.errors import unknown
+from shepherd_env.scenario.schemas import checked, schemas_of
+from shepherd_env.scenario.toml_file import parse_toml, read_text
 
 FORMAT, VERSION = "shepherd-study", 1
 MAX_FILE_BYTES, MAX_JOBS = 2**18, 200_000
 BUILT_IN = {x.stem: x for x in sorted((Path(__file__).parent / "assets/studies").glob("*.toml"))}
-_OWN_KEYS = ("name", "data", "file", "run", "low", "high", "vary", "values")  # never shared
-_SHARED_KEYS = {key: check for key, check in checks.PROBLEM_KEYS.items() if key not in _OWN_KEYS}
-_TOP_KEYS = {"title": checks.name, "base": checks.names, "only": checks.names} | _SHARED_KEYS
+_SECTION_KEYS = {
+    section: schemas_of(kind) | (READING_KEYS if issubclass(kind, DataProblem) else {})
+    for section, kind in SECTIONS.items()
+}
+_OWN_KEYS = ("name", "data", "file", "run", "low", "high", "vary", "values", *READING_KEYS)
+_SHARED_KEYS = {
+    key: keys[key] for keys in _SECTION_KEYS.values() for key in keys if key not in _OWN_KEYS
+}
+_TOP_KEYS = {"title": NAME, "base": listed(TEXT), "only": listed(TEXT)} | _SHARED_KEYS
 _TRAINING_KEYS = ("frame", "networks", "hidden", "steps")
 
 
-class _Draft(NamedTuple):
+class _StudyKeys(NamedTuple):
     """A study whose keys are checked one by one, but not yet together."""
 
     title: str
@@ -55,22 +62,15 @@ class _Draft(NamedTuple):
 
 @contextlib.contextmanager
 def within(place: object) -> Iterator[None]:
-    """Say where a mistake is."""
+    """Start the message of an input error with `place`."""
     try:
         yield
     except (InputError, SettingError) as error:
         raise InputError(f"{place}: {error}") from None
 
 
-def _keys_of(section: str) -> dict[str, checks.Check]:
-    kind = SECTIONS[section]
-    own = {x.name: checks.PROBLEM_KEYS.get(x.name) for x in dataclasses.fields(kind)}
-    of_tables = checks.READING_KEYS if issubclass(kind, DataProblem) else {}
-    return {key: check for key, check in own.items() if check} | of_tables
-
-
-def _located(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Paths count from the study file's folder."""
+def _with_paths_resolved(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths are relative to the study file's folder."""
     if "file" in keys:
         keys["file"] = folder / Path(keys["file"]).expanduser()
     if "run" in keys and ((folder / keys["run"]).exists() or not (SHIPPED / keys["run"]).exists()):
@@ -85,7 +85,9 @@ def _default_name(section: str, keys: dict[str, Any]) -> str:
     return str(source or section)
 
 
-def _sections(content: dict[str, Any], folder: Path) -> dict[str, tuple[str, dict[str, Any]]]:
+def _problem_sections(
+    content: dict[str, Any], folder: Path
+) -> dict[str, tuple[str, dict[str, Any]]]:
     problems: dict[str, tuple[str, dict[str, Any]]] = {}
     for section in [key for key in content if key in SECTIONS]:
         tables = content.pop(section)
@@ -93,7 +95,7 @@ def _sections(content: dict[str, Any], folder: Path) -> dict[str, tuple[str, dic
             raise InputError(f"Start each such problem with [[{section}]], in double brackets.")
         for number, table in enumerate(tables, 1):
             with within(f"[[{section}]] number {number}"):
-                keys = _located(checks.checked(table, _keys_of(section)), folder)
+                keys = _with_paths_resolved(checked(table, _SECTION_KEYS[section]), folder)
                 if (name := keys.setdefault("name", _default_name(section, keys))) in problems:
                     raise InputError(f"Two problems are named {name!r}. Give this one a name.")
                 for key in [key for key in _TRAINING_KEYS if key in keys and "run" in keys]:
@@ -102,48 +104,45 @@ def _sections(content: dict[str, Any], folder: Path) -> dict[str, tuple[str, dic
     return problems
 
 
-def _variants(tables: Any) -> dict[str, dict[str, Any]]:
+def _method_sections(tables: Any) -> dict[str, dict[str, Any]]:
     if not isinstance(tables, dict) or not all(isinstance(x, dict) for x in tables.values()):
         raise InputError("List methods as methods = [...]. Settings go under [method.NAME].")
     variants = {}
     for name, table in tables.items():
         with within(f"[method.{name}]"):
-            variants[checks.name("Its name", name)] = checks.checked(table, checks.METHOD_KEYS)
+            checked({"Its name": name}, {"Its name": NAME})
+            variants[name] = checked(table, METHOD_KEYS)
     return variants
 
 
 def _content(path: Path) -> dict[str, Any]:
-    with reading(path, "a study file"):
-        with path.open("rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
-        if len(raw) > MAX_FILE_BYTES:
-            raise InputError(f"it is over {MAX_FILE_BYTES // 1024} kB. Is it a study file?")
-        try:
-            content = tomllib.loads(decoded(raw))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f'{error}. Write TOML, such as: methods = ["c5", "ecdt"]') from None
+    with reading(path, "a study file"), within(path):
+        content = parse_toml(read_text(path, MAX_FILE_BYTES), 'methods = ["c5", "ecdt"]')
         header = {"format": content.pop("format", FORMAT), "version": content.pop("version", 1)}
         check_format(header, FORMAT, VERSION)
     return content
 
 
-def _draft(path: Path) -> _Draft:
+def _study_keys(path: Path) -> _StudyKeys:
     content = _content(path)
     with within(path):
-        own, variants = _sections(content, path.parent), _variants(content.pop("method", {}))
+        own = _problem_sections(content, path.parent)
+        variants = _method_sections(content.pop("method", {}))
         for key in [key for key in content if key not in _TOP_KEYS]:
-            if key in _OWN_KEYS or key in checks.READING_KEYS:
-                raise InputError(f"{key} belongs to one problem. Put it under [[table]] or such.")
+            if key in _OWN_KEYS:
+                raise InputError(
+                    f"{key} belongs to one problem. Put it under its header."
+                )
             raise unknown("key or section", key, [*_TOP_KEYS, *SECTIONS, "method"])
-        top = _located(checks.checked(content, _TOP_KEYS), path.parent)
+        top = _with_paths_resolved(checked(content, _TOP_KEYS), path.parent)
         for name in [name for name in top.get("base", ()) if name not in BUILT_IN]:
             raise unknown("built-in study", name, BUILT_IN)
-        bases = [_draft(BUILT_IN[name]) for name in top.get("base", ())]
+        bases = [_study_keys(BUILT_IN[name]) for name in top.get("base", ())]
         inherited = {name: each for base in bases for name, each in base.problems.items()}
         problems = {}
         for name, (section, keys) in (inherited | own).items():
             old_section, old = inherited.get(name, (section, {}))
-            shared = {key: value for key, value in top.items() if key in _keys_of(section)}
+            shared = {key: value for key, value in top.items() if key in _SECTION_KEYS[section]}
             kept = old if old_section == section else {}
             problems[name] = section, kept | shared | (keys if name in own else {})
         for name in [name for name in top.get("only", ()) if name not in problems]:
@@ -152,15 +151,15 @@ def _draft(path: Path) -> _Draft:
         if not problems:
             raise InputError('It has no problem. Add one, such as [[table]] with data = "wine".')
         for key in [key for key in top if key in _SHARED_KEYS]:
-            if not any(key in _keys_of(section) for section, _ in problems.values()):
+            if not any(key in _SECTION_KEYS[section] for section, _ in problems.values()):
                 raise InputError(f"None of its problems takes {key}. Leave it out.")
     methods = {name: keys for base in bases for name, keys in base.methods.items()}
     methods |= {name: methods.get(name, {}) | keys for name, keys in variants.items()}
     title = top.get("title", bases[0].title if len(bases) == 1 else path.stem)
-    return _Draft(title, problems, methods)
+    return _StudyKeys(title, problems, methods)
 
 
-def _method(name: str, keys: dict[str, Any]) -> Variant:
+def _variant(name: str, keys: dict[str, Any]) -> Variant:
     settings = dict(keys)
     use = settings.pop("use", name)
     if use not in METHODS:
@@ -190,7 +189,7 @@ def _check_data(problem: DataProblem) -> None:
 def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -> Problem:
     kind, keys = SECTIONS[section], dict(given)
     if issubclass(kind, DataProblem):
-        keys["reading"] = {key: keys.pop(key) for key in given if key in checks.READING_KEYS}
+        keys["reading"] = {key: keys.pop(key) for key in given if key in READING_KEYS}
         checked_shape(keys.get("hidden"), None, None)
     if "run" in keys:
         run = load_run(keys["run"])
@@ -211,12 +210,11 @@ def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -
     if isinstance(problem, ShepherdingProblem):
         Recipe(hidden=problem.hidden)
     if isinstance(problem, ScalingProblem):
-        for value in problem.values:
-            checks.PROBLEM_KEYS[problem.vary]("Each of values", value)
+        checked({"values": list(problem.values)}, {"values": listed(_SHARED_KEYS[problem.vary])})
     return problem
 
 
-def _likely_jobs(problem: Problem) -> int:
+def _estimated_jobs(problem: Problem) -> int:
     keys = vars(problem)
     repeats = math.prod(keys.get(x, 1) for x in ("splits", "networks", "ensembles", "extractions"))
     each = 1 + len(problem.methods) + len(keys.get("thresholds", ()))
@@ -236,18 +234,18 @@ def load_study(source: PathLike, seed: int | None = None) -> Study:
     path = BUILT_IN.get(str(source), Path(source))
     if not path.suffix and not path.is_file():
         raise InputError(str(unknown("study", str(source), BUILT_IN)))
-    draft = _draft(path)
-    seeded = {} if seed is None else checks.checked({"seed": seed}, _SHARED_KEYS)
+    given = _study_keys(path)
+    seeded = {} if seed is None else checked({"seed": seed}, _SHARED_KEYS)
     methods, problems = {name: Variant(name, name) for name in METHODS}, []
     with within(path):
-        for name, keys in draft.methods.items():
+        for name, keys in given.methods.items():
             with within(f"[method.{name}]"):
-                methods[name] = _method(name, keys)
-        for name, (section, keys) in draft.problems.items():
+                methods[name] = _variant(name, keys)
+        for name, (section, keys) in given.problems.items():
             with within(f"[[{section}]] {name!r}"):
                 problems.append(_problem(section, keys | seeded, methods))
         _check_names(problems)
-        if sum(map(_likely_jobs, problems)) > MAX_JOBS:
+        if sum(map(_estimated_jobs, problems)) > MAX_JOBS:
             raise InputError(f"It has over {MAX_JOBS:,} jobs. Lower its repeats.")
     used = {name: methods[name] for problem in problems for name in problem.methods}
-    return Study(draft.title, tuple(problems), used)
+    return Study(given.title, tuple(problems), used)
