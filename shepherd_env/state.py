@@ -11,11 +11,26 @@ from shepherd_env.scenario import Scenario
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class State:
-    """B flocks of N sheep, in metres. Every array has the batch as its first axis."""
+    """B flocks of N sheep, in metres. Every array has the batch as its first axis.
+
+    Environments and episodes make states, and hand them to rewards and controllers.
+
+    Attributes:
+        scenario: The field and the flock's parameters.
+        sheep: (B, N, 2): each sheep's position.
+        _status: (B,): the kernel's records, which the properties read.
+
+    Examples:
+        >>> from shepherd_env import ShepherdEnv
+        >>> env = ShepherdEnv("paddock")
+        >>> _ = env.reset(seed=0)
+        >>> env.state.sheep.shape, env.state.gathered.tolist()
+        ((1, 20, 2), [False])
+    """
 
     scenario: Scenario
-    sheep: np.ndarray  # (B, N, 2)
-    _status: np.ndarray  # (B,) of the kernel's STATUS records
+    sheep: np.ndarray
+    _status: np.ndarray
 
     def __len__(self) -> int:
         return len(self.sheep)
@@ -28,7 +43,7 @@ class State:
 
     @property
     def dog(self) -> np.ndarray:
-        """(B, 2)"""
+        """(B, 2): the dog's position."""
         return self._point("dog")
 
     @property
@@ -43,7 +58,7 @@ class State:
 
     @property
     def target(self) -> np.ndarray:
-        """(B, 2)"""
+        """(B, 2): the centre of the target."""
         return np.tile([self.scenario.target_x, self.scenario.target_y], (len(self), 1))
 
     @property

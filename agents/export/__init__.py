@@ -88,11 +88,26 @@ def export_controller(
     digits: int | None = None,
     seed: int = 0,
 ) -> Export:
-    """Write a controller of rules as `text`, `dot`, `python` or `c`, or as the suffix says.
+    """Write a whole controller of rules as one file: positions in, a heading out.
 
-    The scenario gives the switch, the stop and the clipping their distances. The header names the
-    `source`, and gives each behaviour's fidelity to its network in `networks`, measured now.
-    `digits` is as in `export_rules`.
+    Args:
+        controller: One whose policies are all `Rules`.
+        scenario: It gives the switch, the dog's stop and the clipping of inputs their distances.
+        path: Where. A file there is replaced.
+        to: "c", "python", "dot" or "text". By default the suffix decides.
+        networks: By behaviour. The header states the rules' fidelity to them, measured now.
+        source: What the header calls the rules' source.
+        digits: As in `export_rules`.
+        seed: For the states that measure fidelity.
+
+    Returns:
+        What was written.
+
+    Examples:
+        >>> from agents import export_controller, load_run
+        >>> run = load_run("open")
+        >>> export_controller(run.controller("small"), run.scenario, "dog.c").rules
+        7
     """
     path, scenario = Path(path), load_scenario(scenario)
     to, given = language_of(path, to, digits), getattr(controller, "policies", {})

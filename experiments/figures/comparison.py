@@ -40,7 +40,21 @@ def _label(name: str, result: Result) -> str:
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
-    """Success, the spread of steps, and the paired difference in steps from the reference."""
+    """Success, the spread of steps, and the paired difference in steps from the reference.
+
+    Args:
+        comparison: From `compare`.
+
+    Returns:
+        A figure with one row for each controller.
+
+    Examples:
+        >>> from agents import compare, load_run
+        >>> from experiments.figures import comparison_figure, save_figure
+        >>> run = load_run("open")
+        >>> dogs = {name: run.controller(name) for name in ("network", "small")}
+        >>> save_figure(comparison_figure(compare(dogs, run.scenario, 10)), "comparison.png")
+    """
     count, columns = len(comparison), 3 if comparison.reference else 2
     figure = Figure(figsize=(4 * columns + 0.6, 1.6 + 0.55 * count), layout="constrained")
     panels = figure.subplots(1, columns, sharey=True)

@@ -14,7 +14,19 @@ from shepherd_env.drawing.palette import (
 
 
 def learning_figure(run: Run) -> Figure:
-    """Each behaviour's reward, and the pair's success and steps on the validation episodes."""
+    """Each behaviour's reward, and the pair's success and steps on the validation episodes.
+
+    Args:
+        run: One that was trained. An imported run has no learning curve.
+
+    Returns:
+        A figure of three panels, over the training steps.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from experiments.figures import learning_figure, save_figure
+        >>> save_figure(learning_figure(load_run("paddock")), "learning.png")
+    """
     curve = read_curve(run)
     steps = [row.steps for row in curve]
     figure = Figure(figsize=(12, 3.8), layout="constrained")

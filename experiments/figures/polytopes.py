@@ -142,9 +142,24 @@ def rules_figure(
     field: bool | None = None,
     reach: float | None = None,
 ) -> Figure:
-    """One map over two inputs, with the others at `hold` or their defaults.
+    """One map of rules over two inputs, with the other inputs held fixed.
 
-    Rules in the goal frame are drawn on the `field`, `reach` metres each way, unless it is False.
+    Args:
+        rules: What to draw.
+        axes: The names of two inputs. By default the frame's own, a table's two most influential,
+            or else the first two.
+        hold: Values for other inputs, by name.
+        field: Whether to draw the map on the field. By default, rules in the goal frame are.
+        reach: How many metres of the field to show each way.
+
+    Returns:
+        A figure with the map and its legend.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from experiments.figures import rules_figure, save_figure
+        >>> rules = load_run("paddock").rules("ecdt", "drive")
+        >>> save_figure(rules_figure(rules, hold={"centre_distance": 12}), "drive.png")
     """
     view = choose_slice(rules, axes, hold, field, reach)
     caption = textwrap.wrap(f"Holding {holding(view, 20)}", 84) if view.held else []
@@ -167,9 +182,24 @@ def run_figure(
     field: bool | None = None,
     reach: float | None = None,
 ) -> Figure:
-    """Maps for each behaviour, with a panel for each of the run's rules in `names`.
+    """Maps of a run's rules: a panel for each behaviour and each rule model.
 
-    `hold` changes an input in every behaviour that has it. The rest is as in `rules_figure`.
+    Args:
+        run: One with rules.
+        names: Which of its rules. By default, all.
+        behaviour: "collect" or "drive", for that one alone.
+        axes: As in `rules_figure`.
+        hold: Values for inputs, in every behaviour that has them.
+        field: As in `rules_figure`.
+        reach: As in `rules_figure`.
+
+    Returns:
+        A figure with the maps and one legend.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from experiments.figures import run_figure, save_figure
+        >>> save_figure(run_figure(load_run("open"), ["small"]), "small.png")
     """
     names, hold = names or run.rule_names(), hold or {}
     if not names:

@@ -16,7 +16,17 @@ def check_suffix(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Save atomically, in the format that the suffix names."""
+    """Save a figure atomically.
+
+    Args:
+        figure: Any Matplotlib figure.
+        path: Its suffix names the format: .png, .svg, .pdf or .jpg. A file there is replaced.
+
+    Examples:
+        >>> from agents import load_run
+        >>> from experiments.figures import run_figure, save_figure
+        >>> save_figure(run_figure(load_run("open"), ["small"], behaviour="drive"), "drive.svg")
+    """
     check_suffix(Path(path))
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=130)

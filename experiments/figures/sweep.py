@@ -26,7 +26,20 @@ _MOST_LABELS, _MOST_LEVELS = 16, 6
 
 
 def sweep_figure(sweep: Sweep) -> Figure:
-    """A map for each controller if both sheep and neighbours vary. Otherwise, curves."""
+    """A map for each controller if both sheep and neighbours vary. Otherwise, curves.
+
+    Args:
+        sweep: From `compare_across`.
+
+    Returns:
+        A figure of success over the settings that vary.
+
+    Examples:
+        >>> from agents import Heuristic, compare_across
+        >>> from experiments.figures import save_figure, sweep_figure
+        >>> swept = compare_across({"heuristic": Heuristic()}, "open", 5, sheep=[10, 20])
+        >>> save_figure(sweep_figure(swept), "sweep.png")
+    """
     varied = [name for name in _AXES if len(sweep.values(name)) > 1]
     figure = _maps(sweep) if varied[:2] == ["sheep", "neighbours"] else _curves(sweep, varied)
     fixed = [_phrase(name, sweep.values(name)[0]) for name in _AXES if name not in varied]

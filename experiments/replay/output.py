@@ -26,11 +26,21 @@ def save_replay(
     reference: Controller | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
-    """Write `.html`, `.gif` or `.mp4`, of one episode, or of one or two by name.
+    """Write an episode, beside the map of its rules, as a page or a film.
 
-    A page marks the steps at which the networks in `reference` would have moved otherwise,
-    and shows how much each input counts for them.
-    `progress(done, total)` counts steps or frames.
+    Args:
+        episodes: One episode, or one or two by name.
+        path: Its suffix names the format: .html, .gif or .mp4. A file there is replaced.
+        reference: Networks. A page marks the steps at which they would have moved otherwise, and
+            shows how much each input counts for them.
+        progress: Called with (done, total), in steps or frames.
+
+    Examples:
+        >>> from agents import load_run, record
+        >>> from experiments.replay import save_replay
+        >>> run = load_run("open")
+        >>> episode = record(run.controller("small"), run.scenario, seed=3)
+        >>> save_replay(episode, "episode.html", reference=run.controller("network"))
     """
     path = Path(path)
     check_replay_suffix(path)
@@ -45,7 +55,17 @@ def save_replay(
 def watch(
     episodes: Episode | Mapping[str, Episode], *, reference: Controller | None = None
 ) -> None:
-    """Play one episode, or one or two by name, until the window is closed."""
+    """Play an episode in a window, until that is closed. It needs a display.
+
+    Args:
+        episodes: One episode, or one or two by name.
+        reference: As in `save_replay`.
+
+    Examples:
+        >>> from agents import load_run, record
+        >>> from experiments.replay import watch
+        >>> watch(record(load_run("open").controller("small"), "open"))  # doctest: +SKIP
+    """
     window.require_display()
     commentaries = commentaries_of(episodes, reference)
     window.show_window(Scenes(commentaries), " against ".join(c.title for c in commentaries))

@@ -59,7 +59,22 @@ def _episodes(comparison: Comparison) -> Iterator[tuple]:
 
 
 def save_comparison(comparison: Comparison, folder: PathLike) -> list[Path]:
-    """Write comparison.csv, episodes.csv, comparison.json and comparison.png, and list them."""
+    """Write a comparison as a table, a row for each episode, JSON and a chart.
+
+    Args:
+        comparison: From `compare`.
+        folder: Where. Files of the same names there are replaced.
+
+    Returns:
+        The files' paths.
+
+    Examples:
+        >>> from agents import Heuristic, compare
+        >>> from experiments.results import save_comparison
+        >>> comparison = compare({"heuristic": Heuristic()}, "open", 10)
+        >>> [path.name for path in save_comparison(comparison, "out")]
+        ['comparison.csv', 'episodes.csv', 'comparison.json', 'comparison.png']
+    """
     table, episodes, summary, chart = paths = [Path(folder, name) for name in FILES]
     rows = _summaries(comparison)
     write_csv(table, rows[0], (row.values() for row in rows))
@@ -71,7 +86,22 @@ def save_comparison(comparison: Comparison, folder: PathLike) -> list[Path]:
 
 
 def save_sweep(sweep: Sweep, folder: PathLike) -> list[Path]:
-    """Write sweep.csv, sweep-episodes.csv, sweep.json and sweep.png, and list them."""
+    """Write a sweep as a table, a row for each episode, JSON and a chart.
+
+    Args:
+        sweep: From `compare_across`.
+        folder: Where. Files of the same names there are replaced.
+
+    Returns:
+        The files' paths.
+
+    Examples:
+        >>> from agents import Heuristic, compare_across
+        >>> from experiments.results import save_sweep
+        >>> swept = compare_across({"heuristic": Heuristic()}, "open", 5, sheep=[10, 20])
+        >>> [path.name for path in save_sweep(swept, "out")]
+        ['sweep.csv', 'sweep-episodes.csv', 'sweep.json', 'sweep.png']
+    """
     table, episodes, summary, chart = paths = [Path(folder, name) for name in SWEEP_FILES]
     points = [
         (point._asdict() | {"neighbours": point.neighbours or "all"}, comparison)

@@ -112,9 +112,24 @@ def save_report(
     reference: Controller | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Path:
-    """Write report.html and the episode pages that it links to, and return its path.
+    """Write a comparison as a page, with the episode pages that it links to.
 
-    `controllers` are those that were compared. `reference` is needed only if it is not among them.
+    Args:
+        comparison: From `compare`.
+        controllers: Those that were compared, by the same names.
+        folder: Where. Files of the same names there are replaced.
+        reference: The networks, if they are not among `controllers`.
+        progress: Called with (done, total), in pages.
+
+    Returns:
+        The report's path.
+
+    Examples:
+        >>> from agents import Heuristic, compare
+        >>> from experiments.results import save_report
+        >>> dogs = {"heuristic": Heuristic()}
+        >>> save_report(compare(dogs, "open", 10), dogs, "out").name
+        'report.html'
     """
     folder, links, chosen = Path(folder), [], notable_episodes(comparison)
     if reference is None and isinstance(

@@ -69,11 +69,30 @@ def run_study(
     progress: Callable[[int, int, str], None] | None = None,
     say: Say = lambda text: None,
 ) -> StudyResult:
-    """Run a built-in study or a TOML file, and write its results to the folder `out`.
+    """Run a study's jobs, and write its tables, figures and report.
 
-    Jobs that are finished there are not run again. Data sets are read from the folder `data`, or
-    else downloaded. `jobs` is the number of local processes, and `scheduler` a Dask address.
-    `say` hears of downloads and of skipped problems, before the jobs start.
+    Args:
+        study: The name of a built-in study, or a TOML file.
+        out: The study's folder. Jobs that are finished there are not run again.
+        data: A folder that holds the data sets. By default they are downloaded.
+        jobs: How many local processes. By default, one for each core.
+        scheduler: A Dask scheduler's address, in place of local processes.
+        progress: Called with the jobs done, their total, and a note.
+        say: Called with a line for each download and each skipped problem, before the jobs start.
+
+    Returns:
+        The `report`'s path, the `rows` of rows.csv, the `tables`, the counts `jobs_run` and
+        `jobs_reused`, the `failures`, and the problems `skipped` for lack of data.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from experiments.study import run_study
+        >>> lines = ['methods = ["ecdt"]', "[[shepherding]]", 'run = "paddock"']
+        >>> lines += ["extractions = 1", "episodes = 5"]
+        >>> _ = Path("study.toml").write_text("\\n".join(lines))
+        >>> result = run_study("study.toml", "out", jobs=1)
+        >>> result.report.name, result.failures
+        ('report.html', ())
     """
     check_folder(out := Path(out))
     plan, store = plan_study(study, data, fetch=True, say=say), JobStore(out)

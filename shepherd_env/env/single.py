@@ -14,7 +14,7 @@ from shepherd_env.state import State
 class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     """`Shepherd-v0`: gather a flock and bring it to the target, in Strömbom's model.
 
-    ## Actions
+    #### Actions
     `moves=4`: north, south, east, west. `moves=8` adds north-east, north-west, south-east and
     south-west. `moves="any"`: an (east, north) vector, of which only the direction counts; zero
     stands still. The dog also stands while a sheep is within three repulsion ranges.
@@ -22,7 +22,7 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     the line from the centre to the target or, until the flock is gathered, from the stray (the
     furthest sheep) to the centre.
 
-    ## Observations
+    #### Observations
     `observation="summary"`: distance and direction from the dog to the centre, from the centre to
     the target, and from the centre to the furthest sheep. Metres are clipped to the field's
     diagonal, and degrees run from -180 to 180, anticlockwise from east.
@@ -32,21 +32,31 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     `observation="positions"`: x and y of the dog, the target and each sheep. With no fence they
     are clipped two diagonals outside the field.
 
-    ## Reward
+    #### Reward
     The fall in: centre to target + the radius beyond the gathering radius + half the dog's
     distance to Strömbom's point. Success adds 10. `reward=f` replaces it by `f(before, after)`,
     which takes two batched `State`s and returns one number a flock.
 
-    ## Start
+    #### Start
     Sheep uniform in the upper right quarter, the dog in the lower left.
 
-    ## End
+    #### End
     Terminated when the flock is gathered with its centre at the target, which
     `info["is_success"]` reports. Otherwise truncated after `max_steps`.
 
-    ## Arguments
-    `scenario` (a name, a TOML file or a `Scenario`), any scenario parameter such as `sheep=50`,
-    `frame`, `moves`, `observation`, `reward` and `render_mode`.
+    Args:
+        scenario: A name, a TOML file or a `Scenario`.
+        render_mode: "human" for a window, or "rgb_array", which needs no display.
+        **options: `frame`, `moves`, `observation` and `reward`, as above, and any parameter of
+            the scenario, such as `sheep=50`.
+
+    Examples:
+        >>> import gymnasium, shepherd_env
+        >>> env = gymnasium.make("Shepherd-v0", sheep=50)
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step(0)
+        >>> observation.shape, info
+        ((6,), {'is_success': False})
     """
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -108,6 +118,17 @@ class ShepherdCollectEnv(ShepherdEnv):
     - Reward: a third of (the dog's progress toward the collecting point + the fall in radius).
     - Start: half as the whole task; half a loose flock and a stray, the dog 10 to 70 m off.
     - End: terminated when the flock is gathered. `max_steps` is 300 unless it is passed.
+
+    Args:
+        scenario: A name, a TOML file or a `Scenario`.
+        render_mode: "human" or "rgb_array".
+        **options: As for `ShepherdEnv`.
+
+    Examples:
+        >>> import gymnasium, shepherd_env
+        >>> env = gymnasium.make("ShepherdCollect-v0", frame="world")
+        >>> env.observation_space.shape, int(env.action_space.n)
+        ((4,), 4)
     """
 
     behaviour = "collect"
@@ -122,6 +143,17 @@ class ShepherdDriveEnv(ShepherdEnv):
       driving point, in radians) + 0.5 × (dog to driving point).
     - Start: a gathered flock; half in the usual quarters, half anywhere, the dog 10 to 70 m off.
     - End: `max_steps` is 300 unless it is passed.
+
+    Args:
+        scenario: A name, a TOML file or a `Scenario`.
+        render_mode: "human" or "rgb_array".
+        **options: As for `ShepherdEnv`.
+
+    Examples:
+        >>> import gymnasium, shepherd_env
+        >>> env = gymnasium.make("ShepherdDrive-v0", frame="goal")
+        >>> env.observation_space.shape, int(env.action_space.n)
+        ((4,), 4)
     """
 
     behaviour = "drive"

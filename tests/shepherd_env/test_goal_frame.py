@@ -1,9 +1,11 @@
+import dataclasses
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from shepherd_env import load_scenario
+from shepherd_env import SettingError, load_scenario
 from shepherd_env.frames import get_frame
 
 GOAL = get_frame("goal")
@@ -69,3 +71,14 @@ def test_a_lone_sheep_still_has_a_line():
     env = gymnasium.make("ShepherdCollect-v0", frame="goal", sheep=1).unwrapped
     env.reset(seed=0)
     assert GOAL.headings(env.state, "collect", np.array([0])).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("code", [2, -1, 1.0, "goal", None])
+def test_a_frame_code_that_the_kernel_lacks_is_refused(code):
+    with pytest.raises(SettingError, match=r"unknown code .* Use 0 \(world\) or 1 \(goal\)"):
+        dataclasses.replace(GOAL, code=code)
+
+
+def test_a_frame_with_more_inputs_than_the_kernel_fills_is_refused():
+    with pytest.raises(SettingError, match="Give it"):
+        dataclasses.replace(GOAL, inputs={"drive": GOAL.inputs["whole"]})
