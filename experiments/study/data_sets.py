@@ -14,8 +14,8 @@ import pandas as pd
 
 from extraction import InputError
 from extraction.files.reading import reading
-from extraction.tables.grid import read_grid
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import read_raw_table
 from extraction.tables.reader import read_table
 from extraction.tables.report import Report
 from extraction.tables.table import Table
@@ -75,7 +75,9 @@ def _cells(path: Path, most_rows: int | None) -> list[np.ndarray]:
             whole = gzip.open(path) if path.suffix == ".gz" else path.open("rb")  # noqa: SIM115
             with whole, source.open("wb") as first:
                 first.writelines(itertools.islice(whole, most_rows))
-        return read_grid(source, TableOptions(), (), Report(str(path), strict=False), None).columns
+        return read_raw_table(
+            source, TableOptions(), (), Report(str(path), strict=False), None
+        ).columns
 
 
 def read_data_set(data_set: DataSet, files: Sequence[Path], limit: int | None) -> Table:

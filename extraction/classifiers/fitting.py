@@ -20,7 +20,7 @@ from extraction.errors import InputError
 from extraction.models.ensemble import Ensemble
 from extraction.models.inputs import Inputs
 from extraction.models.network import Layer, Network
-from extraction.tables.grid import Progress
+from extraction.tables.raw_table import Progress
 from extraction.tables.reader import read_table
 from extraction.tables.report import some
 from extraction.tables.split import row_keys

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from extraction.tables.grid import Progress
+from extraction.tables.raw_table import Progress
 
 _RATE = 0.03
 _FIRST_LEAK = 0.2

@@ -13,7 +13,7 @@ import numpy as np
 from extraction.classifiers.genetic import choose_members
 from extraction.classifiers.pool import Pool, train
 from extraction.errors import InputError
-from extraction.tables.grid import Progress
+from extraction.tables.raw_table import Progress
 
 POOL_SIZE = 100
 _PRIORS = (0.03, 0.3, 1.0, 3.0, 10.0)  # weight decays, times the number of rows

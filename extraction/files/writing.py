@@ -37,11 +37,10 @@ def write_arrays(path: PathLike, arrays: Mapping[str, Any], header: Mapping[str,
 
 
 def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+    write_parts(path, [text])
 
 
-def write_parts(path: Path, parts: Iterable[str]) -> None:
+def write_parts(path: PathLike, parts: Iterable[str]) -> None:
     """Write a text atomically, without holding all of it."""
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         file.writelines(parts)

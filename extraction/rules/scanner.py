@@ -1,4 +1,4 @@
-"""The words of rules as text: how a name is spelled, and a cursor that reads them."""
+"""The tokens of rules as text: how a name is spelled, and a cursor that reads them."""
 
 import difflib
 import functools
@@ -45,7 +45,7 @@ def _pattern(symbols: str) -> re.Pattern[str]:
 
 
 class Scanner:
-    """A place in a text. It always rests on a word, past any space and `#` comment."""
+    """A position in a text. It is always at a token, past any space and `#` comment."""
 
     def __init__(self, text: str, *, count_lines: bool) -> None:
         self.text, self._count_lines = text, count_lines
@@ -77,7 +77,7 @@ class Scanner:
         return found and found[0]
 
     def take(self, symbols: str) -> str | None:
-        """Pass one of these space-separated keywords or signs, if it is next."""
+        """Consume one of these space-separated keywords or signs, if it is next."""
         found = self.match(_pattern(symbols))
         return found and found.lower()
 
@@ -142,10 +142,10 @@ class Scanner:
     def unknown(self, kind: str, name: str, known: Collection[str], place: int) -> InputError:
         by_lower_case = {each.lower(): each for each in known}
         close = difflib.get_close_matches(name[:200].lower(), by_lower_case, n=1)
-        mend = f"Choose from {_listed(known)}."
+        advice = f"Choose from {_listed(known)}."
         if close:
-            mend = f"Did you mean {spelled_in_sum(by_lower_case[close[0]])}?"
-        return self.error(f"unknown {kind} {name[:60]!r}. {mend}", place)
+            advice = f"Did you mean {spelled_in_sum(by_lower_case[close[0]])}?"
+        return self.error(f"unknown {kind} {name[:60]!r}. {advice}", place)
 
 
 def _listed(names: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""What a table's rows of data look like, against which its first rows are judged."""
+"""What a table's rows of data look like, for telling them from a header or a title."""
 
 import collections
 
@@ -29,7 +29,7 @@ def _may_be_row_names(cells: list[str]) -> bool:
 
 
 class Body:
-    """A cell is strange if it is a word among numbers, or a category that no other row has."""
+    """A cell is atypical if it is a word among numbers, or a category that no other row has."""
 
     def __init__(self, rows: list[Row]) -> None:
         lengths: collections.Counter[int] = collections.Counter()
@@ -55,22 +55,22 @@ class Body:
         short = 1 < len(row) == self.length - 1 and extent(row) < self.width
         return ["", *row] if short and self._may_have_row_names else row
 
-    def _judged(self, row: Row) -> list[int]:
+    def _comparable(self, row: Row) -> list[int]:
         return [
             place
             for place, cell in enumerate(row[: self.width])
             if (self.numeric[place] or place in self.categorical) and not is_missing(cell)
         ]
 
-    def strange(self, row: Row) -> list[int]:
-        """The places of a row's strange cells."""
-        judged = self._judged(row)
-        words = [i for i in judged if self.numeric[i] and not is_number(row[i])]
+    def atypical(self, row: Row) -> list[int]:
+        """The places of a row's atypical cells."""
+        places = self._comparable(row)
+        words = [i for i in places if self.numeric[i] and not is_number(row[i])]
         own = max(1, self.rows.count(row)) if words else 1  # joined files repeat their header
-        return words + [i for i in judged if not self.numeric[i] and self.words[i][row[i]] <= own]
+        return words + [i for i in places if not self.numeric[i] and self.words[i][row[i]] <= own]
 
-    def familiar(self, row: Row) -> int:
-        return len(self._judged(row)) - len(self.strange(row))
+    def typical(self, row: Row) -> int:
+        return len(self._comparable(row)) - len(self.atypical(row))
 
     def is_wide(self, row: Row) -> bool:
         """Whether a row fills most columns, as a title does not."""
@@ -79,23 +79,23 @@ class Body:
     def has_room_for(self, row: Row) -> bool:
         return self.width <= len(row) and extent(row) <= self.length and self.is_wide(row)
 
-    def is_surely_data(self, row: Row) -> bool:
-        return len(row) == self.length and filled(row) >= self.used and not self.strange(row)
+    def is_clearly_data(self, row: Row) -> bool:
+        return len(row) == self.length and filled(row) >= self.used and not self.atypical(row)
 
     def may_be_header(self, row: Row) -> bool:
         row = self.aligned(row)
-        return self.has_room_for(row) and len(self.strange(row)) > self.familiar(row)
+        return self.has_room_for(row) and len(self.atypical(row)) > self.typical(row)
 
     def may_be_data(self, row: Row) -> bool:
-        strange, familiar = len(self.strange(row)), self.familiar(row)
+        atypical, typical = len(self.atypical(row)), self.typical(row)
         if not self.width <= len(row) or extent(row) > self.length:
             return 2 * sum(map(is_number, row)) > filled(row)  # ragged, and to be reported as such
-        return familiar >= strange if self.is_wide(row) else familiar > 0 == strange
+        return typical >= atypical if self.is_wide(row) else typical > 0 == atypical
 
     def may_be_units(self, row: Row) -> bool:
         signs = not any(cell.isalnum() or cell == "?" for cell in row)
-        words = any(self.numeric[place] for place in self.strange(row))
-        return any(self.numeric) and not self.familiar(row) and (signs or words)
+        words = any(self.numeric[place] for place in self.atypical(row))
+        return any(self.numeric) and not self.typical(row) and (signs or words)
 
     def counts_up(self, row: Row) -> bool:
         """Whether a row may number the columns: 0, 1, 2 as pandas writes them, or years."""
@@ -112,7 +112,7 @@ class Body:
         )
         return enough and named and self.has_room_for(row) and len(self.rows) > 1
 
-    def has_lone_cell(self, row: Row) -> bool:
+    def has_unique_cell(self, row: Row) -> bool:
         """Whether a row has a cell that its column has nowhere else."""
         columns = zip(row, zip(*self.rows, strict=True), strict=False)
         return any(cell and column.count(cell) == 1 for cell, column in columns)

@@ -44,15 +44,15 @@ def _absent(texts: list[str], marks: Sequence[str], as_written: bool) -> set[str
 def find_levels(
     cells: np.ndarray, name: str, marks: Sequence[str], as_written: bool, report: Report
 ) -> tuple[str, ...]:
-    """A column's categories, in order. Spellings of one word count as the commonest of them."""
+    """A column's categories, in order. Spellings of one word count as the most frequent one."""
     counts: collections.Counter[str] = collections.Counter()
     for cell, count in collections.Counter(cells).items():
         counts[tidy(cell)] += count
     present = counts.keys() - _absent(list(counts), marks, as_written)
-    levels, commonest = [], dict[str | float, str]()
+    levels, spellings = [], dict[str | float, str]()
     for text in sorted(present, key=lambda text: (-counts[text], text)):
         key = text if as_written else _key(text)
-        first = commonest.setdefault(key, text)
+        first = spellings.setdefault(key, text)
         pair = f"column {name!r} has both {shown(first)} and {shown(text)}"
         if first == text:
             levels.append(text)

@@ -26,7 +26,7 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 
 
 def is_missing(cell: str) -> bool:
-    """Whether a cell in a column of numbers says that there is none."""
+    """Whether a cell in a column of numbers marks a missing value."""
     return cell.lower() in MISSING_NUMBER
 
 
@@ -42,7 +42,7 @@ def is_comment(cell: str) -> bool:
 
 
 def tidy(cell: str) -> str:
-    """Text without the differences that nobody can see, and without single quotes around it."""
+    """Text in NFC, without invisible characters, extra spaces or enclosing single quotes."""
     text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == "'" else text
 

@@ -9,10 +9,10 @@ from extraction.errors import InputError
 from extraction.models.schema import Column
 from extraction.tables.categories import find_levels
 from extraction.tables.cells import is_missing, is_number, tidy
-from extraction.tables.grid import Grid
 from extraction.tables.limits import MAX_CATEGORIES
-from extraction.tables.numbers import spread
+from extraction.tables.numbers import sample_cells
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import RawTable
 from extraction.tables.report import Report, shown
 
 _FEW = 12  # so few values may be categories, though some are numbers
@@ -39,8 +39,8 @@ def _holds_numbers(name: str, sample: list[str], report: Report) -> bool:
     return numbers >= len(words) or 2 * sum(counts[word] for word in words) < len(sample)
 
 
-def _uselessness(name: str, sample: list[str]) -> str | None:
-    """Why a column of text is no category."""
+def _reason_to_drop(name: str, sample: list[str]) -> str | None:
+    """Why a column of text is not categorical, or None if it is."""
     distinct = set(sample)
     if 2 * sum(bool(_DATE.fullmatch(cell)) for cell in sample) > len(sample):
         return "holds dates or times"
@@ -51,33 +51,33 @@ def _uselessness(name: str, sample: list[str]) -> str | None:
             f"numbers, or give the column to --drop or --categorical."
         )
     if len(distinct) == len(sample) > 4 or len(distinct) > max(20, len(sample) / 2):
-        return "looks like an id, with another text in most rows"
+        return "looks like an id, with a different value in most rows"
     return None
 
 
 def _levels(
-    grid: Grid, position: int, options: TableOptions, as_written: bool, report: Report
+    raw: RawTable, position: int, options: TableOptions, as_written: bool, report: Report
 ) -> tuple[str, ...] | None:
     """None if there are too many."""
-    cells = grid.columns[position]
-    if len(set(spread(cells))) > 4 * MAX_CATEGORIES:
+    cells = raw.columns[position]
+    if len(set(sample_cells(cells))) > 4 * MAX_CATEGORIES:
         return None
-    levels = find_levels(cells, grid.names[position], options.marks, as_written, report)
+    levels = find_levels(cells, raw.names[position], options.marks, as_written, report)
     return levels if len(levels) <= MAX_CATEGORIES else None
 
 
 def feature_column(
-    grid: Grid, position: int, options: TableOptions, categorical: bool, report: Report
+    raw: RawTable, position: int, options: TableOptions, categorical: bool, report: Report
 ) -> Column | None:
     """None for a column that is left out."""
-    name, cells = grid.names[position], grid.columns[position]
-    present = [tidy(x) for x in spread(cells[cells != ""]) if x not in options.marks]
+    name, cells = raw.names[position], raw.columns[position]
+    present = [tidy(x) for x in sample_cells(cells[cells != ""]) if x not in options.marks]
     sample = [cell for cell in present if not is_missing(cell)]
     if sample and not categorical and _holds_numbers(name, sample, report):
         return Column(name, position)
-    reason = "is empty" if not sample else None if categorical else _uselessness(name, sample)
+    reason = "is empty" if not sample else None if categorical else _reason_to_drop(name, sample)
     if reason is None:
-        levels = _levels(grid, position, options, categorical, report)
+        levels = _levels(raw, position, options, categorical, report)
         if levels is None:
             raise InputError(
                 f"column {name!r} is over the limit of {MAX_CATEGORIES} categories. "
@@ -91,10 +91,10 @@ def feature_column(
 
 
 def label_column(
-    grid: Grid, position: int, options: TableOptions, as_written: bool, report: Report
+    raw: RawTable, position: int, options: TableOptions, as_written: bool, report: Report
 ) -> Column:
-    name, levels = grid.names[position], _levels(grid, position, options, as_written, report)
-    if levels is None or len(levels) > max(_FEW, len(grid.lines) / 3):
+    name, levels = raw.names[position], _levels(raw, position, options, as_written, report)
+    if levels is None or len(levels) > max(_FEW, len(raw.lines) / 3):
         raise InputError(
             f"the label {name!r} has too many different values to be classes (at most "
             f"{MAX_CATEGORIES}, and one for every three rows). Check --label, or group the values."
@@ -102,7 +102,7 @@ def label_column(
     return Column(name, position, levels)
 
 
-def point_out_id(column: Column, values: np.ndarray, report: Report) -> None:
+def warn_if_id(column: Column, values: np.ndarray, report: Report) -> None:
     """A number may be an id or a measurement, so it is kept unless the user drops it."""
     values = values[:100_000]
     if len(values) < 10 or (values != np.round(values)).any():
@@ -113,6 +113,6 @@ def point_out_id(column: Column, values: np.ndarray, report: Report) -> None:
     leading = column.position == 0 and share > 0.9 and len(values) > 50 and values.min() >= 0
     if named or running or leading:
         report.warn(
-            f"column {column.name!r} looks like an id, from which nothing general can be learnt. "
+            f"column {column.name!r} looks like an id, which will not generalise. "
             f"If it is one, add --drop {column.position}."
         )

@@ -16,7 +16,7 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.tables.cells import SYMBOLS, is_number, tidy
-from extraction.tables.grid import Grid
+from extraction.tables.raw_table import RawTable
 from extraction.tables.report import Report, shown
 
 _OTHER = {".": ",", ",": "."}
@@ -31,8 +31,8 @@ _SPELLING = {
 _SAMPLE, _BLOCK = 2_000, 50_000
 
 
-def spread(cells: np.ndarray) -> list[str]:
-    """Enough of a column to tell what it holds, from all over it."""
+def sample_cells(cells: np.ndarray) -> list[str]:
+    """A random sample of a column, which is the same each time."""
     if len(cells) > _SAMPLE:
         cells = cells[np.sort(np.random.default_rng(0).choice(len(cells), _SAMPLE, replace=False))]
     return list(cells.tolist())
@@ -63,7 +63,7 @@ def _evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     return (votes.most_common(1)[0][0] if votes else None), either
 
 
-def _has_gap(cells: list[str]) -> bool:
+def _suggests_thousands(cells: list[str]) -> bool:
     """Whether a column has 873 beside 3.927, which makes more sense as 3927."""
     whole = [float(cell) for cell in cells if cell.isdecimal()]
     pointed = [number(cell, ".") for cell in cells if "." in cell and is_number(cell)]
@@ -71,9 +71,9 @@ def _has_gap(cells: list[str]) -> bool:
 
 
 def decimal_marks(
-    grid: Grid, positions: list[int], given: str | None, report: Report
+    raw: RawTable, positions: list[int], given: str | None, report: Report
 ) -> dict[int, str]:
-    samples = {position: spread(grid.columns[position]) for position in positions}
+    samples = {position: sample_cells(raw.columns[position]) for position in positions}
     found = {position: _evidence(cells) for position, cells in samples.items()}
     shown_marks = {mark for mark, _ in found.values() if mark}
     common = given or (next(iter(shown_marks)) if len(shown_marks) == 1 else None)
@@ -82,12 +82,14 @@ def decimal_marks(
         marks[position] = mark or common or "."
         if mark or not either:
             continue
-        place = f"{shown(either)} in column {grid.names[position]!r}"
+        place = f"{shown(either)} in column {raw.names[position]!r}"
         advice = f"{place} may have decimals or thousands. Give --decimal point or --decimal comma."
         if common is None and "," in either:
             raise InputError(advice)
-        if common is None and (grid.separator == ";" or shown_marks or _has_gap(samples[position])):
-            report.doubt(advice)
+        if common is None and (
+            raw.separator == ";" or shown_marks or _suggests_thousands(samples[position])
+        ):
+            report.ambiguity(advice)
         if _OTHER[marks[position]] in either:
             report.notes.append(f"Read {place} as {number(either, marks[position]):g}.")
     if "," in marks.values():
@@ -97,7 +99,7 @@ def decimal_marks(
 
 def check_symbols(cells: np.ndarray, name: str, report: Report) -> None:
     """A currency or a percent sign is left off, which is safe only if it is always the same."""
-    sample = [cell for cell in spread(cells) if cell.strip("0.,")]
+    sample = [cell for cell in sample_cells(cells) if cell.strip("0.,")]
     text = "".join(sample)
     if not (symbols := [symbol for symbol in SYMBOLS if symbol in text]):
         return
@@ -111,7 +113,7 @@ def check_symbols(cells: np.ndarray, name: str, report: Report) -> None:
 
 def parse_numbers(cells: np.ndarray, mark: str) -> np.ndarray:
     """The column's values, with NaN where a cell has none."""
-    slowly = functools.lru_cache(maxsize=1_000)(functools.partial(number, mark=mark))
+    parse_cell = functools.lru_cache(maxsize=1_000)(functools.partial(number, mark=mark))
     values = array.array("d")
     for start in range(0, len(cells), _BLOCK):
         block = cells[start : start + _BLOCK].tolist()
@@ -121,6 +123,6 @@ def parse_numbers(cells: np.ndarray, mark: str) -> np.ndarray:
         while len(values) < start + len(block):
             try:
                 values.extend(map(float, plain))
-            except ValueError:  # those before the odd cell are in, and `plain` goes on after it
-                values.append(slowly(block[len(values) - start]))
+            except ValueError:  # those before the bad cell are kept, and `plain` resumes after it
+                values.append(parse_cell(block[len(values) - start]))
     return np.array(values)

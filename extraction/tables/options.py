@@ -1,4 +1,4 @@
-"""What a user may say about a table. All of it is detected where it is left out."""
+"""The options for reading a table. Those that are left out are detected."""
 
 import codecs
 import dataclasses

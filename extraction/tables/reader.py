@@ -1,12 +1,12 @@
-"""The one way in for a table: to a grid of text, then to columns, then to states."""
+"""Reading a table: first its cells as text, then its columns, then states."""
 
 import os
 from typing import Any
 
 from extraction.files.reading import reading
 from extraction.models.model import Model
-from extraction.tables.grid import Progress
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import Progress
 from extraction.tables.report import Report
 from extraction.tables.states import read_states
 from extraction.tables.table import Table, read_new_table

@@ -1,4 +1,4 @@
-"""The account of how a table was read, which grows while it is being read."""
+"""A report of how a table was read: its format, the dropped rows, notes and warnings."""
 
 import dataclasses
 import warnings
@@ -35,7 +35,7 @@ class Dropped:
 @dataclasses.dataclass
 class Report:
     source: str
-    strict: bool = True  # whether what is ambiguous stops the reading
+    strict: bool = True  # whether an ambiguity is an error, or only a warning
     rows: int = 0
     read_as: list[str] = dataclasses.field(default_factory=list)
     dropped: dict[str, Dropped] = dataclasses.field(default_factory=dict)  # by reason
@@ -56,8 +56,8 @@ class Report:
         self.warnings.append(message)
         warnings.warn(f"{self.source}: {message}", stacklevel=2)
 
-    def doubt(self, message: str) -> None:
-        """Something that can be read in two ways."""
+    def ambiguity(self, message: str) -> None:
+        """Report something that can be read in two ways."""
         if self.strict:
             raise InputError(message)
         self.warn(message)

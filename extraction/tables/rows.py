@@ -1,4 +1,4 @@
-"""A grid's complete rows, as states and labels."""
+"""A raw table's complete rows, as states and labels."""
 
 import functools
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from extraction.models.schema import Column
 from extraction.tables import limits
 from extraction.tables.categories import ABSENT, UNKNOWN, encode
 from extraction.tables.cells import is_missing, is_number, tidy
-from extraction.tables.grid import Grid
 from extraction.tables.numbers import check_symbols, decimal_marks, number, parse_numbers
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import RawTable
 from extraction.tables.report import Report, counted, shown, some
 
 
@@ -23,21 +23,21 @@ def _numbers(cells: np.ndarray, mark: str, marks: Sequence[str]) -> tuple[np.nda
     values[np.abs(values) >= UNBOUNDED] = np.nan
     absent = np.isin(values, [number(each, mark) for each in marks])
     odd = np.flatnonzero(np.isnan(values))
-    verdicts = {cell: is_missing(tidy(cell)) or cell in marks for cell in set(cells[odd])}
-    absent[odd] = [verdicts[cell] for cell in cells[odd]]
+    missing = {cell: is_missing(tidy(cell)) or cell in marks for cell in set(cells[odd])}
+    absent[odd] = [missing[cell] for cell in cells[odd]]
     return values, absent
 
 
-def _refuse_cell(grid: Grid, column: Column, row: int) -> InputError:
-    cell = grid.columns[column.position][row]
-    place = f"line {grid.lines[row]} has {shown(cell)} in column {column.name!r}"
+def _cell_error(raw: RawTable, column: Column, row: int) -> InputError:
+    cell = raw.columns[column.position][row]
+    place = f"line {raw.lines[row]} has {shown(cell)} in column {column.name!r}"
     if is_number(cell):
         return InputError(
             f"{place}, which is too large, or is not written like the other numbers there. "
             f"Save plain numbers, such as -1234.5."
         )
     return InputError(
-        f"{place}, which is no number. Mend it, or give the text to --missing, or the column to "
+        f"{place}, which is not a number. Fix it, or give the text to --missing, or the column to "
         f"--drop or --categorical."
     )
 
@@ -49,7 +49,7 @@ def _is_total(numbers: list[np.ndarray]) -> bool:
     return all(np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4, atol=0) for x in numbers)
 
 
-def _check_losses(kept: np.ndarray, gaps: dict[str, int], report: Report) -> None:
+def _check_dropped_rows(kept: np.ndarray, gaps: dict[str, int], report: Report) -> None:
     worst = max(gaps, key=gaps.__getitem__)
     cause = (
         f"column {worst!r} has no usable value in {gaps[worst]:,} of {counted(len(kept), 'row')}"
@@ -61,14 +61,14 @@ def _check_losses(kept: np.ndarray, gaps: dict[str, int], report: Report) -> Non
 
 
 def _parsed(
-    grid: Grid, columns: Sequence[Column], options: TableOptions, report: Report
+    raw: RawTable, columns: Sequence[Column], options: TableOptions, report: Report
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Each column's values or codes, and which of them are missing."""
     numeric = [column.position for column in columns if not column.levels]
-    marks = decimal_marks(grid, numeric, options.decimal, report)
+    marks = decimal_marks(raw, numeric, options.decimal, report)
     values, gaps = [], []
     for column in columns:
-        cells = grid.columns[column.position]
+        cells = raw.columns[column.position]
         if column.levels:
             found = encode(cells, column.levels, options.marks)
             gap = found == ABSENT
@@ -81,20 +81,22 @@ def _parsed(
 
 
 def _unusable(
-    grid: Grid, column: Column, values: np.ndarray, complete: np.ndarray, report: Report
+    raw: RawTable, column: Column, values: np.ndarray, complete: np.ndarray, report: Report
 ) -> np.ndarray:
-    """The complete rows with a new category. A cell that is no number stops the reading."""
+    """The complete rows with a new category. A cell that is not a number is an error."""
     faults = complete & (values == UNKNOWN if column.levels else np.isnan(values))
     if faults.any():
         if not column.levels:
-            raise _refuse_cell(grid, column, int(faults.argmax()))
-        names = some(sorted(map(shown, set(grid.columns[column.position][faults]))))
-        report.warn(f"the network knows no {names} in {column.name!r}, so those rows are dropped.")
+            raise _cell_error(raw, column, int(faults.argmax()))
+        names = some(sorted(map(shown, set(raw.columns[column.position][faults]))))
+        report.warn(
+            f"the network does not know {names} in {column.name!r}, so those rows are dropped."
+        )
     return faults
 
 
 def complete_rows(
-    grid: Grid,
+    raw: RawTable,
     features: Sequence[Column],
     label: Column | None,
     options: TableOptions,
@@ -105,29 +107,29 @@ def complete_rows(
     The label's codes come last, and are UNKNOWN for a class that it does not list.
     """
     inputs = sum(len(column.levels) or 1 for column in features)
-    limits.check_limit(len(grid.lines) * inputs, limits.MAX_VALUES, "values, with one a category")
+    limits.check_limit(len(raw.lines) * inputs, limits.MAX_VALUES, "values, with one a category")
     columns = [*features, *([label] if label else [])]
-    values, gaps = _parsed(grid, columns, options, report)
+    values, gaps = _parsed(raw, columns, options, report)
     complete = ~functools.reduce(np.logical_or, gaps)
     lacking = some([x.name for x, gap in zip(columns, gaps, strict=True) if gap.any()])
     kept = complete.copy()
     for column, found, gap in zip(features, values, gaps, strict=False):
-        gap |= _unusable(grid, column, found, complete, report)
+        gap |= _unusable(raw, column, found, complete, report)
         kept &= ~gap
-    _check_losses(
+    _check_dropped_rows(
         kept, {x.name: int(gap.sum()) for x, gap in zip(columns, gaps, strict=True)}, report
     )
-    report.drop("having too few cells", grid.lines[~complete & grid.short])
-    report.drop(f"a missing value in {lacking}", grid.lines[~complete & ~grid.short])
-    report.drop("a category that the network does not know", grid.lines[complete & ~kept])
-    if (kept & grid.short).any() or grid.short.sum() > max(2, len(kept) / 20):
+    report.drop("having too few cells", raw.lines[~complete & raw.short])
+    report.drop(f"a missing value in {lacking}", raw.lines[~complete & ~raw.short])
+    report.drop("a category that the network does not know", raw.lines[complete & ~kept])
+    if (kept & raw.short).any() or raw.short.sum() > max(2, len(kept) / 20):
         report.warn(
-            f"too few cells on line {some(grid.lines[grid.short][:6].tolist())}, so the last ones "
+            f"too few cells on line {some(raw.lines[raw.short][:6].tolist())}, so the last ones "
             f"count as missing. If other rows have too many, quote cells that hold the separator."
         )
     if kept[-1] and _is_total([found for found in values if found.dtype == float]):
         kept[-1] = False
-        report.drop("being a total below the table", grid.lines[-1:])
+        report.drop("being a total below the table", raw.lines[-1:])
     report.rows = int(kept.sum())
     return [found[kept] for found in values]
 

@@ -37,7 +37,7 @@ def input_order(states: np.ndarray, labels: np.ndarray) -> tuple[int, ...]:
 
 
 def row_keys(states: np.ndarray, order: Sequence[int] = ()) -> np.ndarray:
-    """A number of its own for each row, from its values and from which copy of them it is."""
+    """A unique key for each row, from its values and from which copy of them it is."""
     keys = np.zeros(len(states), np.uint64)
     for position in order or range(states.shape[1]):
         keys = _mixed(keys ^ _bits(states[:, position]))
@@ -67,7 +67,7 @@ def choose_split(keys: np.ndarray, labels: np.ndarray, seed: int) -> int:
 
     def unevenness(split: int) -> tuple[int, float]:
         held = np.bincount(labels[_held(keys, split)], minlength=len(sizes))
-        starved = (2 * held >= sizes) & (held > 0)
-        return int(starved.sum()), float(((held - sizes / _PARTS) ** 2 / (sizes + 1)).sum())
+        depleted = (2 * held >= sizes) & (held > 0)
+        return int(depleted.sum()), float(((held - sizes / _PARTS) ** 2 / (sizes + 1)).sum())
 
     return min(np.random.default_rng(seed).integers(2**32, size=_TRIALS).tolist(), key=unevenness)

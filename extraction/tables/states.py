@@ -14,24 +14,24 @@ from extraction.models.schema import Column, Schema
 from extraction.tables import limits
 from extraction.tables.categories import UNKNOWN, encode, find_levels
 from extraction.tables.cells import is_missing
-from extraction.tables.grid import Grid, Progress, read_grid
-from extraction.tables.numbers import spread
+from extraction.tables.numbers import sample_cells
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import Progress, RawTable, read_raw_table
 from extraction.tables.report import Report, counted, shown, some
 from extraction.tables.rows import complete_rows, to_states
 from extraction.tables.split import held_out
 from extraction.tables.table import Table
 
 
-def _by_name(grid: Grid, names: list[str]) -> list[int] | None:
-    found = [grid.matches(name) for name in names]
+def _by_name(raw: RawTable, names: list[str]) -> list[int] | None:
+    found = [raw.matches(name) for name in names]
     places = [each[0] for each in found if each]
-    return places if grid.named and len(set(places)) == len(names) else None
+    return places if raw.named and len(set(places)) == len(names) else None
 
 
-def _in_order(grid: Grid, count: int, left_out: set[int], what: str) -> list[int]:
-    kept = [place for place in range(len(grid.columns)) if place not in left_out]
-    if len(kept) == count + 1 and grid.has_row_names and kept[0] == 0:
+def _in_order(raw: RawTable, count: int, left_out: set[int], what: str) -> list[int]:
+    kept = [place for place in range(len(raw.columns)) if place not in left_out]
+    if len(kept) == count + 1 and raw.has_row_names and kept[0] == 0:
         return kept[1:]
     if len(kept) != count:
         raise InputError(
@@ -41,27 +41,29 @@ def _in_order(grid: Grid, count: int, left_out: set[int], what: str) -> list[int
     return kept
 
 
-def _fitted_places(grid: Grid, schema: Schema, left_out: set[int]) -> tuple[list[int], int | None]:
+def _fitted_places(
+    raw: RawTable, schema: Schema, left_out: set[int]
+) -> tuple[list[int], int | None]:
     """Where the columns are that a network was fitted on, and where its label is, if anywhere."""
     names = [column.name for column in schema.features]
-    if schema.named and grid.named:
-        if places := _by_name(grid, names):
-            return places, next(iter(grid.matches(schema.label.name)), None)
-        lacking = [repr(name) for name in names if not grid.matches(name)]
+    if schema.named and raw.named:
+        if places := _by_name(raw, names):
+            return places, next(iter(raw.matches(schema.label.name)), None)
+        lacking = [repr(name) for name in names if not raw.matches(name)]
         raise InputError(
             f"it has no column {some(lacking)}, which the network reads. Rename the columns, or "
             f"give --header none to take them by position."
         )
-    shift = len(grid.columns) - schema.width
+    shift = len(raw.columns) - schema.width
     places = [column.position + shift for column in schema.features]
-    if shift in (0, grid.has_row_names) and left_out.isdisjoint(places):
+    if shift in (0, raw.has_row_names) and left_out.isdisjoint(places):
         return places, schema.label.position + shift
-    return _in_order(grid, len(names), left_out, "feature"), None
+    return _in_order(raw, len(names), left_out, "feature"), None
 
 
-def _label(grid: Grid, place: int, model: Model, marks: Sequence[str], report: Report) -> Column:
-    """A network from elsewhere may have its actions given by name, by number, or just in order."""
-    name, cells, schema = grid.names[place], grid.columns[place], model.inputs.schema
+def _label(raw: RawTable, place: int, model: Model, marks: Sequence[str], report: Report) -> Column:
+    """An imported network may have its actions given by name, by number, or just in order."""
+    name, cells, schema = raw.names[place], raw.columns[place], model.inputs.schema
     numbers = tuple(map(str, range(len(model.actions))))
     for classes in [schema.label.levels] if schema else [model.actions, numbers]:
         codes = encode(cells, classes, marks)
@@ -77,63 +79,63 @@ def _label(grid: Grid, place: int, model: Model, marks: Sequence[str], report: R
     return Column(name, place, classes)
 
 
-def _by_attribute(grid: Grid, inputs: Inputs) -> list[Column] | None:
+def _by_attribute(raw: RawTable, inputs: Inputs) -> list[Column] | None:
     """The columns of a model that names its categories but was not fitted, such as a text."""
     in_order = [i for each in inputs.attributes for i in each.positions] == [*range(len(inputs))]
     if inputs.schema or not (inputs.categories and in_order):
         return None
-    places = _by_name(grid, [each.name for each in inputs.attributes]) or ()
+    places = _by_name(raw, [each.name for each in inputs.attributes]) or ()
     pairs = zip(inputs.attributes, places, strict=False)
     return [Column(each.name, place, each.levels) for each, place in pairs]
 
 
 def _columns(
-    grid: Grid, model: Model, options: TableOptions, report: Report
+    raw: RawTable, model: Model, options: TableOptions, report: Report
 ) -> tuple[list[Column], Column | None]:
     inputs, schema = model.inputs, model.inputs.schema
-    places = None if schema else _by_name(grid, list(inputs.names))
-    grouped = None if places else _by_attribute(grid, inputs)
+    places = None if schema else _by_name(raw, list(inputs.names))
+    grouped = None if places else _by_attribute(raw, inputs)
     places = [column.position for column in grouped] if grouped else places
-    label = None if options.label is None else grid.position(options.label, "--label", report)
-    dropped = set() if places else grid.positions(options.drop, "--drop", report)
+    label = None if options.label is None else raw.position(options.label, "--label", report)
+    dropped = set() if places else raw.positions(options.drop, "--drop", report)
     left_out = dropped if label is None else dropped | {label}
     if schema:
-        places, own_label = _fitted_places(grid, schema, left_out)
+        places, own_label = _fitted_places(raw, schema, left_out)
         label = own_label if label is None else label
         pairs = zip(schema.features, places, strict=True)
         features = [dataclasses.replace(column, position=place) for column, place in pairs]
     else:
-        if not places and grid.named and inputs.named:
+        if not places and raw.named and inputs.named:
             report.warn("it does not name the network's inputs, so its columns are taken in order.")
-        places = places or _in_order(grid, len(inputs), left_out, "input")
-        features = grouped or [Column(grid.names[place], place) for place in places]
+        places = places or _in_order(raw, len(inputs), left_out, "input")
+        features = grouped or [Column(raw.names[place], place) for place in places]
     for place in left_out.intersection(places):
         raise InputError(
-            f"the network reads column {grid.names[place]!r}. Take it out of --label and --drop."
+            f"the network reads column {raw.names[place]!r}. Take it out of --label and --drop."
         )
-    if label is None or label in dropped or all(map(is_missing, spread(grid.columns[label]))):
+    if label is None or label in dropped or all(map(is_missing, sample_cells(raw.columns[label]))):
         return features, None
-    return features, _label(grid, label, model, options.marks, report)
+    return features, _label(raw, label, model, options.marks, report)
 
 
-def _array_grid(path: Path, report: Report) -> tuple[Grid, np.ndarray]:
-    """An array, and a grid of its first rows, in which to find its columns."""
+def _load_array(path: Path, report: Report) -> tuple[RawTable, np.ndarray]:
+    """An array's first rows as text, in which to find its columns, and the whole array."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     array = array.reshape(len(array), -1)
     limits.check_limit(array.size, limits.MAX_VALUES, "values")
     report.read_as.append("an array")
     head = [column.astype(np.dtypes.StringDType()) for column in np.array(array[:1_000]).T]
-    return Grid([], [], head, np.arange(len(head[0])), np.zeros(len(head[0]), bool), ""), array
+    return RawTable([], [], head, np.arange(len(head[0])), np.zeros(len(head[0]), bool), ""), array
 
 
 def _from_array(
     path: Path, model: Model, options: TableOptions, report: Report
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    grid, array = _array_grid(path, report)
+    raw, array = _load_array(path, report)
     report.rows = len(array)
     if options.label is None and not options.drop and array.shape[1] == len(model.inputs):
         return model.inputs.batch(array), None
-    features, label = _columns(grid, model, options, report)
+    features, label = _columns(raw, model, options, report)
     states = model.inputs.batch(array[:, [column.position for column in features]])
     if label is None:
         return states, None
@@ -159,11 +161,11 @@ def read_states(
         marks = (*options.marks, *(schema.missing if schema else ()))
         options = dataclasses.replace(options, missing=marks)
         expected = [x.name for x in schema.features] if schema else model.inputs.names
-        grid = read_grid(source, options, expected, report, progress)
-        features, label = _columns(grid, model, options, report)
-        values = complete_rows(grid, features, label, options, report)
+        raw = read_raw_table(source, options, expected, report, progress)
+        features, label = _columns(raw, model, options, report)
+        values = complete_rows(raw, features, label, options, report)
         states, labels = to_states(features, values), values[-1] if label else None
-        headings = {grid.header[column.position] for column in features if grid.named} - {""}
+        headings = {raw.header[column.position] for column in features if raw.named} - {""}
         names = [column.name for column in features] if len(headings) == len(features) else None
     if labels is not None and (new := labels < 0).any():
         labels = np.maximum(labels, -1)

@@ -1,4 +1,4 @@
-"""A table, ready to learn from or to judge on."""
+"""A table, ready for training or evaluation."""
 
 import dataclasses
 from typing import Any
@@ -8,9 +8,9 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.inputs import Inputs
 from extraction.models.schema import Column, Schema
-from extraction.tables.columns import feature_column, label_column, point_out_id
-from extraction.tables.grid import Grid, Progress, read_grid
+from extraction.tables.columns import feature_column, label_column, warn_if_id
 from extraction.tables.options import TableOptions
+from extraction.tables.raw_table import Progress, RawTable, read_raw_table
 from extraction.tables.report import Report, shown, some
 from extraction.tables.rows import complete_rows, to_states
 from extraction.tables.split import choose_split, held_out, input_order, row_keys
@@ -38,16 +38,16 @@ class Table:
 
 
 def _features(
-    grid: Grid, label: int, categorical: set[int], options: TableOptions, report: Report
+    raw: RawTable, label: int, categorical: set[int], options: TableOptions, report: Report
 ) -> list[Column]:
-    dropped = grid.positions(options.drop, "--drop", report)
+    dropped = raw.positions(options.drop, "--drop", report)
     if label in dropped:
-        raise InputError(f"column {grid.names[label]!r} is the label. Take it out of --drop.")
-    if grid.has_row_names and 0 not in {label, *dropped, *categorical}:
+        raise InputError(f"column {raw.names[label]!r} is the label. Take it out of --drop.")
+    if raw.has_row_names and 0 not in {label, *dropped, *categorical}:
         report.notes.append("Column 0 has no heading, and is left out as row names.")
         dropped.add(0)
-    kept = [place for place in range(len(grid.columns)) if place not in {label, *dropped}]
-    found = [feature_column(grid, x, options, x in categorical, report) for x in kept]
+    kept = [place for place in range(len(raw.columns)) if place not in {label, *dropped}]
+    found = [feature_column(raw, x, options, x in categorical, report) for x in kept]
     if not any(found):
         raise InputError("it has no column to learn from. Check --drop and --separator.")
     return [column for column in found if column]
@@ -78,39 +78,41 @@ def _inputs(schema: Schema, states: np.ndarray, units: list[str]) -> Inputs:
 def _check_classes(label: Column, labels: np.ndarray, report: Report) -> None:
     if len(label.levels) < 2:
         raise InputError(f"the label {label.name!r} has only one class. Check --label.")
-    if lone := [repr(label.levels[code]) for code in np.flatnonzero(np.bincount(labels) == 1)]:
-        report.warn(f"only one row has the class {some(lone)}. Check that it is no slip.")
+    if singletons := [
+        repr(label.levels[code]) for code in np.flatnonzero(np.bincount(labels) == 1)
+    ]:
+        report.warn(f"only one row has the class {some(singletons)}. Check that it is not a typo.")
 
 
 def read_new_table(
     source: Any, options: TableOptions, seed: int, report: Report, progress: Progress | None
 ) -> Table:
-    """A table that no network has been fitted on, whose columns are still to be understood."""
-    grid = read_grid(source, options, (), report, progress)
-    if len(grid.columns) == 1:
+    """A table that no network has been fitted on, whose column types are still to be inferred."""
+    raw = read_raw_table(source, options, (), report, progress)
+    if len(raw.columns) == 1:
         raise InputError(
-            f"it has only one column, with cells such as {shown(grid.columns[0][0])}. Give the "
+            f"it has only one column, with cells such as {shown(raw.columns[0][0])}. Give the "
             f"--separator, or split the lines into columns."
         )
     if options.label is None:
-        raise InputError(f"give --label, the column of classes: one of {some(grid.names, 12)}.")
-    place = grid.position(options.label, "--label", report)
-    categorical = grid.positions(options.categorical, "--categorical", report)
-    label = label_column(grid, place, options, place in categorical, report)
-    features = _features(grid, place, categorical, options, report)
-    rows = complete_rows(grid, features, label, options, report)
+        raise InputError(f"give --label, the column of classes: one of {some(raw.names, 12)}.")
+    place = raw.position(options.label, "--label", report)
+    categorical = raw.positions(options.categorical, "--categorical", report)
+    label = label_column(raw, place, options, place in categorical, report)
+    features = _features(raw, place, categorical, options, report)
+    rows = complete_rows(raw, features, label, options, report)
     (*features, label), (*values, labels) = zip(
         *map(_present, [*features, label], rows), strict=True
     )
     _check_classes(label, labels, report)
     for column, found in zip(features, values, strict=True):
         if not column.levels:
-            point_out_id(column, found, report)
+            warn_if_id(column, found, report)
     states = to_states(features, values)
     order = input_order(states, labels)
     split = choose_split(row_keys(states, order), labels, seed)
     schema = Schema(
-        tuple(features), label, len(grid.columns), grid.named, options.marks, split, order
+        tuple(features), label, len(raw.columns), raw.named, options.marks, split, order
     )
-    inputs = _inputs(schema, states, grid.units)
+    inputs = _inputs(schema, states, raw.units)
     return Table(states, labels, held_out(states, schema), inputs, label.levels, report)

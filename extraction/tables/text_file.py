@@ -1,24 +1,22 @@
-"""Rows from delimited text, gzipped or not: its encoding and its separator."""
+"""Rows from delimited text, gzipped or not."""
 
 import codecs
-import collections
 import contextlib
-import csv
 import gzip
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
 from extraction.errors import InputError
 from extraction.files.decoding import DecodedText, decode
 from extraction.tables import limits
-from extraction.tables.cells import PLAIN_NUMBER, is_comment, is_number
 from extraction.tables.options import SEPARATORS, TableOptions
 from extraction.tables.report import Report, shown
-from extraction.tables.source import SAMPLE_ROWS, Record, Source
+from extraction.tables.row_source import SAMPLE_ROWS, RowSource
+from extraction.tables.separators import likely_separator, split_lines
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
@@ -68,7 +66,7 @@ def _unmarked_utf16(head: bytearray) -> str | None:
 
 
 def _encoding_and_lines(path: Path, given: str | None, report: Report) -> tuple[str, int]:
-    """The text is let go before its rows are parsed, so it adds nothing to the peak of memory."""
+    """The text is freed before its rows are parsed, so it adds nothing to the peak of memory."""
     raw = _read_bytes(path)
     encoding = given or _unmarked_utf16(raw[:4_096])
     try:
@@ -91,79 +89,8 @@ def _encoding_and_lines(path: Path, given: str | None, report: Report) -> tuple[
     return content.encoding, lines
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    last = 0
-    try:
-        for row in reader:
-            if reader.line_num > last + 1 and _swallows_rows(row, separator):
-                raise csv.Error
-            yield last + 1, row
-            last = reader.line_num
-    except csv.Error:
-        raise InputError(
-            f"a quote on line {last + 1} is never closed, or its cell is too long. Mend that line."
-        ) from None
-
-
-def _swallows_rows(row: list[str], separator: str) -> bool:
-    """Whether the line breaks in a quoted cell are those of other rows, and not part of a text."""
-    lines = (line.split(separator) for cell in row for line in cell.split("\n")[1:])
-    rows = [cells for cells in lines if len(cells) >= max(2, len(row))]
-    numeric = any(2 * sum(map(is_number, cells)) >= len(cells) - 1 for cells in rows)
-    to_the_end = row[-1].endswith("\n") and row[-1].count("\n") > 1
-    return numeric or to_the_end or (separator != " " and len(rows) > 2)
-
-
-def _is_muddled(cell: str, separator: str) -> bool:
-    """Whether a cell looks like several cells, with another separator between them."""
-    if separator == " " and cell.endswith((",", ";")):
-        return True
-    if is_number(cell) and " " not in cell and "\t" not in cell:
-        return False
-    parts = re.split(r"[\t;|,]", cell)
-    if len(parts) > 1 and any(PLAIN_NUMBER.fullmatch(part.strip()) for part in parts):
-        return True
-    words = cell.split(" ")
-    return separator in ",\t" and sum(bool(PLAIN_NUMBER.fullmatch(x)) for x in words) > 1
-
-
-def _has_spaced_decimals(line: str) -> bool:
-    """Whether every comma of a line is inside a number that stands between spaces."""
-    words = line.replace('"', "").split()
-    return len(words) > 1 and all(is_number(word) for word in words if "," in word)
-
-
-def _misfits(lines: list[str], separator: str) -> tuple[bool, int]:
-    """Whether a separator fails to split most lines alike, and how much speaks against it."""
-    rows = {}
-    for place, line in enumerate(lines):
-        with contextlib.suppress(InputError):
-            rows[place] = next(_records([line], separator), (0, []))[1]
-    width, agreeing = collections.Counter(map(len, rows.values() or [""])).most_common(1)[0]
-    if width < 2 or 2 * agreeing < len(rows):
-        return True, -sum(len(row) > 1 for row in rows.values()) * (separator != " ")
-    muddled = sum(
-        any(_is_muddled(cell, separator) for cell in row)
-        or (separator == "," and _has_spaced_decimals(lines[place]))
-        for place, row in rows.items()
-        if len(row) == width
-    )
-    # Spaces split a title too, which says nothing for them.
-    return False, len(rows) - agreeing + 4 * muddled + 3 * (separator == " ")
-
-
-def _likely_separator(sample: list[str]) -> str:
-    filled = [line for line in sample if line.strip("\t;|, \n")]
-    lines = [line for line in filled if not is_comment(line.lstrip())] or filled
-    lines = lines[len(lines) // 4 :][-200:] if len(lines) > 20 else lines  # titles have no say
-    return min(SEPARATORS.values(), key=lambda separator: _misfits(lines, separator))
-
-
 @contextlib.contextmanager
-def open_text(path: Path, options: TableOptions, report: Report) -> Iterator[Source]:
+def open_text(path: Path, options: TableOptions, report: Report) -> Iterator[RowSource]:
     _check_size(path)
     encoding, count = _encoding_and_lines(path, options.encoding, report)
     with io.TextIOWrapper(_open(path), encoding) as file:
@@ -172,9 +99,9 @@ def open_text(path: Path, options: TableOptions, report: Report) -> Iterator[Sou
         separator = options.separator
         if hint := _EXCEL_HINT.fullmatch(sample[0]):
             separator, sample[0] = separator or hint[1], ""
-        separator = separator or _likely_separator(sample[:SAMPLE_ROWS])
+        separator = separator or likely_separator(sample[:SAMPLE_ROWS])
         name = next((k for k, v in SEPARATORS.items() if v == separator), repr(separator))
         report.read_as += [f"{'gzipped ' * _is_gzip(path)}{name}-separated text in {encoding}"]
         # DOS ends a file with Ctrl-Z.
         lines = map(str.rstrip, itertools.chain(sample, file), itertools.repeat("\x1a"))
-        yield Source(_records(lines, separator), count, separator)
+        yield RowSource(split_lines(lines, separator), count, separator)

@@ -14,7 +14,7 @@ from extraction.tables import limits
 from extraction.tables.body import extent
 from extraction.tables.options import TableOptions
 from extraction.tables.report import Report, some
-from extraction.tables.source import SAMPLE_ROWS, Record, Source
+from extraction.tables.row_source import SAMPLE_ROWS, NumberedRow, RowSource
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _TABLE_ROWS = 5  # a sheet with fewer rows of several cells holds notes
@@ -26,8 +26,8 @@ def _text(value: object) -> str:
     return text + "0" if isinstance(value, float) and _LIKE_THOUSANDS.fullmatch(text) else text
 
 
-def _records(rows: Iterable[Iterable[object]]) -> Iterator[Record]:
-    """Rows end wherever their last cell was once touched, so they are cut and filled up alike."""
+def _records(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
+    """Rows end wherever their last cell was once touched, so they are cut or padded to one width."""
     texts = (list(map(_text, row)) for row in rows)
     sample = [row[: extent(row)] for row in itertools.islice(texts, SAMPLE_ROWS)]
     width = max(map(len, sample), default=0)
@@ -63,12 +63,14 @@ def _chosen_sheet(sheets: list[Any], given: str | int | None) -> Any:
 
 
 @contextlib.contextmanager
-def open_workbook(path: Path, options: TableOptions, report: Report) -> Iterator[Source]:
+def open_workbook(path: Path, options: TableOptions, report: Report) -> Iterator[RowSource]:
     import openpyxl
 
     with open_archive(path, limits.MAX_WORKBOOK_BYTES) as archive:
         if not any(name.startswith("xl/workbook.xml") for name in archive.namelist()):
-            raise InputError("it is a zip file, but no workbook. Unpack it, or save it as .xlsx.")
+            raise InputError(
+                "it is a zip file, but not a workbook. Unpack it, or save it as .xlsx."
+            )
     # An open file, since openpyxl judges a path by its suffix.
     with path.open("rb") as file:
         with warnings.catch_warnings():
@@ -78,11 +80,11 @@ def open_workbook(path: Path, options: TableOptions, report: Report) -> Iterator
             stated = {sheet.title: sheet.max_row or 0 for sheet in book.worksheets}
             sheet = _chosen_sheet(book.worksheets, options.sheet)
             report.read_as.append(f"the sheet {sheet.title!r} of a workbook")
-            yield Source(_records(_rows(sheet)), stated[sheet.title])
+            yield RowSource(_records(_rows(sheet)), stated[sheet.title])
 
 
-def frame_source(frame: Any, report: Report) -> Source:
+def frame_source(frame: Any, report: Report) -> RowSource:
     limits.check_shape(*frame.shape)
     report.read_as.append("a DataFrame")
     rows = itertools.chain([frame.columns], frame.itertuples(index=False, name=None))
-    return Source(_records(rows), len(frame))
+    return RowSource(_records(rows), len(frame))

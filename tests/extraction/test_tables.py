@@ -104,7 +104,7 @@ def test_every_way_of_saving_gives_the_same_table(
     ],
 )
 @pytest.mark.parametrize("save", [delimited, lambda rows: workbook(notes=[["Hello"]], data=rows)])
-def test_what_surrounds_a_table_is_passed_over(read, rows, save):
+def test_what_surrounds_a_table_is_skipped(read, rows, save):
     table = read(save(rows), "class")
     assert_is_the_table(table)
     assert table.inputs.names[:3] == ("größe, cm", "income", "colour is café")
@@ -119,7 +119,7 @@ def test_the_report_says_how_and_why(read):
     table = read("Title\na;b;c\n" + "?;1;a\n1;2\n" + BODY.replace(",", ";").replace(".", ","))
     assert str(table.report).split("t.csv ")[1].splitlines() == [
         "as semicolon-separated text in utf-8, with the header on line 2, decimal commas.",
-        "Passed over 1 line above the table.",
+        "Skipped 1 line above the table.",
         "Kept 20 rows, and dropped 2.",
         "  1 for having too few cells (line 4)",
         "  1 for a missing value in a, c (line 3)",
@@ -218,6 +218,15 @@ def test_text_that_is_unlike_prose_keeps_its_encoding(read, word, encoding):
 def test_the_last_line_can_decide_the_encoding(read, byte, encoding):
     with pytest.warns(UserWarning, match=f"read as {encoding}, which gives 'caf"):
         read(("a,b,c\n" + BODY * 2_000).encode() + b"# caf" + byte)
+
+
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [("", "{},5 {}"), ("# logger 1, Monday\n# units: m, s\n", "{},5;{}"), ("", '"{},5", "{}"')],
+)
+def test_a_decimal_comma_is_not_a_separator(read, top, row):
+    table = read(top + "".join(row.format(i, i % 2) + "\n" for i in range(12)), 1)
+    assert table.states[:, 0].tolist() == [i + 0.5 for i in range(12)]
 
 
 def test_a_title_is_no_header_over_row_names(read):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-Record = tuple[int, list[str]]  # a row's line, counted from 1, and its cells
-SAMPLE_ROWS = 1_000  # the layout is judged from this many
+NumberedRow = tuple[int, list[str]]  # a row's line, counted from 1, and its cells
+SAMPLE_ROWS = 1_000  # the layout is inferred from this many
 
 
-class Source(NamedTuple):
-    records: Iterator[Record]
+class RowSource(NamedTuple):
+    records: Iterator[NumberedRow]
     lines: int  # about how many there are; 0 if that is unknown
     separator: str = ""

@@ -1,4 +1,4 @@
-"""Telling what kind of table a source is, by its content and not by its name."""
+"""Opening a table in any format, which is detected from its content and not its name."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from extraction.errors import InputError
 from extraction.tables import limits
 from extraction.tables.options import TableOptions
 from extraction.tables.report import Report
-from extraction.tables.source import Source
+from extraction.tables.row_source import RowSource
 from extraction.tables.text_file import open_text
 from extraction.tables.workbook import frame_source, open_workbook
 
@@ -47,12 +47,12 @@ def _is_workbook(path: Path, options: TableOptions) -> bool:
 
 
 @contextlib.contextmanager
-def open_source(table: Any, options: TableOptions, report: Report) -> Iterator[Source]:
+def open_source(table: Any, options: TableOptions, report: Report) -> Iterator[RowSource]:
     if is_frame(table):
         yield frame_source(table, report)
         return
     if not isinstance(table, str | os.PathLike):
-        raise InputError("this is no table. Give a file, or a pandas DataFrame.")
+        raise InputError("this is not a table. Give a file, or a pandas DataFrame.")
     with _rereadable(Path(table)) as path:
         opener = open_workbook if _is_workbook(path, options) else open_text
         with opener(path, options, report) as source:

@@ -12,11 +12,11 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.tables import limits
 from extraction.tables.cells import folded, is_comment, is_number, typed_cells
+from extraction.tables.formats import is_frame, open_source
 from extraction.tables.layout import Layout, find_layout
-from extraction.tables.opening import is_frame, open_source
 from extraction.tables.options import Columns, TableOptions, listed
 from extraction.tables.report import Report, some
-from extraction.tables.source import SAMPLE_ROWS, Record, Source
+from extraction.tables.row_source import SAMPLE_ROWS, NumberedRow, RowSource
 
 Progress = Callable[[int, int], None]
 _BLOCK_CELLS = 8_000
@@ -26,12 +26,14 @@ _UNNAMED = re.compile(r"(Unnamed: 0(\.\d+)?|row[._ ]?names)?")
 
 
 @dataclasses.dataclass(frozen=True)
-class Grid:
+class RawTable:
+    """The header and the data rows, before any cell is parsed."""
+
     header: list[str]  # empty if there is none
     units: list[str]
     columns: list[np.ndarray]  # of text
     lines: np.ndarray  # each row's line in the file
-    short: np.ndarray  # which rows had too few cells, and were filled up with empty ones
+    short: np.ndarray  # which rows had too few cells, and were padded with empty ones
     separator: str
 
     @property
@@ -46,12 +48,12 @@ class Grid:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        """A name of its own for each column."""
+        """A unique name for each column."""
         names: dict[str, None] = {}
         for position, name in enumerate(self.header or [""] * len(self.columns)):
             if not name:
                 name = "row names" if self.header and not position else f"x{position}"
-            name = f"x{name}" if name.isdecimal() else name  # lest a rule read "if 0 <= 3.5"
+            name = f"x{name}" if name.isdecimal() else name  # avoids rules like "if 0 <= 3.5"
             while name in names:
                 name += f" ({position})"
             names[name] = None
@@ -112,7 +114,7 @@ class Grid:
         return found
 
 
-def _sample(records: Iterator[Record]) -> list[Record]:
+def _sample(records: Iterator[NumberedRow]) -> list[NumberedRow]:
     sample, cells = [], 0
     for line, row in records:
         limits.check_shape(0, len(row))
@@ -125,9 +127,9 @@ def _sample(records: Iterator[Record]) -> list[Record]:
 
 
 def _data_rows(
-    source: Source, layout: Layout, short: list[int], report: Report
-) -> Iterator[Record]:
-    """Rows of the table's width. The lines of those that had to be filled up go into `short`."""
+    source: RowSource, layout: Layout, short: list[int], report: Report
+) -> Iterator[NumberedRow]:
+    """Rows of the table's width. The lines of those that had to be padded go into `short`."""
     width, header = layout.width, layout.header
     plain_width = None if layout.left else width
     for line, row in itertools.dropwhile(lambda x: x[0] < layout.first_line, source.records):
@@ -152,7 +154,7 @@ def _data_rows(
             )
         else:
             if source.separator == " " and not short and 2 * len(row) > width:
-                report.doubt(
+                report.ambiguity(
                     f"line {line} has {len(row)} cells, not {width}. Between spaces, write ? for "
                     f"a missing value, and quote text that holds a space."
                 )
@@ -161,7 +163,7 @@ def _data_rows(
 
 
 def _columns(
-    rows: Iterator[Record], width: int, total: int, progress: Progress | None
+    rows: Iterator[NumberedRow], width: int, total: int, progress: Progress | None
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Blocks of rows become arrays at once, so that memory stays near the size of the text."""
     parts: list[list[np.ndarray]] = [[] for _ in range(width)]
@@ -197,7 +199,7 @@ def read_grid(
     names: Sequence[str],
     report: Report,
     progress: Progress | None,
-) -> Grid:
+) -> RawTable:
     """`names` are some that the header may hold, beside the label's."""
     header = 1 if is_frame(table) else options.header
     names = listed(options.label) if isinstance(options.label, str) else names
@@ -213,4 +215,6 @@ def read_grid(
     if totals := _summary_rows(columns):
         report.drop("being a total below the table", lines[totals])
         *columns, lines = (np.delete(each, totals) for each in [*columns, lines])
-    return Grid(layout.names, layout.units, columns, lines, np.isin(lines, short), source.separator)
+    return RawTable(
+        layout.names, layout.units, columns, lines, np.isin(lines, short), source.separator
+    )
