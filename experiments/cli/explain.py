@@ -34,7 +34,7 @@ def explain(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say why one state gets its action, and how close the call is."""
+    """Say why one state gets its action, and how near it is to another."""
     from experiments.maps.labels import input_phrases
     from extraction import Explainer, LocalExplainer
     from extraction.explanations.explainer import with_box_around

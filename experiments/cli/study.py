@@ -47,7 +47,7 @@ def study(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Reproduce the papers, or run a study of your own. It resumes where it stopped."""
+    """Run a published or your own set of experiments. It resumes where it stopped."""
     from experiments.runner.coordinator import check_workers
     from experiments.study.run import check_folder, plan_study, run_study
     from experiments.study.study_file import load_study

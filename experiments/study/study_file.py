@@ -26,7 +26,6 @@ from experiments.study.description import (
 )
 from extraction import InputError
 from extraction.classifiers.fitting import checked_shape
-from extraction.files.decoding import decoded
 from extraction.files.reading import check_format, reading
 from extraction.files.writing import PathLike
 from extraction.methods import METHODS
@@ -130,9 +129,7 @@ def _study_keys(path: Path) -> _StudyKeys:
         variants = _method_sections(content.pop("method", {}))
         for key in [key for key in content if key not in _TOP_KEYS]:
             if key in _OWN_KEYS:
-                raise InputError(
-                    f"{key} belongs to one problem. Put it under its header."
-                )
+                raise InputError(f"{key} belongs to one problem. Put it under its header.")
             raise unknown("key or section", key, [*_TOP_KEYS, *SECTIONS, "method"])
         top = _with_paths_resolved(checked(content, _TOP_KEYS), path.parent)
         for name in [name for name in top.get("base", ()) if name not in BUILT_IN]:

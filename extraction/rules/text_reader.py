@@ -38,14 +38,14 @@ _ONE_OF = re.compile(r"one +of\b", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}\b")
 
 
-class Written(NamedTuple):
+class ParsedRules(NamedTuple):
     entries: list[Entry]
     default: int
     inputs: Inputs
     actions: Sequence[str]
 
 
-def read_text(path: Path) -> Written:
+def read_text(path: Path) -> ParsedRules:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MB for rules as text.")
     content = decode(path.read_bytes())
@@ -214,7 +214,7 @@ class _RuleReader:
         self._scanner, self._inputs, self._actions = scanner, inputs, actions
         self.misnumbered: InputError | None = None  # for the first rule that is marked wrongly
 
-    def read(self) -> Written:
+    def read(self) -> ParsedRules:
         scanner, reader = self._scanner, ConditionReader(self._scanner, self._inputs)
         entries: list[Entry] = []
         while self._starts_conditions(len(entries) + 1):
@@ -230,7 +230,7 @@ class _RuleReader:
             )
         if not scanner.finished:
             raise scanner.error("nothing may follow 'else', which takes the rest. Move this up.")
-        return Written(entries, default, self._inputs, self._actions)
+        return ParsedRules(entries, default, self._inputs, self._actions)
 
     def _starts_conditions(self, number: int) -> bool:
         """Read up to a rule's conditions, or else up to the default's action."""

@@ -193,7 +193,7 @@ def _summary_rows(columns: list[np.ndarray]) -> list[int]:
     ]
 
 
-def read_grid(
+def read_raw_table(
     table: Any,
     options: TableOptions,
     names: Sequence[str],

@@ -22,10 +22,27 @@ def read_table(
 ) -> Table:
     """Read delimited text, gzipped or not, an xlsx workbook or a pandas DataFrame.
 
-    With a `model`, a network or rules, the rows become its states, and an `.npy` array will do too.
-    Without one the table is for `fit`: it needs a `label`, and `seed` picks the held-out rows.
-    The options are `label`, `drop`, `categorical`, `missing`, `separator`, `decimal`, `header`,
-    `encoding` and `sheet`, as on the command line.
+    Args:
+        source: A file or a DataFrame. With a `model`, an `.npy` array will do too.
+        model: A network or rules, whose states the rows become. Without one, the table is for
+            `fit`, and needs a `label`.
+        seed: Picks the held-out rows of a table for `fit`.
+        progress: Called with the rows that are read, and their total.
+        **options: `label`, `drop`, `categorical`, `missing`, `separator`, `decimal`, `header`,
+            `encoding` and `sheet`, as on the command line.
+
+    Returns:
+        The complete rows, and a report of how they were read.
+
+    Raises:
+        InputError: The table is unreadable, or ambiguous without an option that the message names.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from extraction import read_table
+        >>> _ = Path("car.csv").write_text("gap;move\\n" + "2,5;brake\\n31,0;go\\n8,0;brake\\n" * 5)
+        >>> read_table("car.csv", label="move").states[:2].tolist()
+        [[2.5], [31.0]]
     """
     settings = TableOptions(**options)
     name = str(source) if isinstance(source, str | os.PathLike) else type(source).__name__

@@ -18,17 +18,32 @@ from extraction.tables.split import choose_split, held_out, input_order, row_key
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Table:
-    """The complete rows of a table, as a network reads them.
+    """The complete rows of a table, as a network reads them. `read_table` makes one.
 
-    `labels` are places in `classes`, or -1 for a class that the network does not know.
+    Attributes:
+        states: A row of inputs for each row. A categorical column is one-hot.
+        labels: Each row's index in `classes`, or -1 for a class that the network does not know.
+            None if the table has no label.
+        held_out: Which rows nothing may learn from.
+        inputs: The inputs' names and units. Their box is the table's range.
+        classes: The label's values.
+        report: Prints how the file was read, and which rows were dropped.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from extraction import read_table
+        >>> rows = pd.DataFrame({"gap": [2.5, 31, 8, 40] * 5, "move": ["brake", "go"] * 10})
+        >>> table = read_table(rows, label="move")
+        >>> len(table), table.inputs.names, table.classes
+        (20, ('gap',), ('brake', 'go'))
     """
 
     states: np.ndarray
     labels: np.ndarray | None
-    held_out: np.ndarray  # which rows nothing may learn from
-    inputs: Inputs  # their box is the table's range
+    held_out: np.ndarray
+    inputs: Inputs
     classes: tuple[str, ...]
-    report: Report  # prints how the file was read
+    report: Report
 
     def __len__(self) -> int:
         return len(self.states)

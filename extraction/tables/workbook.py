@@ -27,7 +27,7 @@ def _text(value: object) -> str:
 
 
 def _records(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
-    """Rows end wherever their last cell was once touched, so they are cut or padded to one width."""
+    """A row ends at its last cell that was ever edited, so rows are cut or padded to one width."""
     texts = (list(map(_text, row)) for row in rows)
     sample = [row[: extent(row)] for row in itertools.islice(texts, SAMPLE_ROWS)]
     width = max(map(len, sample), default=0)

@@ -13,7 +13,7 @@ from shepherd_env import load_scenario
 @pytest.fixture
 def briefly(monkeypatch):
     monkeypatch.setattr(dagger, "ROUNDS", 2)
-    monkeypatch.setattr(dagger, "_HEAT_EPISODES", 20)
+    monkeypatch.setattr(dagger, "_ROUND_EPISODES", 20)
     monkeypatch.setattr(flock_trials, "_WATCHED_EPISODES", 6)
     monkeypatch.setattr(flock_trials, "_WATCHED_STATES", 400)
     cycles = (tuning.Cycle(0.5, widen=True, prunings=1, generations=12),)
@@ -21,7 +21,7 @@ def briefly(monkeypatch):
         monkeypatch.setattr(distiller, plan, tuning.TuningPlan(cycles, 0.001))
 
 
-def test_a_sweep_saves_what_it_judges_and_draws_it(shepherd, briefly, tmp_path):
+def test_a_sweep_saves_what_it_tests_and_draws_it(shepherd, briefly, tmp_path):
     line = "distill open --no-tune --max-rules 1,4 --sheep 10,20 --episodes 20 --out mine --json"
     result, run = shepherd(line).json, load_run("mine")
     assert [x["scenario"]["sheep"] for x in result["scenarios"]] == [10, 20]

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from agents import Controller, compare, load_run, record
 from experiments.replay import page_data, save_replay
 from experiments.results import save_report
-from experiments.results.report import telling_episodes
+from experiments.results.report import notable_episodes
 from extraction import Layer, Network, extract, load_network
 from extraction.local.significance import input_significance
 from shepherd_env import load_scenario
@@ -167,12 +167,12 @@ def test_a_long_failure_of_a_large_flock_is_small_and_opens(visit, tmp_path):
     assert visit(path, "#step=99999").text_content(".status").startswith("out of time")
 
 
-def test_the_report_links_to_the_telling_episodes(visit, paddock, tmp_path):
+def test_the_report_links_to_the_notable_episodes(visit, paddock, tmp_path):
     stubborn = extract(Network([Layer(np.zeros((4, 4)), [1, 0, 0, 0])], paddock.drive.inputs))
     players = {name: paddock.controller(name) for name in ("network", "ecdt")}
     players["north"] = Controller(paddock.collect, stubborn)
     table = compare(players, load_scenario(max_steps=550), 9)
-    typical, worst, upset = telling_episodes(table)
+    typical, worst, upset = notable_episodes(table)
     assert table["ecdt"].steps[typical.place] == np.median(table["ecdt"].steps)
     assert not table[worst.controller].success[worst.place]
     assert upset.controller == "north" and table["network"].success[upset.place]

@@ -12,7 +12,8 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import shepherd_env
 from shepherd_env import SettingError
-from shepherd_env.drawing.field import DOG, view_of
+from shepherd_env.drawing.field import viewport_of
+from shepherd_env.drawing.palette import DOG
 
 IDS = ["Shepherd-v0", "ShepherdCollect-v0", "ShepherdDrive-v0"]
 VARIANTS = [(name, {}) for name in IDS] + [
@@ -69,7 +70,10 @@ def test_observations_stay_in_bounds_and_are_never_shared(name, observation):
 def test_a_runaway_dog_does_not_shrink_the_picture():
     env = shepherd_env.ShepherdEnv("open", "rgb_array", dog_speed=5_000)
     env.reset(seed=0), env.step(0)
-    assert view_of(env.state).side < 400 and (env.render()[:6] == DOG).all(axis=2).any()
+    assert (
+        viewport_of(env.state).side < 400
+        and (env.render()[:6] == [*bytes.fromhex(DOG[1:])]).all(axis=2).any()
+    )
 
 
 def test_observations_are_metres_and_degrees_from_east():
