@@ -50,7 +50,7 @@ def cnet(request: Request) -> Rules:
 METHOD = Method(
     name="cnet",
     title="Extended C-Net",
-    help="C5 on the last hidden layer, projected back onto the inputs",
+    help="Extended C-Net: C5 on the last hidden layer, projected back onto the inputs",
     extract=cnet,
     settings=("rule_set",),
     takes=Takes("a smooth activation only in the last hidden layer", ensembles=False, check=_check),

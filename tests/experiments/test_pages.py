@@ -143,7 +143,7 @@ def test_pointing_shows_a_rule_and_the_list_leads_to_its_steps(visit, pair, padd
     counts = [int(text.rstrip("×")) for text in side.locator(".list .faint").all_text_contents()]
     assert counts == sorted(counts, reverse=True) and sum(counts) == episode.steps
     (button := side.locator(".list button").first).click()
-    assert side.locator(".rule").text_content().split()[1] == button.inner_text().split()[3]
+    assert side.locator(".rule").text_content().split()[1] == button.inner_text().split()[-2]
 
 
 def test_names_stay_text(visit, paddock, tmp_path):
