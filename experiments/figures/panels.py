@@ -11,6 +11,7 @@ from shepherd_env.drawing.palette import SERIES, WHITE
 LABEL_BOX = {"boxstyle": "round,pad=0.2", "facecolor": WHITE, "edgecolor": "none", "alpha": 0.92}
 _MARKERS = "os^Dv*PX"
 _MOST_COLUMNS = 4
+_HANDLE_INCHES, _LETTER_INCHES = 0.7, 0.08  # of a legend's entry
 
 
 def literal(text: str) -> str:
@@ -45,7 +46,9 @@ def shared_legend(figure: Figure, title: str | None = None) -> None:
         panel.spines[["top", "right"]].set_visible(False)
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+    widest = _HANDLE_INCHES + _LETTER_INCHES * max(map(len, entries), default=0)
+    fitting = max(1, int(figure.get_figwidth() / widest))
     figure.legend(
         entries.values(), entries, title=title, loc="outside lower center", frameon=False,
-        ncols=min(len(entries), _MOST_COLUMNS),
+        ncols=min(len(entries), _MOST_COLUMNS, fitting),
     )  # fmt: skip

@@ -68,7 +68,8 @@ def _draw(panel: Axes, rows: pd.DataFrame) -> None:
                 point.comprehensibility, point[column], "*", color=style["color"], ms=13,
                 markeredgecolor=INK, label=f" {literal(method)}, {label}",
             )  # fmt: skip
-    panel.set_xscale("symlog", linthresh=0.1, linscale=0.3)
+    if means.comprehensibility.max() > 100 * max(means.comprehensibility.min(), 0.01):
+        panel.set_xscale("symlog", linthresh=0.1, linscale=0.3)  # it ticks only at powers of ten
     panel.xaxis.set_major_formatter("{x:g}")
     panel.set(xlabel="comprehensibility\n(% of possible antecedents; lower is simpler)")
     panel.set(ylabel="fidelity (%)")

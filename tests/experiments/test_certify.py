@@ -164,6 +164,23 @@ def test_any_property_file_is_read_or_refused(tmp_path_factory, lines):
         assert proofs and all(np.isfinite(proof.counterexample or 0).all() for proof in proofs)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name = "früh"\nwhen = "gap\u00a0< 2 and speed > 4"\nalways = "brake"\n',
+        "```toml\nname\u00a0= “früh”\nwhen = ‘gap < 2 and speed > 4’\nalways = “brake”\n```\n",
+    ],
+)
+def test_a_property_file_reads_however_it_was_saved_or_pasted(tmp_path, text, encoding, line_end):
+    path = tmp_path / "claims.toml"
+    path.write_bytes(text.replace("\n", line_end).encode(encoding))
+    (claim,) = load_properties(path)
+    assert (claim.name, claim.always) == ("früh", "brake")
+    assert certify_property(BRAKING, claim).holds  # which it does not without either condition
+
+
 def test_a_version_1_property_file_still_reads(shepherd, files):
     path = Path(__file__).parents[1] / "formats" / "properties-v1" / "braking.toml"
     proofs = json.loads(shepherd("certify network.npz --json --property", path).out)["properties"]

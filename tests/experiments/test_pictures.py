@@ -1,11 +1,13 @@
 import imageio.v2 as imageio
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageColor
 
 from agents import Controller, record
 from experiments.figures import rules_figure, run_figure
+from experiments.figures.thresholds import threshold_figure
 from experiments.replay import save_replay, scene, watch, window
 from experiments.replay.camera import cameras_of
 from experiments.replay.commentary import commentaries_of
@@ -124,3 +126,17 @@ def test_playback_stops_at_the_end_and_starts_again():
     assert (playback.position, playback.paused) == (40, True)
     playback.press(pygame.K_SPACE), playback.tick(0.5)
     assert (playback.position, playback.paused) == (16, False)
+
+
+@pytest.mark.parametrize("shares", [[0.14, 0.15, 0.16], [0, 0.0002, 0.0005], [0.0001, 0.01, 0.6]])
+def test_the_threshold_figure_has_ticks_and_a_whole_legend(shares):
+    rows = pd.DataFrame(
+        {"threshold": [0.3, 0.1, 0, None], "comprehensibility": [*shares, shares[2]]}
+    )
+    rows = rows.assign(split=1, method="min-links", fidelity=0.7, fidelity_in_sample=0.8)
+    figure = threshold_figure({"P2": rows})
+    figure.draw_without_rendering()
+    low, high = figure.axes[0].get_xlim()
+    assert sum(low <= tick <= high for tick in figure.axes[0].get_xticks()) >= 2
+    legend = figure.legends[0].get_window_extent()
+    assert 0 <= legend.x0 < legend.x1 <= figure.bbox.x1
