@@ -17,7 +17,7 @@ from extraction.methods.settings import MethodSettings
 from extraction.methods.teacher import Bounds, Teacher, boxed, table_teacher
 from extraction.models.streams import LEARNING_STREAM
 
-_ENV_SAMPLES, _JUDGING_EPISODES = 50_000, 20
+_ENV_SAMPLES, _EVALUATION_EPISODES = 50_000, 20
 
 
 def _env_teacher(
@@ -38,7 +38,7 @@ def _env_teacher(
         network = boxed(network, list(np.clip(ends, inputs.low, inputs.high)), low, high)
     states = rng.permutation(states)[: count // 2]
     data = np.vstack([states, network.inputs.sample(count - len(states), rng)])
-    visited = play_in_env("The network", network, env_id, seeds[:_JUDGING_EPISODES]).visited
+    visited = play_in_env("The network", network, env_id, seeds[:_EVALUATION_EPISODES]).visited
     return Teacher(network, Sample.of(network, data), Sample.of(network, visited))
 
 

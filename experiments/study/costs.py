@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from extraction.methods.method import Method, Workload
 
-_JUDGING = 0.05
+_EVALUATION_SECONDS = 0.05
 _ENSEMBLE = 2.5
 _EXACT_EXPLANATION = 1e-5  # for each input
 
@@ -23,7 +23,7 @@ def training(steps: int) -> float:
 
 
 def extraction(method: Method, size: Workload) -> float:
-    return _JUDGING + method.seconds(size)
+    return _EVALUATION_SECONDS + method.seconds(size)
 
 
 def explanation(method: Method, size: Workload) -> float:

@@ -16,7 +16,7 @@ from extraction.models.network import Network
 from extraction.rules.rule import Condition
 from extraction.rules.tree import Rules
 
-_MOST_SAMPLES, _JUDGING_SAMPLES = 1_000_000, 10_000
+_MOST_SAMPLES, _EVALUATION_SAMPLES = 1_000_000, 10_000
 
 
 class LocalExplainer:
@@ -95,7 +95,7 @@ class LocalExplainer:
         span, own = self._find(point, action)
         own.setdefault("chosen", tuple(np.flatnonzero(bins.constrained(span)).tolist()))
         fresh = sampler.within(
-            span[None], _JUDGING_SAMPLES, point, np.random.default_rng([self._seed, 1])
+            span[None], _EVALUATION_SAMPLES, point, np.random.default_rng([self._seed, 1])
         )
         return LocalExplanation(
             method=self.method,

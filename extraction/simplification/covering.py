@@ -60,7 +60,7 @@ class ListShortener:
         truth: Decider,
         prover: EditProver,
     ) -> None:
-        self._entries, self._truth, self._judge = entries, truth, prover
+        self._entries, self._truth, self._prover = entries, truth, prover
         tree = lists.chain(lists.numbered(entries, default), inputs, prover.actions)
         self._list = graph_decider(tree.tests, tree.children, tree.winners.argmax(axis=1))
         starts = np.cumsum([0, *(len(conditions) or 1 for conditions, _ in entries)]).tolist()
@@ -73,7 +73,7 @@ class ListShortener:
     def _bypass(self, test: int, target: int, region: Decider) -> bool:
         before = self._list.children[test].copy()
         self._list.children[test] = target
-        if self._judge.alike(region, self._list, self._truth):
+        if self._prover.alike(region, self._list, self._truth):
             return True
         self._list.children[test] = before
         return False

@@ -125,11 +125,11 @@ def unfolded(rules: Rules, prover: EditProver, most_tests: int) -> PrunedTree | 
 
 class _Pruner:
     def __init__(self, draft: PrunedTree, prover: EditProver) -> None:
-        self.draft, self._judge, self._graph = draft, prover, draft.decider(prover.actions)
+        self.draft, self._prover, self._graph = draft, prover, draft.decider(prover.actions)
 
     def _alike(self, path: Path, first: int, second: int) -> bool:
         graphs = (self._graph._replace(root=root) for root in (first, second))
-        return self._judge.alike(self.draft.region(path), *graphs)
+        return self._prover.alike(self.draft.region(path), *graphs)
 
     def _liftable(self, node: int, subtrees: list[int], path: Path) -> tuple[int, int] | None:
         """A side whose top test leads to a leaf that is right across `node` too, and that link."""
