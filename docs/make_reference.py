@@ -16,6 +16,14 @@ MODULES = {
     "experiments": "experiments.figures experiments.replay experiments.results experiments.study",
 }
 _WIDTH = 96
+_INTRODUCTION = """These names keep working in later releases. Errors name the command line's flags:
+`--force` is `overwrite=True`, and most others are the parameter of the same name.
+
+| In a signature | Is |
+|---|---|
+| `Progress`, `NotedProgress`, `Say` | a callback, with the arguments that its parameter describes |
+| `ControllerLike` | a controller, or a function from a `State` to each dog's heading |
+| `PathLike` | a `str` or a `Path` |"""
 
 
 def public_names() -> dict[str, dict[str, Any]]:
@@ -124,7 +132,7 @@ def _summary(thing: Any) -> str:
 def pages() -> dict[str, str]:
     """Each page's text, by its file's name."""
     note = "<!-- Made from the docstrings by `make reference`. -->"
-    made, index = {}, [note, "# API reference", "These names keep working in later releases."]
+    made, index = {}, [note, "# API reference", _INTRODUCTION]
     for package, names in public_names().items():
         entries = [part for path, thing in names.items() for part in _entry(path, thing)]
         made[f"{package}.md"] = [note, f"# {package}", "[All names](README.md)", *entries]

@@ -100,7 +100,7 @@ class Controller:
         return self.frame is other.frame and self.policies.keys() == other.policies.keys()
 
     def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
-        """Apply the switch.
+        """Choose between collecting and driving for each flock.
 
         Args:
             state: A batch of flocks.

@@ -92,7 +92,7 @@ def export_controller(
 
     Args:
         controller: One whose policies are all `Rules`.
-        scenario: It gives the switch, the dog's stop and the clipping of inputs their distances.
+        scenario: It sets when the flock is gathered, where the dog stops, and the inputs' bounds.
         path: Where. A file there is replaced.
         to: "c", "python", "dot" or "text". By default the suffix decides.
         networks: By behaviour. The header states the rules' fidelity to them, measured now.

@@ -56,7 +56,7 @@ def extract_run(
         1.0
     """
     if not isinstance(run, Run):
-        raise InputError("extract_run takes a run, from load_run. Try extract_network.")
+        raise InputError("extract_run takes load_run(path). For one network, use extract_network.")
     names = [methods] if isinstance(methods, str) else methods or DEFAULT_METHODS
     own = MethodSettings(**settings)
     check_settings(own, names)

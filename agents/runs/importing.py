@@ -64,7 +64,8 @@ def import_run(
         if not np.allclose(theirs[known], ours[known], rtol=0.01):
             message = (
                 f"The {behaviour} policy was made for other bounds than those of "
-                f"{', '.join(inputs.names)} in this scenario. It will be given metres and degrees."
+                f"{', '.join(inputs.names)} in this scenario. It will be given metres and degrees. "
+                "Check --frame and --scenario."
             )
             warnings.warn(message, stacklevel=2)
         moves = frame.moves[: len(network.actions)]

@@ -39,6 +39,8 @@ class Restart:
 
 
 def read_curve(run: Run) -> list[Round]:
+    if run.training is None:
+        raise InputError(f"{run.path} was imported, not trained, so it has no learning curve.")
     with reading(run.path / CURVE, "a learning curve"), (run.path / CURVE).open(newline="") as file:
         rows = list(csv.reader(file))[1:]
         return [Round(int(steps), *map(float, rest)) for steps, *rest in rows]

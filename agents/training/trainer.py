@@ -35,8 +35,8 @@ def train(
 ) -> Run:
     """Train the collecting and the driving policy by Double DQN, and write a run.
 
-    A seed whose networks die or stop improving is restarted with a warning, and listed in
-    `run.training["restarts"]`.
+    If a hidden layer never fires, or the networks stop improving, training restarts with a warning.
+    Restarts are listed in `run.training["restarts"]`.
 
     Args:
         scenario: A name, a TOML file or a `Scenario`. The default is "paddock".

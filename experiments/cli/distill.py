@@ -65,7 +65,7 @@ def distill(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a run's networks into a few rules that read aloud, and tune them to herd well."""
+    """Turn a run's networks into a few readable rules, and tune them to herd well."""
     from agents import distill_run, load_run
     from agents.distillation.distiller import checked_size
     from agents.rollout.seeds import episode_seeds

@@ -160,7 +160,8 @@ def _extract_file(
                 network, table=rows, sweep=bool(sweep), progress=update, **bounds, **settings
             )
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        where = f"{source} in {settings['env']}" if settings["env"] else source
+        raise InputError(f"{where}: {error}") from None
     if rows is not None:
         output.say(f"{rows.report}\n")
     if sweep is not None:

@@ -5,12 +5,7 @@ from matplotlib.ticker import EngFormatter, LogFormatter
 
 from agents import Run
 from agents.training.records import read_curve
-from shepherd_env.drawing.palette import (
-    BLUE,
-    GREY,
-    INK,
-    VERMILION,
-)
+from shepherd_env.drawing.palette import BLUE, GREY, INK, VERMILION
 
 
 def learning_figure(run: Run) -> Figure:

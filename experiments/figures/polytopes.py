@@ -117,7 +117,8 @@ def add_legend(figure: Figure, views: Sequence[Slice]) -> None:
     view, swatches = max(views, key=lambda each: len(each.rules.actions)), []
     for action, name in enumerate(view.rules.actions):
         label = literal(plain(name))
-        if view.frame:
+        # A field map mirrors sideways moves about its line, so no one arrow stands for them.
+        if view.frame and not (view.reach and abs(view.frame.arrows[action][1]) > 0.1):
             label += f" {arrow_glyph(view.frame.arrows[action])}"
         swatches.append(Patch(facecolor=action_colour(action), label=f" {label}"))
     legend = figure.legend(

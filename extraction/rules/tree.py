@@ -80,10 +80,10 @@ class Rules(Model):
         actions: Sequence[str],
         origin: Mapping[str, Any],
     ) -> "Rules":
-        """Make an ordered list.
+        """Make an ordered list from other rules' conditions. To write new ones, use a rule text.
 
         Args:
-            entries: Each rule's conditions and action.
+            entries: For each rule, its conditions, as in `rule(n).conditions`, and its action.
             default: The action where no rule holds.
             inputs: Their box, names and units.
             actions: Their names.
@@ -91,6 +91,14 @@ class Rules(Model):
 
         Returns:
             The list.
+
+        Examples:
+            >>> from agents import load_run
+            >>> from extraction import Rules
+            >>> old = load_run("open").rules("small", "drive")
+            >>> entries = [(old.rule(1).conditions, old.rule(1).action)]
+            >>> len(Rules.from_list(entries, 2, old.inputs, old.actions, {"method": "mine"}))
+            2
         """
         inputs.require_box()
         listed = lists.numbered(entries, default)

@@ -75,7 +75,7 @@ def draw_field(
 ) -> pygame.Surface:
     """Draw a batch of one, `size` pixels square.
 
-    `trail` is the dog's path so far. `marks` are painted on the grass: a colour and corners each.
+    `trail` is the dog's path so far. `marks` are painted on the field: a colour and corners each.
     """
     scenario, view = state.scenario, view or viewport_of(state)
     scale = size / view.side

@@ -5,13 +5,13 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageColor
 
-from agents import Controller, record
-from experiments.figures import rules_figure, run_figure
+from agents import Controller, load_run, record
+from experiments.figures import learning_figure, rules_figure, run_figure
 from experiments.figures.thresholds import threshold_figure
 from experiments.replay import save_replay, scene, watch, window
 from experiments.replay.camera import cameras_of
 from experiments.replay.commentary import commentaries_of
-from extraction import Inputs, Network, extract
+from extraction import InputError, Inputs, Network, extract
 from shepherd_env import load_scenario
 from shepherd_env.drawing.field import pygame, to_pixels
 from shepherd_env.drawing.palette import ACTIONS
@@ -140,3 +140,14 @@ def test_the_threshold_figure_has_ticks_and_a_whole_legend(shares):
     assert sum(low <= tick <= high for tick in figure.axes[0].get_xticks()) >= 2
     legend = figure.legends[0].get_window_extent()
     assert 0 <= legend.x0 < legend.x1 <= figure.bbox.x1
+
+
+def test_an_imported_run_has_no_learning_curve():
+    with pytest.raises(InputError, match="imported, not trained"):
+        learning_figure(load_run("scattered"))
+
+
+def test_a_field_maps_legend_gives_no_arrow_to_a_mirrored_move():
+    (legend,) = run_figure(load_run("open"), ["small"]).legends
+    labels = [text.get_text().strip() for text in legend.get_texts()]
+    assert labels == ["forward ←", "back →", "inward", "outward"]

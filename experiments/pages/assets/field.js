@@ -34,7 +34,7 @@ export class FieldView {
     return pathOf(Array.from({ length: last - first + 1 }, (_, i) => this.at(name, first + i)));
   }
 
-  /** With `ahead`, the steps that follow are dashed in. A `chart` is laid on the grass. */
+  /** With `ahead`, the steps that follow are dashed in. A `chart` is drawn over the field. */
   draw(step, ahead, chart) {
     const { context, width } = freshContext(this.canvas);
     const [dog, faint] = [themeValue("dog"), themeValue("faint")];
