@@ -183,10 +183,9 @@ def load_properties(path: PathLike) -> list[Property]:
     Examples:
         >>> from pathlib import Path
         >>> from extraction import load_properties
-        >>> _ = Path("mine.toml").write_text('''
-        ... when = "gap < 10"
-        ... always = "brake"
-        ... ''')
+        >>> with Path("mine.toml").open("w") as file:
+        ...     print('when = "gap < 10"', file=file)
+        ...     print('always = "brake"', file=file)
         >>> [(claim.name, claim.when, claim.always) for claim in load_properties("mine.toml")]
         [('property 1', 'gap < 10', 'brake')]
     """
