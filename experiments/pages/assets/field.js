@@ -1,6 +1,17 @@
 // The field from above, north up.
 
-import { arrowPath, disc, freshContext, label, MAP_INK, MAP_WHITE, paint, pathOf, themeValue, unitVector } from "./dom.js";
+import {
+  arrowPath,
+  disc,
+  freshContext,
+  label,
+  MAP_INK,
+  MAP_WHITE,
+  paint,
+  pathOf,
+  themeValue,
+  unitVector,
+} from "./dom.js";
 
 const AHEAD_STEPS = 80;
 const FIELD_ARROWS = 16;
