@@ -31,6 +31,11 @@ _SETTINGS = Group(
         "min_fidelity": _option(
             float | None, "{min_fidelity}: take the simplest threshold that keeps this share."
         ),
+        "selection": _option(
+            str | None,
+            "{selection}: `precise` keeps the rules that raise fidelity, and `paper` all of them.",
+            "precise",
+        ),
     }
 )
 _SWEEP = _option(Path | None, "{sweep}: try many thresholds, and draw them in this picture.")
@@ -40,7 +45,12 @@ Extracting = Annotated[
 ]
 Explaining = Annotated[
     dict[str, Any],
-    Group({"samples": _SAMPLES, **_SETTINGS.without("rule_set", "min_fidelity").options}),
+    Group(
+        {
+            "samples": _SAMPLES,
+            **_SETTINGS.only("bins", "features", "precision", "threshold").options,
+        }
+    ),
 ]
 
 

@@ -39,7 +39,8 @@ METHOD = Method(
     title="Anchor",
     help="A list of anchors: rules that are at least 95% precise, where one exists",
     extract=anchor,
-    settings=("bins", "precision"),
+    version=2,
+    settings=("bins", "precision", "selection"),
     local=LocalMethod(_start_local, seconds_an_input=1.8e-3),
     seconds=lambda work: (2e-2 if work.uniform else 2e-3) * likely_explained_inputs(work),
 )

@@ -55,6 +55,7 @@ def extract(
     precision: float | None = None,
     threshold: float | None = None,
     min_fidelity: float | None = None,
+    selection: str | None = None,
 ) -> Rules:
     """Turn a network into rules over its box.
 
@@ -72,6 +73,8 @@ def extract(
         precision: The precision that "anchor" must reach.
         threshold: The significance above which "significance" uses an input.
         min_fidelity: Choose that threshold, to keep this fidelity.
+        selection: How a list on bins is chosen from its candidate rules. "precise", the default,
+            keeps those that raise its fidelity, and joins neighbours. "paper" keeps them all.
 
     Returns:
         The rules.
@@ -90,7 +93,7 @@ def extract(
     """
     settings = MethodSettings(
         rule_set=rule_set, bins=bins, precision=precision, threshold=threshold,
-        min_fidelity=min_fidelity,
+        min_fidelity=min_fidelity, selection=selection,
     )  # fmt: skip
     request = make_request(network, method, data, samples, seed, budget, progress, settings)
     return find_method(method).extract(request)

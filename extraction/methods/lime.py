@@ -12,7 +12,8 @@ METHOD = Method(
     title="LIME",
     help="A list of rules, each from a LIME explanation",
     extract=lambda request: linear_rules(request, Lime),
-    settings=("bins", "features"),
+    version=2,
+    settings=("bins", "features", "selection"),
     local=linear_local(Lime, seconds_an_input=5e-5),
     seconds=lambda work: 3e-4 * likely_explained_inputs(work),
 )

@@ -21,6 +21,7 @@ METHOD = Method(
     title="min-links",
     help="A rule for each case, on the inputs that the fewest sufficient links reach",
     extract=min_links,
-    settings=("bins",),
+    version=2,
+    settings=("bins", "selection"),
     local=case_local(lambda network, states, settings: linked(network, states)),
 )

@@ -1,8 +1,11 @@
 """The settings that only some methods read. A method's record names those that it does."""
 
 import dataclasses
+from typing import Any
 
 from extraction.errors import InputError
+
+SELECTIONS = ("precise", "paper")  # how a list is chosen from its candidates; the default first
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -15,6 +18,7 @@ class MethodSettings:
     precision: float | None = None
     threshold: float | None = None
     min_fidelity: float | None = None
+    selection: str | None = None
 
     def __post_init__(self) -> None:
         for name, example in (("threshold", 0.1), ("min_fidelity", 0.9), ("precision", 0.95)):
@@ -28,8 +32,10 @@ class MethodSettings:
             raise InputError("--features must be at least 1.")
         if self.threshold is not None and self.min_fidelity is not None:
             raise InputError("--min-fidelity chooses the threshold. Give only one of the two.")
+        if self.selection not in (None, *SELECTIONS):
+            raise InputError(f"--selection is {' or '.join(SELECTIONS)}, not {self.selection!r}.")
 
-    def given(self) -> dict[str, float]:
+    def given(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if v is not None and v is not False}
 
 

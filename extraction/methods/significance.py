@@ -69,7 +69,8 @@ METHOD = Method(
     title="significance",
     help="A rule for each case, on the inputs that contribute most to its decision",
     extract=significance,
-    settings=("bins", "threshold", "min_fidelity"),
+    version=2,
+    settings=("bins", "threshold", "min_fidelity", "selection"),
     sweep=lambda request: _swept(Cases(request)),
     local=case_local(_used),
 )

@@ -17,7 +17,8 @@ METHOD = Method(
     title="s-LIME",
     help="A list of rules, each from a Stabilized LIME explanation",
     extract=lambda request: linear_rules(request, _BriefStableLime),
-    settings=("bins", "features"),
+    version=2,
+    settings=("bins", "features", "selection"),
     local=linear_local(StableLime, seconds_an_input=1.8e-3),
     seconds=lambda work: 1e-3 * likely_explained_inputs(work),
 )

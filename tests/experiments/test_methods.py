@@ -88,6 +88,8 @@ def test_options_that_do_not_belong(shepherd, loans):
     shepherd(f"extract {network} --threshold 0.2").refused("--threshold", "significance")
     shepherd(f"extract {network} --method lime --sweep s.png").refused("--sweep", "significance")
     shepherd(f"extract {network} --method significance --min-fidelity 90").refused("0 to 1")
+    shepherd(f"extract {network} --selection paper").refused("--selection", "min-links")
+    shepherd(f"extract {network} --method lime --selection best").refused("precise or paper")
     shepherd(f"extract {network} --label outcome").refused("--label", "--data")
     shepherd("extract paddock --out run --precision 0.9").refused("--precision", "anchor")
     shepherd(f"explain {network} --bins 3", AT).refused("--bins", "--method")
