@@ -27,6 +27,25 @@ Sheep = Annotated[int | None, typer.Option(help="The size of the flock, from 1 t
 Neighbours = Annotated[
     str | None, typer.Option(help="How many nearest sheep attract each one, or `all`.")
 ]
+FigureSize = Annotated[
+    str | None,
+    typer.Option("--size", metavar="WxH", help="The figure's size in inches, such as `3.5x4`."),
+]
+
+
+def figure_size(text: str | None) -> tuple[float, float] | None:
+    """A `FigureSize`, as `save_figure` takes it."""
+    if text is None:
+        return None
+    from experiments.figures.resizing import check_size
+
+    try:
+        width, height = map(float, text.lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x"))
+    except ValueError:
+        message = f"{text!r} is not a width and a height in inches, such as 3.5x4"
+        raise typer.BadParameter(message, param_hint="--size") from None
+    check_size((width, height))
+    return width, height
 
 
 def scenario_from(

@@ -22,7 +22,7 @@ def _held_values(text: str | None) -> dict[str, str]:
 
 def plot(
     source: options.RunOrRules,
-    out: Annotated[Path, typer.Option(help="The picture: .png, .svg, .pdf or .jpg.")],
+    out: Annotated[Path, typer.Option(help="The picture: .png, .svg, .pdf, .eps or .jpg.")],
     method: Annotated[
         str | None, typer.Option(help="Which of a run's rules.", show_default="all")
     ] = None,
@@ -42,6 +42,7 @@ def plot(
     reach: Annotated[
         float | None, typer.Option(help="Metres of the field to show each way.", show_default="80")
     ] = None,
+    size: options.FigureSize = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -53,6 +54,7 @@ def plot(
 
     check_suffix(out)
     options.check_outputs([out], force)
+    inches = options.figure_size(size)
     pair = None if axes is None else lists.names(axes, "--axes")
     if pair is not None and len(pair) != 2:
         raise typer.BadParameter("give two different inputs, such as 0,1", param_hint="--axes")
@@ -64,6 +66,6 @@ def plot(
         else:
             names = None if method is None else lists.names(method, "--method")
             picture = run_figure(load_run(source), names, behaviour=behaviour, **view)
-        save_figure(picture, out)
+        save_figure(picture, out, inches)
         output.say(f"Saved {out}.")
         output.result({"out": str(out)})
