@@ -111,6 +111,15 @@ def _scaling(states: np.ndarray, numeric: np.ndarray) -> tuple[np.ndarray, np.nd
     return centres, varies / np.where(numeric & varies, spreads, 1).clip(1e-150)
 
 
+def _plain_scaling(inputs: Inputs, scale: str) -> tuple[np.ndarray, np.ndarray]:
+    """The value of each input that becomes 0, and its factor, for a scale other than standard."""
+    if scale == "none":
+        return np.zeros(len(inputs)), np.ones(len(inputs))
+    spans = inputs.high - inputs.low
+    factors = (spans > 0) / spans.clip(1e-150)
+    return (inputs.low, factors) if scale == "0..1" else (inputs.low + spans / 2, 2 * factors)
+
+
 def _centred(inputs: Inputs, centres: np.ndarray) -> Inputs:
     assert inputs.schema
     features = tuple(
@@ -122,12 +131,12 @@ def _centred(inputs: Inputs, centres: np.ndarray) -> Inputs:
     return dataclasses.replace(inputs, schema=dataclasses.replace(inputs.schema, features=features))
 
 
-def _layers(pool: Pool, member: int, centres: np.ndarray, factors: np.ndarray) -> list[Layer]:
+def _layers(pool: Pool, member: int, zeros: np.ndarray, factors: np.ndarray) -> list[Layer]:
     """One of the pool, with the scaling folded into its first layer."""
     weights = [each[member].astype(float) for each in pool.weights]
     biases = [each[member, :, 0].astype(float) for each in pool.biases]
     weights[0] *= factors
-    biases[0] -= weights[0] @ centres
+    biases[0] -= weights[0] @ zeros
     activations = [pool.activation] * (len(weights) - 1) + ["identity"]
     return list(map(Layer, weights, biases, activations))
 
@@ -202,9 +211,12 @@ def fit(
     rows = rng.permutation(rows[~table.held_out[rows]])
     states = table.states[rows]
     centres, factors = _scaling(states, table.inputs.numeric)
-    states -= centres
+    zeros, furthest = centres, float(_FURTHEST)
+    if schedule and schedule.scale != "standard":
+        (zeros, factors), furthest = _plain_scaling(table.inputs, schedule.scale), np.inf
+    states -= zeros
     states *= factors
-    states = states.clip(-_FURTHEST, _FURTHEST, out=states).astype(np.float32).take(order, axis=1)
+    states = states.clip(-furthest, furthest, out=states).astype(np.float32).take(order, axis=1)
     widths = [len(table.inputs), *hidden, len(table.classes)]
     task = TrainingTask(states, table.labels[rows], widths, activation, rng, progress)
     if ensemble:
@@ -214,7 +226,7 @@ def fit(
     pool.weights[0] = pool.weights[0][:, :, np.argsort(order)]
     inputs = _centred(table.inputs, centres)
     members = [
-        Network(_layers(pool, x, centres, factors), inputs, table.classes, centre=centres)
+        Network(_layers(pool, x, zeros, factors), inputs, table.classes, centre=centres)
         for x in chosen
     ]
     return _measured(Ensemble(members) if ensemble else members[0], table, table.labels)

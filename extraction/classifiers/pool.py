@@ -35,6 +35,15 @@ class Pool:
         biases = [np.zeros((size, out, 1), np.float32) for out in widths[1:]]
         return cls(weights, biases, activation)
 
+    def joined(self) -> np.ndarray:
+        """One array, of which the weights and then the biases become views, to step all at once."""
+        values, start = np.concatenate([*self.weights, *self.biases], axis=None), 0
+        for arrays in (self.weights, self.biases):
+            for layer, each in enumerate(arrays):
+                arrays[layer] = values[start : start + each.size].reshape(each.shape)
+                start += each.size
+        return values
+
     def _forward(self, states: np.ndarray, leak: float) -> list[np.ndarray]:
         """Each hidden layer's values, and then the log of each class's probability."""
         first = self.weights[0]
@@ -102,11 +111,10 @@ def train(
     a unit that has gone quiet can come back, and is a true ReLU for the last two fifths. With
     `plain_rate` there is no leak, and the learning rate is constant.
     """
-    parameters = [*pool.weights, *pool.biases]
-    means = [np.zeros_like(each) for each in parameters]
-    squares = [np.zeros_like(each) for each in parameters]
+    values = pool.joined()
+    mean, square = np.zeros_like(values), np.zeros_like(values)
     shares = (counts / counts.mean(axis=1, keepdims=True)).astype(np.float32)
-    decays = decays.astype(np.float32)[:, None, None]
+    decays, decayed = decays.astype(np.float32)[:, None, None], pool.weights if decays.any() else []
     for step, rows in enumerate(batches, 1):
         done = step / steps
         leak = 0.0 if plain_rate else _FIRST_LEAK * max(0.0, 1 - done / 0.6)
@@ -115,14 +123,14 @@ def train(
         gradients = pool.gradients(
             states[rows], labels[rows], shares[:, rows % shares.shape[1]] / len(rows), leak
         )
-        for gradient, weights in zip(gradients, pool.weights, strict=False):
+        for gradient, weights in zip(gradients, decayed, strict=False):
             gradient += decays * weights
-        for each, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient + 1e-16 - square)
-            each -= rate * mean / np.sqrt(square)
-            if step % 20 == 0:  # weights that have decayed away would go subnormal too
-                each[np.abs(each) < 1e-7] = 0
-                mean[np.abs(mean) < 1e-12] = 0
-        if progress and step % 20 == 0:
-            progress(step, steps)
+        gradient = np.concatenate(gradients, axis=None)
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient * gradient + 1e-16 - square)
+        values -= rate * mean / np.sqrt(square)
+        if step % 20 == 0:  # weights that have decayed away would go subnormal too
+            values[np.abs(values) < 1e-7] = 0
+            mean[np.abs(mean) < 1e-12] = 0
+            if progress:
+                progress(step, steps)

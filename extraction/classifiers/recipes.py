@@ -16,6 +16,7 @@ from extraction.errors import InputError
 from extraction.tables.raw_table import Progress
 
 POOL_SIZE = 100
+SCALES = ("standard", "0..1", "-1..1", "none")
 _PRIORS = (0.03, 0.3, 1.0, 3.0, 10.0)  # weight decays, times the number of rows
 _FOLDS, _STARTS = 4, 4
 _VALIDATION_ROWS = 10_000
@@ -106,6 +107,8 @@ class Schedule:
         epochs: Passes over the training rows.
         rate: Adam's learning rate.
         batch: Rows in each step.
+        scale: What the network sees of each input: "standard" is its distance from the mean in
+            deviations, "0..1" and "-1..1" its place in the table's range, and "none" its value.
 
     Examples:
         >>> from sklearn.datasets import load_iris
@@ -117,8 +120,11 @@ class Schedule:
     epochs: int = 500
     rate: float = 0.001
     batch: int = 128
+    scale: str = "standard"
 
     def __post_init__(self) -> None:
+        if self.scale not in SCALES:
+            raise InputError(f"Unknown scale {self.scale!r}. Choose from {', '.join(SCALES)}.")
         if min(self.epochs, self.batch) < 1 or not 0 < self.rate <= 1:
             raise InputError(
                 "A schedule needs epochs and a batch of 1 or more, and a rate up to 1."
