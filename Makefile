@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: demo test test-slow install lint reference shipped
+.PHONY: demo test test-slow install lint reference shipped studies
 
 demo: .venv/.base
 	$(BIN)/shepherd demo
@@ -46,6 +46,19 @@ shipped: .venv/.base
 	$(BIN)/shepherd compare open --controllers heuristic,small --sheep 10:60:10 \
 		--neighbours 5:30:5,all --episodes 50 --seed 7 --out build/map --force
 	cp build/map/sweep.png docs/images/success-map.png
+
+# Reruns the published studies, and copies their reports into the docs. DATA is a folder of UCI's
+# files. A file in docs/studies sets a study's repeats; without one it is the built-in study.
+STUDIES ?= p2 shepherding uci significance causes scaling
+RUNS ?= build/studies
+studies: .venv/.base
+	for study in $(STUDIES); do \
+		source=docs/studies/$$study.toml; test -f $$source || source=$$study; \
+		$(BIN)/shepherd study $$source --out "$(RUNS)/$$study" --jobs 1 $(if $(DATA),--data "$(DATA)") \
+		&& rm -rf docs/studies/$$study && mkdir docs/studies/$$study \
+		&& cp -r "$(RUNS)/$$study"/report.md "$(RUNS)/$$study"/*.csv "$(RUNS)/$$study"/study.json \
+			"$(RUNS)/$$study"/figures docs/studies/$$study || exit; \
+	done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("shepherd needs Python 3.11 or newer. Try: make PYTHON=python3.11")'

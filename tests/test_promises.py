@@ -1,11 +1,13 @@
 """A program written against a release keeps working, and a study made by one keeps its jobs."""
 
+import dataclasses
 import importlib
 import json
 import zipfile
 
 import pytest
 
+from extraction.methods import METHODS
 from tests.releases import surface
 
 RELEASES = {path.stem: json.loads(path.read_text()) for path in surface.HERE.glob("*.json")}
@@ -76,7 +78,11 @@ def test_environments_and_scenarios(release):
 
 
 @pytest.mark.parametrize("study", surface.STUDIES)
-def test_a_stored_study_keeps_its_jobs(release, study, tmp_path):
+def test_a_stored_study_keeps_its_jobs(release, study, tmp_path, monkeypatch):
+    """A method whose rules have changed since has a higher version, and reruns its own jobs."""
+    for name, method in METHODS.items():
+        version = release.get("method_versions", {}).get(name, 1)
+        monkeypatch.setitem(METHODS, name, dataclasses.replace(method, version=version))
     keys = release["jobs"][study]
     (tmp_path / "jobs").mkdir()
     for key in keys:

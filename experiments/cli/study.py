@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from experiments.study.plan import Plan
     from experiments.study.run import StudyResult
 
-_PRINTED_TABLES = ("table-1", "herding", "ensembles")
+_PRINTED_TABLES = ("paper-table-1", "table-1", "herding", "ensembles")
 _PRINTED_FAILURES = 5
 
 
@@ -90,12 +90,13 @@ def _list_jobs(output: Output, plan: "Plan", out: Path | None, workers: int | No
     waiting = {x.job.key: x for x in entries if out is None or not JobStore(out).has(x.job)}
     groups = collections.defaultdict(list)
     for entry in entries:
-        groups[entry.problem, entry.stage].append(entry)
+        groups[entry.problem, entry.protocol, entry.stage].append(entry)
     rows = []
     for names, group in groups.items():
         times = [entry.likely_seconds for entry in group if entry.job.key in waiting]
         rows.append([*names, figure(len(group)), figure(len(times)), _duration(sum(times))])
-    output.table(["problem", "stage", "jobs", "to run", "likely\nCPU time"], rows, words=2)
+    header = ["problem", "protocol", "stage", "jobs", "to run", "likely\nCPU time"]
+    output.table(header, rows, words=3)
     seconds, workers = sum(x.likely_seconds for x in waiting.values()), workers or loky.cpu_count()
     output.say(
         f"\n{len(waiting):,} of {len(entries):,} jobs are to run: roughly {_duration(seconds)} of "

@@ -1,10 +1,11 @@
 """The schemas of a study file's texts and lists, and the keys of tables' options and methods."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from pydantic_core import CoreSchema, core_schema
 
+from extraction.methods.settings import SELECTIONS, MethodSettings
 from shepherd_env.errors import unknown
 from shepherd_env.scenario.schemas import FLAG, described, number, whole
 
@@ -55,11 +56,14 @@ READING_KEYS: dict[str, CoreSchema] = {
     "encoding": TEXT,
     "sheet": _COLUMN,
 }
+_BY_TYPE = {bool: FLAG, int: whole(1, 10**9), float: number(0, 1e300), str: TEXT}
 METHOD_KEYS: dict[str, CoreSchema] = {
     "use": TEXT,
-    "rule_set": FLAG,
+    **{name: _BY_TYPE[get_args(kind)[0]] for name, kind in get_type_hints(MethodSettings).items()},
+    # `MethodSettings` checks these too, but names them as flags.
     "bins": whole(2, 100),
     "precision": number(0.5, 0.995),
     "threshold": number(0, 1),
     "min_fidelity": number(0, 1),
+    "selection": choice(SELECTIONS),
 }

@@ -30,5 +30,13 @@ def explanation(method: Method, size: Workload) -> float:
     return (method.local.seconds_an_input if method.local else _EXACT_EXPLANATION) * size.inputs
 
 
+def explained_list(method: Method, size: Workload) -> float:
+    """Of a table's held-out rows, which are a quarter as many as the rest, or of uniform states."""
+    assert method.local is not None
+    states = size.states if size.uniform else size.states / 4
+    cells = method.local.bins ** min(size.inputs, 20)
+    return _EVALUATION_SECONDS + min(states, cells) * explanation(method, size)
+
+
 def herding(episodes: int, sheep: int) -> float:
     return 3e-4 * episodes * sheep

@@ -21,6 +21,7 @@ from extraction.tables.report import Report
 from extraction.tables.table import Table
 
 SYNTHETIC, SYNTHETIC_ROWS = "P2", 5_000
+PAPER_SCALE = "0..1"  # what the first paper's authors do with most sets
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +39,15 @@ class DataSet:
     drop: Sequence[int] = ()
     names: Sequence[str] = ()
     long: int | None = None
+    paper_drop: Sequence[int] = ()
+    paper_scale: str = PAPER_SCALE
+
+    def as_in_paper(self) -> "DataSet":
+        """With the columns that the first paper's authors keep, under the same names."""
+        inputs = [x for x in range(self.shape[1]) if x not in (self.label[0], *self.drop)]
+        names = self.names or [f"x{number}" for number in range(1, len(inputs) + 1)]
+        kept = [name for x, name in zip(inputs, names, strict=True) if x not in self.paper_drop]
+        return dataclasses.replace(self, drop=(*self.drop, *self.paper_drop), names=kept)
 
     def rows_read(self, limit: int | None) -> int:
         return min(limit or self.long, self.shape[0]) if self.long else self.shape[0]

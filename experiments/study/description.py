@@ -5,17 +5,18 @@ each annotated with the schema of what the file may give for it.
 """
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from agents.rollout.seeds import MAX_EPISODES
 from agents.training.recipe import MAX_TRAINING_STEPS
 from experiments.study.checks import NAME, TEXT, choice, listed
-from extraction.classifiers.recipes import POOL_SIZE
+from extraction.classifiers.recipes import POOL_SIZE, SCALES
 from extraction.methods import DEFAULT_METHODS, METHODS, method_title
 from extraction.methods.extracting import MAX_SAMPLES
 from extraction.methods.method import Method
+from extraction.methods.settings import SELECTIONS
 from extraction.tables.limits import MAX_ROWS
 from shepherd_env import Scenario
 from shepherd_env.frames import FRAMES
@@ -24,6 +25,9 @@ from shepherd_env.scenario.schemas import described, number, whole
 PAPERS_METHODS = ("c5", "lime", "slime", "anchor", "cnet", "ecdt")  # in its tables' order
 BEHAVIOUR_SUFFIXES = {"collect": "-c", "drive": "-d"}
 MAX_REPEATS = 1_000
+LIST_SETTINGS = ("min_fidelity", "selection")  # they choose among explanations
+HELD_OUT, PAPER = "held-out", "paper"
+PROTOCOLS = {PAPER: "the paper's protocol", HELD_OUT: "held-out protocol"}  # in the tables' order
 
 _SAMPLES = whole(10, MAX_SAMPLES)
 _FINITE = described(number(-1e300, 1e300), "a number")
@@ -50,6 +54,15 @@ class Variant:
     def record(self) -> Method:
         return METHODS[self.use]
 
+    @property
+    def selection(self) -> str:
+        return str(self.settings.get("selection", SELECTIONS[0]))
+
+    @property
+    def local_settings(self) -> dict[str, Any]:
+        """Those that bear on one explanation."""
+        return {key: value for key, value in self.settings.items() if key not in LIST_SETTINGS}
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Problem:
@@ -60,6 +73,23 @@ class Problem:
     @property
     def section(self) -> str:
         return next(name for name, kind in SECTIONS.items() if type(self) is kind)
+
+    @property
+    def protocols(self) -> tuple[str, ...]:
+        """The first is the one that herds, is timed and is drawn."""
+        return (HELD_OUT,)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PaperProblem(Problem):
+    """A kind of problem that the first paper has, and so can be judged as its authors did."""
+
+    protocol: Annotated[tuple[str, ...], listed(choice(PROTOCOLS))] = (HELD_OUT,)
+    paper_lists: Repeats = 3  # the networks whose every judged state is explained, which is slow
+
+    @property
+    def protocols(self) -> tuple[str, ...]:
+        return tuple(name for name in (HELD_OUT, PAPER) if name in self.protocol)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -74,8 +104,8 @@ class DataProblem(Problem):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class TableProblem(DataProblem):
-    """The first paper's protocol: `networks` on each of `splits` divisions at 80:20."""
+class TableProblem(DataProblem, PaperProblem):
+    """As in the first paper: `networks` on each of `splits` divisions at 80:20."""
 
     splits: Repeats = 10
     networks: Repeats = 10
@@ -83,6 +113,7 @@ class TableProblem(DataProblem):
     epochs: Annotated[int, whole(1, 1_000_000)] = 500
     learning_rate: Annotated[float, number(1e-9, 1)] = 0.001
     batch: Annotated[int, whole(1, 1_000_000)] = 128
+    scale: Annotated[str | None, choice(SCALES)] = None  # None is the protocol's own
     explanations: Explanations = 0  # local explanations to time, on the first network
 
 
@@ -101,7 +132,7 @@ class EnsembleProblem(DataProblem):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class ShepherdingProblem(Problem):
+class ShepherdingProblem(PaperProblem):
     """Pairs of policies trained in `scenario`, or the one pair of a finished `run`."""
 
     scenario: Annotated[Scenario, TEXT] = Scenario()  # noqa: RUF009
@@ -149,6 +180,13 @@ SECTIONS: dict[str, type[Problem]] = {
     "scaling": ScalingProblem,
 }
 Kind = TypeVar("Kind", bound=Problem)
+
+
+def protocol_words(problems: Iterable[Problem]) -> str:
+    """A label for what shows each of these problems under its main protocol."""
+    if len(main := {problem.protocols[0] for problem in problems}) > 1:
+        return f"{PROTOCOLS[HELD_OUT]}, or the paper's where a problem has no other"
+    return PROTOCOLS[next(iter(main), HELD_OUT)]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,16 +8,20 @@ from typing import Any
 import pandas as pd
 
 from experiments.runner import JobsSummary, JobStore
+from experiments.study.description import PAPER
 from experiments.study.jobs.packing import RULES, rules_from
+from experiments.study.jobs.paper import paper_figures
 from experiments.study.plan import Plan
 from extraction import Rules
 
 # Every column, in order, so that any two studies' rows can be joined. Only times end in "seconds".
 COLUMNS = (
-    "problem", "stage", "behaviour", "value", "split", "network", "method", "extraction",
+    "problem", "protocol", "stage", "behaviour", "value", "split", "network", "method",
+    "extraction",
     "fidelity", "fidelity_in_sample", "fidelity_uniform", "coverage",
     "accuracy", "accuracy_in_sample",
-    "rules", "conditions_per_rule", "paper_rules", "paper_conditions", "regions_met",
+    "rules", "conditions_per_rule", "paper_score", "paper_rules", "paper_conditions",
+    "described_conditions", "regions_met",
     "hidden_conditions", "threshold", "antecedents", "comprehensibility",
     "episodes", "success_rate", "mean_steps", "explanations",
     "shape", "rows", "inputs", "classes", "classes_chosen",
@@ -37,8 +41,9 @@ class Findings:
         return pd.DataFrame([row for row in self.rows if "failure" not in row], columns=COLUMNS)
 
     def of(self, problem: str, stage: str, **place: Any) -> pd.DataFrame:
-        """The rows of the jobs that succeeded."""
-        wanted, frame = {"problem": problem, "stage": stage} | place, self._frame
+        """The rows of the jobs that succeeded, by default under the problem's main protocol."""
+        wanted = {"problem": problem, "stage": stage, "protocol": self.plan.main_protocol(problem)}
+        wanted, frame = wanted | place, self._frame
         return frame[(frame[list(wanted)] == pd.Series(wanted)).all(axis=1)]
 
     def first_rules(self, problem: str, method: str, **place: Any) -> Rules | None:
@@ -55,12 +60,14 @@ def collect(plan: Plan, store: JobStore, summary: JobsSummary) -> Findings:
     for entry in plan.entries:
         job = entry.job
         row = {"problem": entry.problem, "stage": entry.stage, **entry.place, "key": job.key}
-        row["seed"] = job.settings.get("seed")
+        row |= {"protocol": entry.protocol, "seed": job.settings.get("seed")}
         if job.key in failures:
             row["failure"] = failures[job.key]
         else:
             result = store.load(job)
             row |= {**result.row, "cpu_seconds": result.cpu_seconds}
+            if (entry.protocol, entry.stage) == (PAPER, "rules"):
+                row |= paper_figures(row)
             for package, version in result.versions.items():
                 versions.setdefault(package, set()).add(version)
         rows.append(row)

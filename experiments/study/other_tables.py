@@ -6,7 +6,12 @@ import pandas as pd
 
 from experiments.formatting.tables import figure
 from experiments.formatting.typesetting import Sheet, TextCell, cells
-from experiments.study.description import EnsembleProblem, ScalingProblem, ShepherdingProblem
+from experiments.study.description import (
+    EnsembleProblem,
+    ScalingProblem,
+    ShepherdingProblem,
+    protocol_words,
+)
 from experiments.study.findings import Findings
 from experiments.study.paper_tables import spread, spread_text
 
@@ -32,8 +37,8 @@ def _title(findings: Findings, method: str) -> str:
 
 
 def herding_sheet(findings: Findings) -> Sheet:
-    rows = []
-    for problem in findings.plan.study.of_kind(ShepherdingProblem):
+    rows, problems = [], findings.plan.study.of_kind(ShepherdingProblem)
+    for problem in problems:
         for method, played in findings.of(problem.name, "herding").groupby("method", sort=False):
             rates, steps = played.success_rate, played.mean_steps.dropna()
             rows.append(
@@ -48,7 +53,8 @@ def herding_sheet(findings: Findings) -> Sheet:
         "that comes from one pair plays the same episodes, as do the heuristics, and training saw "
         f"none of them. Steps are each controller's mean over its successes. {_SPREADS}"
     )
-    return Sheet("herding", "Herding by each controller", header, rows, [note], 2)
+    title = f"Herding by each controller: {protocol_words(problems)}"
+    return Sheet("herding", title, header, rows, [note], 2)
 
 
 def _ensemble_figures(networks: pd.DataFrame, rules: pd.DataFrame) -> list[TextCell]:
@@ -92,14 +98,19 @@ def scaling_sheet(findings: Findings) -> Sheet:
     for problem in findings.plan.study.of_kind(ScalingProblem):
         timed = findings.of(problem.name, "rules").groupby(["method", "value"], sort=False)
         for (method, value), own in sorted(timed, key=lambda x: problem.methods.index(x[0][0])):
+            is_cnet = findings.plan.study.methods[method].use == "cnet"
+            hidden = spread_text(spread(own.paper_rules) if is_cnet else None, 0)
             rows.append(
                 cells(
                     problem.name, _title(findings, method), f"{figure(value)} {problem.vary}",
-                    len(own), spread_text(spread(own.rules), 0), _percent(own.fidelity),
+                    len(own), spread_text(spread(own.rules), 0), hidden, _percent(own.fidelity),
                 )
             )  # fmt: skip
-    header = ["Problem", "Variant", "Size", "Networks", "Rules", "Fidelity (%)"]
-    note = f"Rules are those over the inputs. Their times are in the figures. {_SPREADS}"
+    header = ["Problem", "Variant", "Size", "Networks", "Rules", "Hidden rules", "Fidelity (%)"]
+    note = (
+        "Rules are those over the inputs, and hidden rules are C-Net's on the last hidden layer. "
+        f"Fidelity is on fresh uniform states. Times are in the figures. {_SPREADS}"
+    )
     return Sheet("scaling", "Rules from random networks", header, rows, [note], 2)
 
 

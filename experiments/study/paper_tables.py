@@ -12,12 +12,16 @@ import pandas as pd
 from experiments.formatting.typesetting import Sheet, TextCell, cells
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
+    PAPER,
+    PROTOCOLS,
     NetworkProblem,
     Problem,
     ShepherdingProblem,
     TableProblem,
+    Variant,
 )
 from experiments.study.findings import Findings
+from experiments.study.measures import MEASURES, Beside, Measure
 from experiments.study.published import CREDIT, Spread, published
 from experiments.study.statistics import MethodTests, compare_methods
 from extraction.tables.report import counted
@@ -32,48 +36,6 @@ _RECONSTRUCTED = (
     "The paper's supplement is not available, so the shepherding setting is our reconstruction, "
     "and its published figures come from another field, training and sample."
 )
-
-
-@dataclasses.dataclass(frozen=True)
-class Measure:
-    name: str
-    column: str
-    title: str
-    note: str
-    table: int | None = None  # the paper's
-
-    @property
-    def is_share(self) -> bool:
-        """A share is shown in per cent, and more of it is better."""
-        return self.column == "fidelity"
-
-
-MEASURES = (
-    Measure(
-        "table-1", "fidelity", "Table 1. Accuracy of the networks and fidelity of the rules (%)",
-        "Both are on the held-out fifth of a table. A policy's fidelity is on 100,000 fresh "
-        "uniform states.", 1,
-    ),
-    Measure(
-        "table-2", "paper_rules", "Table 2. Number of rules, as the paper counts them",
-        "An EC-DT rule is an activation region, and a C-Net rule is one on the last hidden layer. "
-        "A list's default is not counted.", 2,
-    ),
-    Measure(
-        "table-3", "paper_conditions", "Table 3. Conditions in a rule, as the paper counts them",
-        "EC-DT has one for each hidden unit, and one for the output where there are two classes. "
-        "C-Net has its own, and one for each unit before the last hidden layer.", 3,
-    ),
-    Measure(
-        "rules", "rules", "Number of rules over the inputs",
-        "These are the rules that shepherd stores and runs: each has one action, and a list's "
-        "default counts.",
-    ),
-    Measure(
-        "conditions", "conditions_per_rule", "Conditions in a rule over the inputs",
-        "As stored, before any simplifying.",
-    ),
-)  # fmt: skip
 
 
 def spread(values: pd.Series) -> Spread:
@@ -107,17 +69,28 @@ class Line:
         samples = {name: means[name].to_numpy(float) for name in rows.method.unique()}
         return compare_methods(samples, self.measure.is_share)
 
-    @property
-    def repeats(self) -> str:
-        """Of the jobs that succeeded."""
-        networks = len(self.rows[["split", "network"]].drop_duplicates())
-        extractions = int(self.rows.extraction.max())
-        return counted(networks, "network") + (f" × {extractions}" if extractions > 1 else "")
+    def repeats(self, methods: Mapping[str, Variant]) -> str:
+        """Of the jobs that succeeded. The paper's protocol may make fewer lists."""
 
-    def outside(self, method: str) -> bool:
+        def words(rows: pd.DataFrame) -> str:
+            networks, each = (
+                len(rows[["split", "network"]].drop_duplicates()),
+                rows.extraction.max(),
+            )
+            return counted(networks, "network") + (f" × {each:.0f}" if each > 1 else "")
+
+        lists = self.rows[[methods[name].record.local is not None for name in self.rows.method]]
+        fewer = len(lists) and words(lists) != words(self.rows)
+        return words(self.rows) + (f"; lists, {words(lists)}" if fewer else "")
+
+    def spread_of(self, method: str, column: str) -> Spread:
+        return spread(self.measure.scale * self.rows[self.rows.method == method][column])
+
+    def outside(self, method: str, column: str | None = None) -> bool:
         """Whether our mean is more than two of the paper's deviations from its mean."""
         mean, deviation = self.theirs[method]
-        return round(abs(self.ours[method].mean - mean), 9) > round(2 * (deviation or 0), 9)
+        ours = self.spread_of(method, column) if column else self.ours[method]
+        return round(abs(ours.mean - mean), 9) > round(2 * (deviation or 0), 9)
 
 
 def _parts(problem: Problem) -> dict[str, dict[str, Any]]:
@@ -127,15 +100,16 @@ def _parts(problem: Problem) -> dict[str, dict[str, Any]]:
 
 
 def lines(findings: Findings, measure: Measure) -> Iterator[Line]:
-    scale = 100 if measure.is_share else 1
+    scale, protocol = measure.scale, measure.protocol
     for problem in findings.plan.study.problems:
         for name, place in _parts(problem).items():
-            if (rows := findings.of(problem.name, "rules", **place)).empty:
+            if (rows := findings.of(problem.name, "rules", protocol=protocol, **place)).empty:
                 continue
             by_method = rows.groupby("method", sort=False)[measure.column]
             ours = {method: spread(scale * values) for method, values in by_method}
             if measure.is_share and isinstance(problem, TableProblem):
-                ours["network"] = spread(scale * findings.of(problem.name, "network").accuracy)
+                networks = findings.of(problem.name, "network", protocol=protocol)
+                ours["network"] = spread(scale * networks.accuracy)
             paper = published(measure.table or 0, problem, place.get("behaviour"))
             theirs = {method: paper[method] for method in ours if method in paper}
             yield Line(name, measure, rows, ours, theirs, bool(place and theirs))
@@ -158,25 +132,45 @@ def _source_notes(shown: Sequence[Line]) -> list[str]:
     return notes + [_RECONSTRUCTED] * any(line.reconstructed for line in shown)
 
 
-def _titles(findings: Findings) -> dict[str, str]:
-    methods = findings.plan.study.methods
+def _titles(methods: Mapping[str, Variant]) -> dict[str, str]:
     return {"network": "Network's accuracy"} | {name: x.title for name, x in methods.items()}
 
 
-def _measure_sheet(measure: Measure, shown: Sequence[Line], titles: Mapping[str, str]) -> Sheet:
-    columns, rows = [name for name in titles if any(name in line.ours for line in shown)], []
+def _columns(
+    measure: Measure, shown: Sequence[Line], methods: Mapping[str, Variant]
+) -> Iterator[tuple[str, str, str | None]]:
+    """Each one's heading and method, and the column of the rows if it is not the measure's."""
+    for name, title in _titles(methods).items():
+        if not any(name in line.ours for line in shown):
+            continue
+        if beside := measure.beside_of(methods.get(name)):
+            yield f"{title}, {beside.own_heading}", name, None
+            yield beside.heading, name, beside.column
+        else:
+            yield title, name, None
+
+
+def _measure_sheet(
+    measure: Measure, shown: Sequence[Line], methods: Mapping[str, Variant]
+) -> Sheet:
+    columns, rows = list(_columns(measure, shown, methods)), []
     for line in shown:
         anova = p_text(line.tests.anova.p) if line.tests.anova else "-"
-        ours = [_our_cell(line, method) for method in columns]
-        rows.append([*cells(line.name, line.repeats), *ours, TextCell(anova)])
+        ours = [
+            TextCell(spread_text(line.spread_of(method, column), 2, measure.is_share))
+            if column
+            else _our_cell(line, method)
+            for _, method, column in columns
+        ]
+        rows.append([*cells(line.name, line.repeats(methods)), *ours, TextCell(anova)])
         if line.theirs:
-            theirs = [spread_text(line.theirs.get(method)) for method in columns]
+            theirs = ["" if x else spread_text(line.theirs.get(method)) for _, method, x in columns]
             source = "published, another setting" if line.reconstructed else "published"
             rows.append(cells("", source, *theirs, ""))
     notes = [measure.note, _TESTS]
     if any(line.rows.extraction.max() > 1 for line in shown):
         notes.append("× gives the extractions from each network. EC-DT, being exact, runs once.")
-    header = ["Problem", "Repeats", *(titles[name] for name in columns), "ANOVA p"]
+    header = ["Problem", "Repeats", *(heading for heading, *_ in columns), "ANOVA p"]
     return Sheet(measure.name, measure.title, header, rows, notes + _source_notes(shown), 2)
 
 
@@ -208,28 +202,58 @@ def _departure_sheet(compared: Sequence[Line], titles: Mapping[str, str]) -> She
         rows.append(cells(line.measure.table, line.name, ", ".join(outside) or "none", *rankings))
     header = ["Table", "Problem", "Outside its mean ± 2 deviations", "Our ranking", "Its ranking"]
     notes = ["Rankings are by the mean, the best first.", *_source_notes(compared)[1:]]
-    return Sheet("departures", "Where we part from the paper", header, rows, notes, len(header))
+    protocol = compared[0].measure.protocol
+    name = "paper-departures" if protocol == PAPER else "departures"
+    title = f"Where we part from the paper: {PROTOCOLS[protocol]}"
+    return Sheet(name, title, header, rows, notes, len(header))
+
+
+def _within_text(own: Sequence[Line], method: str, beside: Beside | None) -> str:
+    if not (own := [line for line in own if method in line.theirs]):
+        return "-"
+    text = f"{sum(not line.outside(method) for line in own)} of {len(own)}"
+    if beside and beside.column != "rules":  # the paper has nothing like a count over the inputs
+        text += f" ({beside.heading}: {sum(not x.outside(method, beside.column) for x in own)})"
+    return text
+
+
+def _within_sheet(compared: Sequence[Line], methods: Mapping[str, Variant]) -> Sheet:
+    titles = _titles(methods)
+    columns, rows = [x for x in titles if any(x in line.theirs for line in compared)], []
+    for measure in sorted(dict.fromkeys(x.measure for x in compared), key=lambda x: x.table or 0):
+        own = [line for line in compared if line.measure == measure]
+        counts = [_within_text(own, x, measure.beside_of(methods.get(x))) for x in columns]
+        rows.append(cells(measure.table, measure.protocol, *counts))
+    header = ["Table", "Protocol", *(titles[name] for name in columns)]
+    note = (
+        "Each cell counts the problems on which our mean is within two of the paper's deviations."
+    )
+    return Sheet("within", "Means within two deviations of the paper's", header, rows, [note], 2)
 
 
 def paper_sheets(findings: Findings) -> Iterator[Sheet]:
-    titles, every = _titles(findings), {x: list(lines(findings, x)) for x in MEASURES}
-    for measure, shown in every.items():
-        if shown:
-            yield _measure_sheet(measure, shown, titles)
-    if compared := [line for shown in every.values() for line in shown if line.theirs]:
-        yield _departure_sheet(compared, titles)
+    methods, every = findings.plan.study.methods, {x: list(lines(findings, x)) for x in MEASURES}
+    compared = [line for shown in every.values() for line in shown if line.theirs]
+    if compared:
+        yield _within_sheet(compared, methods)
+    for protocol in PROTOCOLS:
+        for measure, shown in every.items():
+            if shown and measure.protocol == protocol:
+                yield _measure_sheet(measure, shown, methods)
+        if own := [line for line in compared if line.measure.protocol == protocol]:
+            yield _departure_sheet(own, _titles(methods))
 
 
-STATISTICS_COLUMNS = ("table", "problem", "test", "best", "against", "statistic", "p")
+STATISTICS_COLUMNS = ("table", "problem", "protocol", "test", "best", "against", "statistic", "p")
 
 
 def statistics_rows(findings: Findings) -> Iterator[tuple]:
     """Every ANOVA and t-test behind the tables."""
     for measure in MEASURES:
         for line in lines(findings, measure):
-            best, anova, t_tests = line.tests
+            (best, anova, t_tests), place = line.tests, (measure.name, line.name, measure.protocol)
             if anova:
-                yield measure.name, line.name, "ANOVA", None, None, *anova
+                yield *place, "ANOVA", None, None, *anova
             for method, test in t_tests.items():
                 if test:
-                    yield measure.name, line.name, "Welch t", best[0], method, *test
+                    yield *place, "Welch t", best[0], method, *test

@@ -11,11 +11,15 @@ from experiments.runner import Job
 from experiments.runner.job import JobFunction
 from experiments.study import costs
 from experiments.study.description import (
+    PAPER,
+    PROTOCOLS,
+    PaperProblem,
     Problem,
     Study,
     Variant,
 )
 from experiments.study.jobs.packing import NETWORK
+from experiments.study.jobs.paper import explain_judged_states, prune_exact_rules
 from experiments.study.jobs.rules import extract_rules, time_explanations
 from experiments.study.sources import Sources
 from extraction.methods.method import Workload
@@ -33,6 +37,7 @@ class Entry:
 
     job: Job
     problem: str
+    protocol: str
     stage: str  # network, rules, sweep, explanations or herding
     place: Mapping[str, Any]
     likely_seconds: float
@@ -45,9 +50,15 @@ class Plan:
     missing: dict[str, str] = dataclasses.field(default_factory=dict)  # by problem: the reason
     to_download: list[str] = dataclasses.field(default_factory=list)  # in a dry run
 
-    def find(self, problem: str, stage: str, **place: Any) -> Iterator[Job]:
+    def main_protocol(self, problem: str) -> str:
+        return next(x.protocols[0] for x in self.study.problems if x.name == problem)
+
+    def find(
+        self, problem: str, stage: str, protocol: str | None = None, **place: Any
+    ) -> Iterator[Job]:
+        wanted = problem, stage, protocol or self.main_protocol(problem)
         for entry in self.entries:
-            if (entry.problem, entry.stage) == (problem, stage) and (
+            if (entry.problem, entry.stage, entry.protocol) == wanted and (
                 place.items() <= entry.place.items()
             ):
                 yield entry.job
@@ -62,13 +73,15 @@ class Target:
     size: Workload
     samples: int | None
     file: str = NETWORK
+    rank: int = 1  # among its problem's networks, taking one from each split in turn
 
 
 class Planner:
-    """Adds one problem's jobs to a plan."""
+    """Adds one problem's jobs under one protocol to a plan."""
 
-    def __init__(self, plan: Plan, problem: Problem, sources: Sources) -> None:
-        self.plan, self.problem, self.sources = plan, problem, sources
+    def __init__(self, plan: Plan, problem: Problem, protocol: str, sources: Sources) -> None:
+        self.plan, self.problem, self.protocol, self.sources = plan, problem, protocol, sources
+        self.is_main = protocol == problem.protocols[0]
         self.methods = [plan.study.methods[name] for name in problem.methods]
 
     def seed(self, stream: Stream, *numbers: int) -> int:
@@ -85,8 +98,10 @@ class Planner:
         **job: Any,
     ) -> Job:
         words = [f"{key} {value}" for key, value in place.items()]
-        made = Job(function, label=", ".join([self.problem.name, stage, *words]), **job)
-        self.plan.entries.append(Entry(made, self.problem.name, stage, place, seconds))
+        name, protocol = self.problem.name, self.protocol
+        label = ", ".join([name, *[PROTOCOLS[PAPER]] * (protocol == PAPER), stage, *words])
+        made = Job(function, label=label, **job)
+        self.plan.entries.append(Entry(made, name, protocol, stage, place, seconds))
         return made
 
     def _on(self, target: Target, method: Variant, extraction: int, **more: Any) -> dict[str, Any]:
@@ -103,9 +118,28 @@ class Planner:
         table = {name: blob for name, blob in target.job.data.items() if name == "table"}
         return {"settings": settings | more, "needs": {"network": target.job}, "data": table}
 
+    def _as_in_the_paper(self, target: Target, method: Variant) -> list[Job]:
+        """EC-DT is pruned, and a list explains every state that it is judged on."""
+        assert isinstance(self.problem, PaperProblem)
+        size, place = target.size, {**target.place, "method": method.name, "extraction": 1}
+        drawn = {"states": target.samples} if size.uniform else {}
+        if method.record.exact:
+            job = self._on(target, method, 1, **drawn)
+            seconds = costs.extraction(method.record, size)
+            return [self.add("rules", place, seconds, prune_exact_rules, **job)]
+        if target.rank > self.problem.paper_lists:
+            return []
+        job = self._on(target, method, 1, options=method.local_settings, **drawn)
+        seconds = costs.explained_list(method.record, size)
+        return [self.add("rules", place, seconds, explain_judged_states, **job)]
+
     def extract(
         self, target: Target, method: Variant, repeats: int = 1, stage: str = "rules"
     ) -> list[Job]:
+        if self.protocol == PAPER and (method.record.exact or method.record.local):
+            return self._as_in_the_paper(target, method)
+        if self.protocol == PAPER and method.use == "cnet":
+            method = dataclasses.replace(method, settings={**method.settings, "rule_set": True})
         jobs, seconds = [], costs.extraction(method.record, target.size)
         # An exact method needs no states and no seed, so one extraction stands for every repeat.
         for extraction in range(1, 2 if method.record.exact else repeats + 1):
@@ -116,9 +150,8 @@ class Planner:
 
     def explain(self, target: Target, count: int) -> None:
         chosen = [x for x in self.methods if x.record.local or x.record.exact]
-        for method in chosen if count else ():
-            options = {k: v for k, v in method.settings.items() if k != "min_fidelity"}
-            job = self._on(target, method, 1, explanations=count, options=options)
+        for method in chosen if count and self.is_main else ():
+            job = self._on(target, method, 1, explanations=count, options=method.local_settings)
             seconds = count * costs.explanation(method.record, target.size)
             place = {**target.place, "method": method.name}
             self.add("explanations", place, seconds, time_explanations, **job)

@@ -9,9 +9,10 @@ from agents import load_run
 from agents.control.heuristic import HEURISTICS
 from experiments.runner import Blob, Job
 from experiments.study import costs
-from experiments.study.data_sets import DATA_SETS, SYNTHETIC
+from experiments.study.data_sets import DATA_SETS, PAPER_SCALE, SYNTHETIC
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
+    PAPER,
     DataProblem,
     EnsembleProblem,
     NetworkProblem,
@@ -25,12 +26,14 @@ from experiments.study.description import (
 from experiments.study.jobs import networks
 from experiments.study.jobs.herding import herd
 from experiments.study.jobs.packing import NETWORK, packed, packed_table, scenario_settings
+from experiments.study.jobs.pruning import check_prunable
 from experiments.study.plan import Plan, Planner, Stream, Target
 from experiments.study.sources import MissingDataError, NotFetchedError, Sources
 from experiments.study.study_file import within
 from extraction import InputError, load_network
 from extraction.errors import UnsuitedError
 from extraction.methods.method import Workload
+from extraction.methods.settings import SELECTIONS
 
 
 def _splits(
@@ -40,10 +43,11 @@ def _splits(
     for split in range(1, count + 1):
         if split == 1 or problem.data == SYNTHETIC:
             try:
-                table = planner.sources.table(problem, planner.seed(Stream.DATA, split))
+                seed = planner.seed(Stream.DATA, split)
+                table = planner.sources.table(problem, seed, planner.protocol == PAPER)
                 blob, (rows, inputs) = Blob.of(packed_table(table)), table.states.shape
             except NotFetchedError:
-                planner.plan.to_download.append(problem.name)
+                planner.plan.to_download += [problem.name] * planner.is_main
                 known = DATA_SETS[str(problem.data)]
                 blob, inputs = Blob.of(known.name.encode()), known.shape[1] - 1
                 rows = min(known.rows_read(problem.rows), problem.rows or known.shape[0])
@@ -68,29 +72,45 @@ def _fitted(
     return Target(job, place, size._replace(states=min(most or size.states, size.states)), most)
 
 
-def _table(planner: Planner, problem: TableProblem) -> None:
+def _schedule(planner: Planner, problem: TableProblem) -> dict[str, Any]:
+    known = DATA_SETS.get(str(problem.data))
+    usual = (known.paper_scale if known else PAPER_SCALE) if planner.protocol == PAPER else None
+    scale = problem.scale or usual or "standard"
     schedule = {"epochs": problem.epochs, "rate": problem.learning_rate, "batch": problem.batch}
+    return schedule | ({} if scale == "standard" else {"scale": scale})  # older keys hold none
+
+
+def _table(planner: Planner, problem: TableProblem) -> None:
+    schedule = _schedule(planner, problem)
     for split in _splits(planner, problem, problem.splits):
         for number in range(1, problem.networks + 1):
             target = _fitted(
                 planner, problem, split, number, hidden=problem.hidden, schedule=schedule
             )
+            target = dataclasses.replace(target, rank=(number - 1) * problem.splits + split[0])
             for method in planner.methods:
                 planner.extract(target, method)
             planner.explain(target, problem.explanations * (split[0] == number == 1))
 
 
+def _swept(planner: Planner) -> list[Variant]:
+    """One variant of significance for each selection, and by preference the one of that name."""
+    plain = planner.plan.study.methods.get("significance", Variant("significance", "significance"))
+    used = [method for method in planner.methods if method.use == "significance"]
+    by_selection = {x.selection: x for x in sorted(used or [plain], key=lambda x: x == plain)}
+    return [by_selection[name] for name in reversed(SELECTIONS) if name in by_selection]
+
+
 def _ensemble(planner: Planner, problem: EnsembleProblem) -> None:
-    swept = planner.plan.study.methods.get("significance", Variant("", "significance"))
-    bins = {key: value for key, value in swept.settings.items() if key == "bins"}
     for split in _splits(planner, problem, problem.ensembles):
         target = _fitted(
             planner, problem, split, 1, hidden=problem.hidden, ensemble=problem.members
         )
         for method in planner.methods:
             planner.extract(target, method)
-        for threshold in problem.thresholds:
-            step = Variant("significance", "significance", bins | {"threshold": threshold})
+        for method, threshold in itertools.product(_swept(planner), problem.thresholds):
+            kept = {key: x for key, x in method.settings.items() if key in ("bins", "selection")}
+            step = dataclasses.replace(method, settings=kept | {"threshold": threshold})
             placed = dataclasses.replace(target, place={**target.place, "value": threshold})
             planner.extract(placed, step, stage="sweep")
 
@@ -99,6 +119,9 @@ def _policies(planner: Planner, problem: ShepherdingProblem, number: int) -> Job
     place = {"network": number}
     if problem.run:
         pair = load_run(problem.run).networks
+        if planner.protocol == PAPER and any(method.record.exact for method in planner.methods):
+            for network in pair.values():
+                check_prunable(network)
         data = {f"{name}.npz": Blob.of(packed(network)) for name, network in pair.items()}
         return planner.add("network", place, 0, networks.given_networks, data=data)
     settings = {key: getattr(problem, key) for key in ("frame", "hidden", "steps")}
@@ -112,6 +135,8 @@ def _herd(
     planner: Planner, problem: ShepherdingProblem, place: dict[str, Any], needs: Mapping[str, Job]
 ) -> None:
     """All that is taken from one pair of networks plays the same episodes."""
+    if not planner.is_main:
+        return
     settings = {"frame": problem.frame} if needs else {"heuristic": place["method"]}
     played = {
         "scenario": scenario_settings(problem.scenario),
@@ -131,7 +156,7 @@ def _shepherding(planner: Planner, problem: ShepherdingProblem) -> None:
         both = dict.fromkeys(BEHAVIOUR_SUFFIXES, pair)
         _herd(planner, problem, place | {"method": "network"}, both)
         targets = [
-            Target(pair, place | {"behaviour": name}, size, problem.samples, f"{name}.npz")
+            Target(pair, place | {"behaviour": name}, size, problem.samples, f"{name}.npz", number)
             for name in BEHAVIOUR_SUFFIXES
         ]
         for method in planner.methods:
@@ -175,7 +200,7 @@ def _scaling(planner: Planner, problem: ScalingProblem) -> None:
         planner.explain(target, problem.explanations)
 
 
-_PROTOCOLS: dict[type[Problem], Callable[[Planner, Any], None]] = {
+_PLANS: dict[type[Problem], Callable[[Planner, Any], None]] = {
     TableProblem: _table,
     EnsembleProblem: _ensemble,
     ShepherdingProblem: _shepherding,
@@ -188,10 +213,10 @@ def make_plan(study: Study, sources: Sources) -> Plan:
     """Every file is read here, so that a bad one is named before any job starts."""
     plan = Plan(study)
     for problem in study.problems:
-        planner = Planner(plan, problem, sources)
         with within(f"[[{problem.section}]] {problem.name!r}"):
             try:
-                _PROTOCOLS[type(problem)](planner, problem)
+                for protocol in problem.protocols:
+                    _PLANS[type(problem)](Planner(plan, problem, protocol, sources), problem)
             except MissingDataError as error:
                 plan.missing[problem.name] = str(error)
     return plan

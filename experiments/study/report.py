@@ -29,7 +29,8 @@ ASSETS = Path(__file__).parent / "assets"
 # A study's own files in its two subfolders, which an earlier run may have left.
 _OWN_FILE = re.compile(
     r"(figure-[-\d]+|scaling|thresholds)\.png"
-    r"|(table-\d|rules|conditions|departures|herding|ensembles|each-ensemble|scaling)\.tex"
+    r"|(paper-)?(table-\d|departures)\.tex"
+    r"|(within|rules|conditions|herding|ensembles|each-ensemble|scaling)\.tex"
 )
 
 

@@ -39,15 +39,20 @@ class Sources:
         self._folder, self._fetch, self._say = folder, fetch, say
         self._unreachable: UnreachableError | None = None
 
-    def table(self, problem: DataProblem, seed: int) -> Table:
-        """`seed` draws P2's points, or the rows that are kept under a limit."""
+    def table(self, problem: DataProblem, seed: int, as_in_paper: bool = False) -> Table:
+        """`seed` draws P2's points, or the rows that are kept under a limit.
+
+        `as_in_paper` keeps only the columns that the first paper's authors keep.
+        """
         if problem.data == SYNTHETIC:
             return p2_table(problem.rows or SYNTHETIC_ROWS, seed)
         if problem.data is None:
             table = read_table(problem.file, **problem.reading)
         else:
             try:
-                table = self._known(DATA_SETS[problem.data], problem.rows)
+                known = DATA_SETS[problem.data]
+                known = known.as_in_paper() if as_in_paper else known
+                table = self._known(known, problem.rows)
             except MissingDataError:
                 raise
             except InputError as error:

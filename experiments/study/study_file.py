@@ -15,6 +15,9 @@ from experiments.study.checks import METHOD_KEYS, NAME, READING_KEYS, TEXT, list
 from experiments.study.data_sets import DATA_SETS, SYNTHETIC
 from experiments.study.description import (
     BEHAVIOUR_SUFFIXES,
+    HELD_OUT,
+    LIST_SETTINGS,
+    PAPER,
     SECTIONS,
     DataProblem,
     EnsembleProblem,
@@ -183,6 +186,15 @@ def _check_data(problem: DataProblem) -> None:
     TableOptions(**problem.reading)
 
 
+def _check_protocols(problem: Problem, method: Variant) -> None:
+    """Only the paper's lists are made of whole explanations, and only ours choose among them."""
+    if "features" in method.settings and HELD_OUT in problem.protocols:
+        raise InputError(f'{method.name} sets features, which needs protocol = "paper" alone.')
+    if method.record.local and problem.protocols == (PAPER,):
+        for key in [key for key in LIST_SETTINGS if key in method.settings]:
+            raise InputError(f"The paper's protocol does not read {method.name}'s {key}. Drop it.")
+
+
 def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -> Problem:
     kind, keys = SECTIONS[section], dict(given)
     if issubclass(kind, DataProblem):
@@ -202,6 +214,9 @@ def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -
             raise unknown("method", name, methods)
         if isinstance(problem, EnsembleProblem) and not methods[name].record.takes.ensembles:
             raise InputError(f"{name} needs one network, not a vote. Take it out of methods.")
+        _check_protocols(problem, methods[name])
+    if "paper_lists" in keys and PAPER not in problem.protocols:
+        raise InputError('paper_lists needs "paper" in protocol. Add that, or leave it out.')
     if isinstance(problem, DataProblem):
         _check_data(problem)
     if isinstance(problem, ShepherdingProblem):
@@ -215,6 +230,7 @@ def _estimated_jobs(problem: Problem) -> int:
     keys = vars(problem)
     repeats = math.prod(keys.get(x, 1) for x in ("splits", "networks", "ensembles", "extractions"))
     each = 1 + len(problem.methods) + len(keys.get("thresholds", ()))
+    each *= len(problem.protocols)
     return repeats * each * len(keys.get("values", [0])) * (3 if "episodes" in keys else 1)
 
 

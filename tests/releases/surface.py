@@ -19,6 +19,7 @@ import gymnasium
 import typer
 
 from experiments import cli
+from extraction.methods import METHODS
 
 HERE = Path(__file__).parent
 FORMATS = HERE.with_name("formats")
@@ -182,6 +183,7 @@ def job_keys():
 def record(path):
     parts = {"names": names(), "returned": returned(), "flags": flags()}
     parts |= {"json": json_keys(COMMAND_LINES), "jobs": job_keys(), "scenarios": scenarios()}
+    parts["method_versions"] = {name: method.version for name, method in METHODS.items()}
     sections = [
         f'"{title}": {{\n' + ",\n".join(f"  {json.dumps({k: v})[1:-1]}" for k, v in part.items())
         for title, part in parts.items()

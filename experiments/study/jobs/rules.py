@@ -24,7 +24,7 @@ _RECORDED = ("threshold", "antecedents", "comprehensibility", "hidden_conditions
 _warm_up_once = functools.cache(warm_up)
 
 
-def _teacher(given: JobInputs) -> Teacher:
+def given_teacher(given: JobInputs) -> Teacher:
     network = network_from(given.needs["network"].files[given.settings["file"]])
     if "table" not in given.data:
         return Teacher(network)
@@ -33,7 +33,7 @@ def _teacher(given: JobInputs) -> Teacher:
 
 
 def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
-    """Rules, and conditions a rule, as Nguyen, Kasmarik and Abbass count them.
+    """Rules, and conditions a rule, of the kind that Nguyen, Kasmarik and Abbass describe.
 
     An EC-DT rule is a region, with a condition for each hidden unit, and one more where two
     classes share one output. A C-Net rule is one on the last hidden layer, with a condition for
@@ -52,7 +52,7 @@ def papers_counts(rules: Rules, network: Network) -> tuple[int, float]:
     return origin.get("hidden_rules", len(rules)), rules.conditions_per_rule
 
 
-def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
+def measured_row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
     """The column `fidelity` is on the held-out rows, or with no table on uniform states."""
     found, data = teacher.measure(rules, seed), teacher.data
     row = found.figures(*_MEASURED) | {"fidelity": found.out_of_sample.fidelity}
@@ -65,23 +65,27 @@ def _row(rules: Rules, teacher: Teacher, seed: int) -> dict[str, Any]:
     return {key: value for key, value in row.items() if value is not None}
 
 
-@job_kind("experiments.study.jobs.rules:extract_rules", version=1)
-def extract_rules(given: JobInputs) -> JobResult:
-    teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
+def timed_extraction(teacher: Teacher, given: JobInputs) -> tuple[Rules, float]:
+    method, seed = given.settings["method"], given.settings["seed"]
     options, data = given.settings["options"], teacher.data
     samples = given.settings["samples"] if data is None else None
     _warm_up_once(method)
     started = time.process_time()
     rules = extract(teacher.network, method, data=data, samples=samples, seed=seed, **options)
-    seconds = time.process_time() - started
-    row = _row(rules, teacher, seed)
+    return rules, time.process_time() - started
+
+
+@job_kind("experiments.study.jobs.rules:extract_rules", version=1)
+def extract_rules(given: JobInputs) -> JobResult:
+    rules, seconds = timed_extraction(teacher := given_teacher(given), given)
+    row = measured_row(rules, teacher, given.settings["seed"])
     return JobResult(row | {"method_cpu_seconds": seconds}, {RULES: packed(rules)})
 
 
 @job_kind("experiments.study.jobs.rules:time_explanations", version=1)
 def time_explanations(given: JobInputs) -> JobResult:
     """The mean time to find one state's rule. For `ecdt` that is the paper's local EC-DT."""
-    teacher, method, seed = _teacher(given), given.settings["method"], given.settings["seed"]
+    teacher, method, seed = given_teacher(given), given.settings["method"], given.settings["seed"]
     network, count = teacher.network, given.settings["explanations"]
     states = (
         evaluation_states(network, count, seed)

@@ -159,7 +159,7 @@ def test_a_dry_run_names_missing_data_and_touches_nothing(shepherd, served, tmp_
     listed = shepherd("study significance --out out --dry-run --json").json
     assert listed["to_download"] == ["breast-cancer", "credit-screening"]
     assert list(listed["skipped"]) == ["pima"] and listed["likely_cpu_seconds"] > 0
-    assert listed["jobs_to_run"] == len(listed["jobs"]) == 2 * 5 * (1 + 1 + 12)
+    assert listed["jobs_to_run"] == len(listed["jobs"]) == 2 * 5 * (1 + 2 * (1 + 12))
     assert "Would skip wine: . lacks wine.data." in shepherd("study uci --dry-run --data .").out
     shepherd("study uci --out out --data .").refused("None of the study's data")
     assert not served[1] and not list(tmp_path.iterdir())

@@ -36,6 +36,12 @@ MISTAKES = {
     P2 + "[method.mine]\nbins = 4": ["[method.mine]", "Unknown method"],
     P2 + "[method.network]\nuse = 'c5'": ["another method or controller"],
     P2 + "[method.anchor]\nprecision = 95": ["precision", "95"],
+    P2 + "protocol = 'papers'": ["protocol", "'paper'"],
+    P2 + "scale = '0-1'": ["scale", "0..1"],
+    P2 + "paper_lists = 1": ["paper_lists needs"],
+    P2 + "[method.lime]\nselection = 'best'": ["selection", "'best'"],
+    P2 + "[method.lime]\nfeatures = 2": ["lime sets features"],
+    P2 + "protocol = 'paper'\n[method.lime]\nselection = 'paper'": ["lime's selection"],
     P2 + "name = 'shepherding-c'\n[[shepherding]]": ["'shepherding-c'"],
     "[[table]]": ["either data", "or file"],
     "[[table]]\ndata = 'iris'": ["'iris'"],
@@ -78,6 +84,7 @@ def test_the_built_in_studies_have_the_papers_repeats():
     counts = collections.Counter(
         (entry.problem, entry.stage, entry.place.get("method"))
         for entry in plan_study("papers", None, fetch=False).entries
+        if entry.protocol == "held-out"
     )
     for name in ("P2", "wine", "HIGGS"):
         assert counts[name, "network", None] == counts[name, "rules", "anchor"] == 100

@@ -31,6 +31,8 @@ data = "P2"
 rows = 300
 splits = 3
 explanations = 2
+protocol = ["paper", "held-out"]
+paper_lists = 2
 
 [[table]]
 data = "skin"
@@ -105,7 +107,7 @@ def test_every_job_has_a_row_and_the_exact_method_is_exact(studied):
     assert result.jobs_run == rows.key.nunique() and rows.cpu_seconds.notna().all()
     assert all(set(row) <= set(rows.columns) for row in result.rows)
     extracted = rows[rows.stage == "rules"]
-    assert (extracted[extracted.method == "ecdt"].fidelity == 1).sum() == 10
+    assert (extracted[extracted.method == "ecdt"].fidelity == 1).sum() == 13
     assert extracted[extracted.method == "c5"].fidelity.min() < 1
 
 
@@ -141,6 +143,7 @@ def test_herding_is_what_compare_gives(studied):
 def test_tables_hold_the_rows_means_beside_the_published_figures(studied):
     result, out, _ = studied
     rows = pd.read_csv(out / "rows.csv").query("problem == 'P2' and method == 'c5'")
+    rows = rows[rows.protocol == "held-out"]
     (ours, theirs, *others), shares = sheet_rows(result, "table-1"), 100 * rows.fidelity.to_numpy()
     assert ours["C5"] == f"{shares.mean():.2f} ± {shares.std(ddof=1):.2f}"
     assert (ours["Repeats"], theirs["C5"], theirs[METHOD]) == ("3 networks", "97.47 ± 9.22", "-")
@@ -153,6 +156,31 @@ def test_tables_hold_the_rows_means_beside_the_published_figures(studied):
     )
     assert parted["2", "P2"]["Its ranking"] == "Extended C-Net, EC-DT, C5"
     assert "our reconstruction" in (out / "latex/table-2.tex").read_text("utf-8")
+
+
+def test_the_papers_protocol_scores_as_its_authors_do_and_is_labelled(studied):
+    result, out, plan = studied
+    made = {}
+    for method in ("cnet", METHOD):
+        job = next(plan.find("P2", "rules", "paper", method=method))
+        rules = rules_from(JobStore(out).load(job).files["rules.npz"])
+        made[method] = rules, next(row for row in result.rows if row["key"] == job.key)
+    fitted = JobStore(out).load(job.needs["network"])
+    table = table_from(job.data["table"].read(), fitted.row["split_seed"])
+    held, labels = table.states[table.held_out], table.labels[table.held_out]
+    (cnet, cnet_row), (lime, lime_row) = made.values()
+    assert cnet_row["paper_score"] == np.mean(cnet.predict(held) == labels)
+    assert cnet_row["paper_conditions"] == pytest.approx(cnet_row["described_conditions"] - 1)
+    actions = network_from(fitted.files["network.npz"]).predict(held)
+    assert lime_row["paper_score"] == np.mean(lime.predict(held) == actions)
+    assert lime_row["protocol"] == "paper" and lime.fired(held).max() < len(lime)
+    ours = sheet_rows(result, "paper-table-2")[0]
+    assert ours["Repeats"] == "3 networks; lists, 2 networks" and ours["over the inputs"] != "-"
+    titles = {sheet.name: sheet.title for sheet in result.tables}
+    assert titles["paper-table-1"].endswith("the paper's protocol")
+    assert titles["table-1"].endswith("held-out protocol")
+    within = {(row["Table"], row["Protocol"]): row for row in sheet_rows(result, "within")}
+    assert within["3", "paper"]["EC-DT"] == "0 of 1 (not pruned: 1)"
 
 
 def test_the_report_has_every_figure_and_says_how_it_was_made(studied):
