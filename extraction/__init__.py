@@ -28,6 +28,7 @@ from extraction.proofs import (
     load_properties,
 )
 from extraction.readers import load_model, load_network
+from extraction.rules.hidden_layer import hidden_rules
 from extraction.rules.tree import Rules, load_rules
 from extraction.tables.reader import read_table
 from extraction.tables.table import Table
@@ -67,6 +68,7 @@ __all__ = [
     "extract",
     "fidelity",
     "fit",
+    "hidden_rules",
     "input_significance",
     "load_model",
     "load_network",

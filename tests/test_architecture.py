@@ -34,7 +34,7 @@ def test_no_files_import_each_other_even_for_types():
         ),
         (
             "extraction",
-            "Agreement Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Extraction Fit InputError Inputs Layer LocalExplainer LocalExplanation Measurement Network OutsideBoxWarning Proof Property Rules Schedule Score Table certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit input_significance load_model load_network load_properties load_rules read_table",
+            "Agreement Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Extraction Fit InputError Inputs Layer LocalExplainer LocalExplanation Measurement Network OutsideBoxWarning Proof Property Rules Schedule Score Table certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit hidden_rules input_significance load_model load_network load_properties load_rules read_table",
         ),
         (
             "agents",

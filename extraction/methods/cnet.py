@@ -2,8 +2,8 @@
 
 From Nguyen, Kasmarik and Abbass, section 4. Inside each activation region of the earlier layers,
 a test on a last-layer unit is a linear test on the inputs, so the C5 tree is grafted onto each
-region and its empty branches are dropped. The paper counts the rules on the hidden layer, which
-`origin["hidden_rules"]` keeps; `len(rules)` counts those over the inputs.
+region and its empty branches are dropped. The paper counts the rules on the hidden layer.
+`origin` keeps those and their number, `hidden_rules`; `len(rules)` counts those over the inputs.
 """
 
 import functools
@@ -16,6 +16,7 @@ from extraction.methods.c5 import learn_graft, learn_rule_set
 from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
 from extraction.models.network import Layer, Network, apply_layers, smooth_activation
+from extraction.rules import hidden_layer, lists
 from extraction.rules.tree import Rules
 
 _GOAL = 0.975
@@ -38,13 +39,16 @@ def cnet(request: Request) -> Rules:
         rule_set, source = learn_rule_set(request, features)
         graft = rule_set.graft(len(last.bias))
         source["hidden_conditions"] = sum(len(conditions) for conditions, _ in rule_set.entries)
+        learnt = hidden_layer.stored_list(request.network, lists.numbered(*rule_set))
     else:
         graft, source = learn_graft(request, features, _GOAL)
+        learnt = hidden_layer.stored_tree(request.network, graft)
     asks = graft.actions == TEST
     levels = [last.activation.last_at_most(level) for level in graft.thresholds[asks]]
     graft.thresholds[asks] = np.clip(levels, -_BEYOND, _BEYOND)
     layers = [*earlier, Layer(last.weights, last.bias)]
-    return request.rules(layers, graft, hidden_rules=int((~asks).sum()), **source)
+    origin = {"hidden_rules": int((~asks).sum()), **source, hidden_layer.KEY: learnt}
+    return request.rules(layers, graft, **origin)
 
 
 METHOD = Method(

@@ -109,17 +109,20 @@ def read_rules(path: PathLike) -> Parts:
             raise ValueError(f"its kind is {header['kind']!r}")
         inputs, actions = Inputs(**header["inputs"]), header["actions"]
         inputs.require_box()
-        listed: tuple[Rule, ...] = ()
-        if header["kind"] == "list":
-            columns = (_array(arrays, name, "iu") for name in ("above", "lengths", "choices"))
-            listed = lists.from_list_arrays(
-                _array(arrays, "tests", "fiu", len(inputs) + 1), *columns
-            )
-            tree = lists.chain(listed, len(inputs), len(actions))
-        else:
-            tree = _checked_tree(arrays, len(inputs) + 1, len(actions))
+        tree, listed = checked_arrays(header["kind"], arrays, len(inputs), len(actions))
         decision = Decision(**header["decision"])
         return tree, inputs, actions, decision, header["origin"], listed
+
+
+def checked_arrays(
+    kind: str, arrays: dict[str, Any], n_inputs: int, n_actions: int
+) -> tuple[TreeArrays, tuple[Rule, ...]]:
+    """A stored tree, or a stored list's chain and its rules."""
+    if kind != "list":
+        return _checked_tree(arrays, n_inputs + 1, n_actions), ()
+    columns = (_array(arrays, name, "iu") for name in ("above", "lengths", "choices"))
+    listed = lists.from_list_arrays(_array(arrays, "tests", "fiu", n_inputs + 1), *columns)
+    return lists.chain(listed, n_inputs, n_actions), listed
 
 
 def _from_text(path: Path) -> Parts:
