@@ -68,3 +68,17 @@ def shepherd(capsys, tmp_path, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def brief_compact(monkeypatch):
+    """Short searches, few states and few episodes."""
+    from agents.trials import env, flock
+    from extraction.compacting import copying, learner
+
+    monkeypatch.setattr(copying, "ROUND_CYCLES", (3, 1))
+    monkeypatch.setattr(copying, "_MENDING_ROUNDS", 1)
+    monkeypatch.setattr(learner, "SAMPLES", 3_000)
+    monkeypatch.setattr(flock, "_BATCHES", (20,))
+    monkeypatch.setattr(env, "_REVIEWED_EPISODES", (6, 6))
+    monkeypatch.setattr(env, "_WATCHED_EPISODES", 4)

@@ -4,24 +4,24 @@ import dataclasses
 import functools
 import numbers
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from agents.control.controller import Controller
-from agents.distillation.env_trials import POLICY, EnvTrials
-from agents.distillation.flock_trials import FlockTrials
 from agents.rollout.playing import play
 from agents.rollout.progress import counter
-from agents.rollout.seeds import MAX_SEED, training_seeds
+from agents.rollout.seeds import training_seeds, trial_generator
 from agents.runs.run import Run
+from agents.trials.env import EnvTrials
+from agents.trials.flock import FlockTrials
 from extraction import InputError, Network, Rules
-from extraction.distillation.dagger import ROUNDS, imitate
-from extraction.distillation.fitting import MOST_CONDITIONS
+from extraction.compacting.copying import copy_in_play, steps
+from extraction.compacting.learner import Goal
+from extraction.compacting.style import SPARSE
 from extraction.distillation.tuning import POLISH, SEARCH, Tuner
+from extraction.evaluation.trials import POLICY
 from shepherd_env import Scenario, load_scenario
 from shepherd_env.errors import whole_number
 from shepherd_env.scenario import ScenarioLike
@@ -50,14 +50,6 @@ def checked_effort(effort: float) -> float:
     return float(effort)
 
 
-def _generator(seed: int) -> np.random.Generator:
-    return np.random.default_rng([whole_number("seed", seed, 0, MAX_SEED), *b"distill"])
-
-
-def _threads() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)
-
-
 def _mostly_fails(run: Run, worlds: list[Scenario], rng: np.random.Generator) -> bool:
     outcomes = [play(run.network_controller, x, training_seeds(rng, _PROBES)) for x in worlds]
     return bool(np.mean([each.success for each in outcomes]) < 0.5)
@@ -82,7 +74,7 @@ def distill(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Controller:
-    """Copy a run's networks into short lists of rules by DAgger, and tune the lists to herd.
+    """Copy a run's networks into sparse "compact" lists, and tune the lists to herd.
 
     Args:
         run: From `load_run` or `train`.
@@ -104,25 +96,20 @@ def distill(
     """
     if not isinstance(run, Run):
         raise InputError("distill takes a run, from load_run. For a network, use distill_in_env.")
-    max_rules, effort, rng = checked_size(max_rules), checked_effort(effort), _generator(seed)
+    max_rules, effort, rng = checked_size(max_rules), checked_effort(effort), trial_generator(seed)
     worlds = checked_scenarios(run.scenario if scenarios is None else scenarios)
     searching = tune and _mostly_fails(run, worlds, rng.spawn(1)[0])
     plan = SEARCH if searching else POLISH
-    size, conditions = (
-        (min(max_rules, _SEARCHED_RULES), 1) if searching else (max_rules, MOST_CONDITIONS)
-    )
+    goal = Goal(max_rules, style=SPARSE)
+    if searching:
+        goal = Goal(min(max_rules, _SEARCHED_RULES), style=SPARSE._replace(conditions=1))
     generations = sum(cycle.generations for cycle in plan.cycles)
-    tick = functools.partial(counter(progress, ROUNDS + generations * tune), 1)
-    pool = ThreadPoolExecutor(_threads())
-    trials = FlockTrials(run, worlds, rng, pool)
-    try:
-        with threadpool_limits(1, user_api="blas"):  # the same sums, and so rules, on any cores
-            drafts = copy = imitate(trials, run.networks, size, tick, conditions)
-            if tune:
-                drafts = Tuner(trials, run.networks, max_rules, plan, effort, rng).tune(copy, tick)
-    finally:
-        trials.cancel()
-        pool.shutdown(cancel_futures=True)
+    tick = functools.partial(counter(progress, steps() * len(run.networks) + generations * tune), 1)
+    trials = FlockTrials(run, worlds, rng)
+    with threadpool_limits(1, user_api="blas"):  # the same sums, and so rules, on any cores
+        drafts = copy = copy_in_play(trials, run.networks, goal, rng, tick).drafts
+        if tune:
+            drafts = Tuner(trials, run.networks, max_rules, plan, effort, rng).tune(copy, tick)
     how: dict[str, Any] = {"scenarios": [dataclasses.asdict(world) for world in worlds]}
     how |= {"tuned": False} if drafts is copy else {"tuned": True, "effort": effort}
     rules = {
@@ -140,7 +127,7 @@ def distill_in_env(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Rules:
-    """Copy any network into a short list of rules, by DAgger in a Gymnasium environment.
+    """Copy any network into a sparse "compact" list, in a Gymnasium environment.
 
     Args:
         network: From `load_network`, with up to 256 inputs.
@@ -167,9 +154,9 @@ def distill_in_env(
             f"The network has {len(network.inputs):,} inputs, and distilling takes at most "
             f"{MAX_INPUTS}. Try shepherd extract with --method c5."
         )
-    max_rules, trials = checked_size(max_rules), EnvTrials(network, env_id, _generator(seed))
-    tick = functools.partial(counter(progress, ROUNDS), 1)
+    goal, rng = Goal(max_rules := checked_size(max_rules), style=SPARSE), trial_generator(seed)
+    trials, tick = EnvTrials(network, env_id, rng), functools.partial(counter(progress, steps()), 1)
     with threadpool_limits(1, user_api="blas"):
-        draft = imitate(trials, {POLICY: trials.network}, max_rules, tick)[POLICY]
+        draft = copy_in_play(trials, {POLICY: trials.network}, goal, rng, tick).drafts[POLICY]
     how = {"env": env_id, "tuned": False}
     return draft.rules(trials.network, _origin(network, max_rules, seed) | how)

@@ -1,5 +1,6 @@
 """`extract_network`: one network's rules, measured on a table, in an environment or in its box."""
 
+import dataclasses
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from agents.rollout.gym_episodes import play_in_env
-from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
+from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds, trial_generator
+from agents.trials.env import EnvTrials
 from extraction import Budget, Extraction, InputError, Network, Table, load_network
 from extraction.evaluation.measurement import Sample
+from extraction.evaluation.trials import POLICY
 from extraction.methods import check_settings, is_exact
-from extraction.methods.extracting import check_samples
-from extraction.methods.measured import NotedProgress, check_sweep, measured_extraction
+from extraction.methods.extracting import check_samples, within
+from extraction.methods.measured import Extractor, NotedProgress, check_sweep
 from extraction.methods.settings import MethodSettings
 from extraction.methods.teacher import Bounds, Teacher, boxed, table_teacher
 from extraction.models.streams import LEARNING_STREAM
@@ -45,11 +48,37 @@ def _env_teacher(
 def _warn(result: Extraction, teacher: Teacher, least: float | None) -> None:
     fresh = result.measurement.out_of_sample.fidelity
     if least is not None and fresh is not None and fresh < least:
-        message = f"The threshold was chosen to keep {least:.1%}, but new states give {fresh:.1%}."
+        message = f"The rules were chosen to keep {least:.1%}, but new states give {fresh:.1%}."
         warnings.warn(message, stacklevel=3)
     if teacher.network.inputs.schema and teacher.data is None and not is_exact(result.rules):
         message = "These rules learnt from uniform states. Add --data TABLE to learn from its rows."
         warnings.warn(message, stacklevel=3)
+
+
+def network_extractor(
+    network: Network,
+    table: Table | None,
+    env: str | None,
+    box: tuple[Bounds, Bounds],
+    settings: MethodSettings,
+    samples: int | None,
+    seed: int,
+    budget: Budget,
+    progress: NotedProgress | None,
+) -> Extractor:
+    network = load_network(network, low=box[0], high=box[1])
+    check_samples(samples)
+    if table is not None and (env is not None or samples is not None):
+        raise InputError("With a table, rules learn from its rows. Leave out env and samples.")
+    if env is None:
+        teacher = Teacher(network) if table is None else table_teacher(network, table, *box)
+        return Extractor({POLICY: teacher}, settings, samples, seed, budget, None, progress)
+    teacher = _env_teacher(network, env, *box, samples or _ENV_SAMPLES, seed)
+
+    def trials() -> EnvTrials:
+        return EnvTrials(teacher.network, env, trial_generator(seed))
+
+    return Extractor({POLICY: teacher}, settings, samples, seed, budget, trials, progress)
 
 
 def extract_network(
@@ -64,6 +93,7 @@ def extract_network(
     simplify: bool = False,
     sweep: bool = False,
     seed: int = 0,
+    max_rules: int | None = None,
     budget: Budget = Budget(),  # noqa: B008
     progress: NotedProgress | None = None,
     **settings: Any,
@@ -76,13 +106,14 @@ def extract_network(
         table: From `read_table`. It gives the box and the rows to learn from, and its held-out rows
             measure fidelity.
         env: A Gymnasium id. The states that the network visits there give the box and half of the
-            states to learn from, and other episodes measure fidelity.
+            states to learn from, and other episodes measure fidelity. "compact" also plays there.
         low: Each input's lowest value, before any other source of the box. None keeps a bound.
         high: Each input's highest value, likewise.
         samples: The number of states to learn from, if there is no table.
         simplify: Apply `Rules.simplified`.
         sweep: Also make the rules at each of the method's sizes, if it has several.
         seed: For every random choice.
+        max_rules: As in `extraction.extract`.
         budget: The limits on the rules' size.
         progress: Called with the work done, the likely total and a note.
         **settings: The method's own, as in `extraction.extract`.
@@ -96,22 +127,13 @@ def extract_network(
         >>> len(found.rules) < 100, 0.7 < found.measurement.uniform.fidelity < 1
         (True, True)
     """
-    own, network = MethodSettings(**settings), load_network(network, low=low, high=high)
+    own = MethodSettings(**settings)
     check_settings(own, [method])
-    check_samples(samples)
     if sweep:
         check_sweep(method)
-    if table is not None and (env is not None or samples is not None):
-        raise InputError("With a table, rules learn from its rows. Leave out env and samples.")
-    if table is not None:
-        teacher = table_teacher(network, table, low, high)
-    elif env is not None:
-        teacher = _env_teacher(network, env, low, high, samples or _ENV_SAMPLES, seed)
-    else:
-        teacher = Teacher(network)
-    result = measured_extraction(
-        teacher, method, own, samples=samples, seed=seed, budget=budget, simplify=simplify,
-        sweep=sweep, progress=progress,
-    )  # fmt: skip
-    _warn(result, teacher, own.min_fidelity)
-    return result
+    given = own, samples, seed, within(budget, max_rules), progress
+    extractor = network_extractor(network, table, env, (low, high), *given)
+    swept = extractor.swept(method, POLICY) if sweep else ()
+    result = extractor.extractions(method, simplify)[POLICY]
+    _warn(result, extractor.teachers[POLICY], own.min_fidelity)
+    return dataclasses.replace(result, sweep=swept)

@@ -5,19 +5,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.evaluation.fidelity import Reference
-from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
+from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds, trial_generator
 from agents.runs.run import Run
+from agents.trials.flock import FlockTrials
 from extraction import Budget, Extraction, InputError
 from extraction.errors import BudgetError, UnsuitedError
 from extraction.methods import DEFAULT_METHODS, check_settings
-from extraction.methods.extracting import check_samples
-from extraction.methods.measured import NotedProgress, measured_extraction
+from extraction.methods.extracting import check_samples, within
+from extraction.methods.measured import Extractor, NotedProgress
 from extraction.methods.settings import MethodSettings
 from extraction.methods.teacher import Teacher
 
 
-def _noting(progress: NotedProgress | None, stage: str) -> NotedProgress | None:
-    return progress and (lambda done, total, note: progress(done, total, f"{stage} {note}".strip()))
+def run_extractor(
+    run: Run,
+    settings: MethodSettings,
+    samples: int | None,
+    seed: int,
+    budget: Budget,
+    progress: NotedProgress | None,
+) -> Extractor:
+    """Its rules are measured on the episodes that `compare` watches."""
+    seeds = episode_seeds(seed, WATCHED_EPISODES)
+    visited = Reference.watched(run.network_controller, run.scenario, seeds, seed).visited
+    teachers = {name: Teacher(x, visited=visited.get(name)) for name, x in run.networks.items()}
+
+    def trials() -> FlockTrials:
+        return FlockTrials(run, [run.scenario], trial_generator(seed))
+
+    return Extractor(teachers, settings, samples, seed, budget, trials, progress)
 
 
 def extract_run(
@@ -28,6 +44,7 @@ def extract_run(
     simplify: bool = False,
     overwrite: bool = False,
     seed: int = 0,
+    max_rules: int | None = None,
     budget: Budget = Budget(),  # noqa: B008
     progress: NotedProgress | None = None,
     **settings: Any,
@@ -36,12 +53,13 @@ def extract_run(
 
     Args:
         run: A run of your own. Copy a shipped one first.
-        methods: One name or several. The default is those of "ecdt", "cnet" and "c5" that suit the
-            networks, with a warning for any other.
-        samples: The number of uniform states that approximate methods learn from.
+        methods: One name or several. The default is those of "ecdt", "compact", "cnet" and "c5"
+            that suit the networks, with a warning for any other.
+        samples: The number of states that approximate methods learn from.
         simplify: Apply `Rules.simplified`, and store the rules as `METHOD-simple`.
         overwrite: Replace other rules of the same name.
         seed: For every random choice.
+        max_rules: For each behaviour, as in `extraction.extract`.
         budget: The limits on the rules' size.
         progress: Called with the work done, the likely total and a note.
         **settings: The methods' own, as in `extraction.extract`.
@@ -62,19 +80,11 @@ def extract_run(
     check_settings(own, names)
     check_samples(samples)
     run.check_writable()
-    seeds = episode_seeds(seed, WATCHED_EPISODES)
-    visited = Reference.watched(run.network_controller, run.scenario, seeds, seed).visited
+    extractor = run_extractor(run, own, samples, seed, within(budget, max_rules), progress)
     done = {}
     for method in names:
         try:
-            results = {
-                behaviour: measured_extraction(
-                    Teacher(network, visited=visited.get(behaviour)), method, own,
-                    samples=samples, seed=seed, budget=budget, simplify=simplify,
-                    progress=_noting(progress, f"{method} for {behaviour}"),
-                )
-                for behaviour, network in run.networks.items()
-            }  # fmt: skip
+            results = extractor.extractions(method, simplify)
         except (UnsuitedError, BudgetError) as error:
             if methods:
                 raise

@@ -1,7 +1,7 @@
 """Playing episodes of the whole task. An episode depends on its seed and its controller alone."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -25,6 +25,17 @@ class Outcomes(NamedTuple):
     success: np.ndarray
     steps: np.ndarray
     visited: State  # from the watched episodes, without the sheep's positions
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        success, steps, visits = zip(*parts, strict=True)
+        visited = _visited(visits[0].scenario, [each._status for each in visits])
+        return cls(np.concatenate(success), np.concatenate(steps), visited)
+
+
+def _visited(scenario: Scenario, rows: Sequence[np.ndarray]) -> State:
+    statuses = np.frombuffer(bytearray().join(row.tobytes() for row in rows), STATUS)
+    return State(scenario, np.empty((len(statuses), 0, 2)), statuses)
 
 
 def play(
@@ -50,9 +61,7 @@ def play(
     rows = [
         row[: math.ceil(steps / stride)] for row, steps in zip(kept, ends["step"], strict=False)
     ]
-    statuses = np.frombuffer(bytearray().join(row.tobytes() for row in rows), STATUS)
-    visited = State(scenario, np.empty((len(statuses), 0, 2)), statuses)
-    return Outcomes(ends["arrived"].copy(), ends["step"].copy(), visited)
+    return Outcomes(ends["arrived"].copy(), ends["step"].copy(), _visited(scenario, rows))
 
 
 def _play_compiled(

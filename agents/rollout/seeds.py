@@ -18,3 +18,8 @@ def episode_seeds(seed: int, episodes: int) -> np.ndarray:
 def training_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
     """Episode seeds above 2^63, where `compare` never looks."""
     return rng.integers(2**63, 2**64 - 2**32, size=count, dtype=np.uint64)
+
+
+def trial_generator(seed: int) -> np.random.Generator:
+    """For the episodes that fit and tune rules."""
+    return np.random.default_rng([whole_number("seed", seed, 0, MAX_SEED), *b"distill"])

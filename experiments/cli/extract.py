@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 Samples = Annotated[
     int | None,
-    typer.Option(
-        help="Uniform states for an approximate method to learn from.", show_default="as needed"
-    ),
+    typer.Option(help="States for an approximate method to learn from.", show_default="as needed"),
 ]
 
 
@@ -49,8 +47,8 @@ def extract(
         int | None,
         typer.Option(
             min=1,
-            help="Stop past this many rules.",
-            show_default="3,000,000; 300 for lime, slime, anchor",
+            help="The size of a `compact` list. Other methods stop past this many rules.",
+            show_default="16 for compact; 300 for lime, slime, anchor; else 3,000,000",
         ),
     ] = None,
     max_megabytes: Annotated[

@@ -29,6 +29,8 @@ def _fidelity_columns(result: "Extraction") -> dict[str, str]:
 
 
 def _notes(result: "Extraction") -> list[str]:
+    from extraction.methods.compact import is_saturated
+
     rules, origin, notes = result.rules, result.rules.origin, []
     if result.regions:
         notes.append(f"{result.regions:,} regions")
@@ -36,6 +38,8 @@ def _notes(result: "Extraction") -> list[str]:
         notes.append(f"simplified from {origin['simplified_from']:,} rules, and certified the same")
     if "hidden_rules" in origin:
         notes.append(f"{origin['hidden_rules']:,} rules on the hidden layer")
+    if is_saturated(rules):
+        notes.append(f"more rules stop helping at {len(rules)}")
     if "threshold" in origin:
         notes.append(f"threshold {origin['threshold']:g}")
     if "antecedents" in origin:

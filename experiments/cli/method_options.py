@@ -29,8 +29,9 @@ _SETTINGS = Group(
         "precision": _option(float | None, "{precision}: the precision to reach.", "0.95"),
         "threshold": _option(float | None, "{threshold}: keep inputs with a larger share.", "0.1"),
         "min_fidelity": _option(
-            float | None, "{min_fidelity}: take the simplest threshold that keeps this share."
+            float | None, "{min_fidelity}: the simplest rules that keep this share."
         ),
+        "max_terms": _option(int | None, "{max_terms}: the most inputs in a condition.", "4"),
         "selection": _option(
             str | None,
             "{selection}: `precise` keeps the rules that raise fidelity, and `paper` all of them.",
@@ -38,7 +39,7 @@ _SETTINGS = Group(
         ),
     }
 )
-_SWEEP = _option(Path | None, "{sweep}: try many thresholds, and draw them in this picture.")
+_SWEEP = _option(Path | None, "{sweep}: try many sizes, and draw them in this picture.")
 _SAMPLES = _option(int | None, "{local_samples}: samples to start with.", "5,000")
 Extracting = Annotated[
     dict[str, Any], Group({**_SETTINGS.without("features").options, "sweep": _SWEEP})

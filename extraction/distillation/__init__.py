@@ -1,1 +1,1 @@
-"""Short rule lists: fitting them to a network, and tuning their numbers against any cost."""
+"""Tuning the numbers and the shape of short rule lists against any cost."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from cmaes import CMA
 
-from extraction.distillation.boundaries import pivots, spreads
+from extraction.compacting.boundaries import pivots, spreads
 from extraction.evaluation.trials import Drafts, States
 from extraction.rules.draft import Draft
 

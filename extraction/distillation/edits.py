@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from extraction.distillation.boundaries import pivots, spreads, through
-from extraction.distillation.conditions import MOST_TERMS
-from extraction.distillation.fitting import MOST_CONDITIONS
+from extraction.compacting.boundaries import pivots, spreads, through
+from extraction.compacting.style import SPARSE
 from extraction.rules.draft import Draft
 
 _CHANGED = (0.01, 0.35)  # an edit worth trying changes the action in such a share of the states
@@ -91,7 +90,7 @@ class Editor:
     def new_condition(self) -> Draft:
         """In place of one of the rule's own, if it has its fill."""
         draft, condition = self.draft, int(self.rng.integers(len(self.pivots)))
-        if np.sum(draft.owners == draft.owners[condition]) < MOST_CONDITIONS:
+        if np.sum(draft.owners == draft.owners[condition]) < SPARSE.conditions:
             return draft.with_condition(draft.owners[condition], self._test())
         return draft.with_test(condition, self._test())
 
@@ -100,7 +99,7 @@ class Editor:
         weights = self.draft.tests[condition, :-1].copy()
         size = np.linalg.norm(weights * self.spread)
         weights[position] += 0.6 * self.rng.normal() * size / self.spread[position]
-        if np.count_nonzero(weights) > MOST_TERMS:
+        if np.count_nonzero(weights) > SPARSE.terms:
             return self.draft
         return self.draft.with_test(condition, through(weights, self.pivots[condition]))
 

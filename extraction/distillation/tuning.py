@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.distillation.boundaries import spreads
+from extraction.compacting.boundaries import spreads
+from extraction.compacting.examples import Examples
+from extraction.compacting.rounding import rounded
 from extraction.distillation.cma_es import tune_numbers
 from extraction.distillation.edits import Editor, pruning_path, simpler
-from extraction.distillation.rounding import rounded
 from extraction.evaluation.trials import PATIENCE, Drafts, Trials, successive_halving
 from extraction.models.model import Model
 
@@ -58,7 +59,7 @@ SEARCH = TuningPlan(
     patience=4,  # less would reward rushing a split flock to the target
 )
 _ROUND_EPISODES, _EDITS = 480, 240  # at an effort of 1
-_TOLERANCE, _BLUR = 0.015, 0.15
+_DIGIT_PRICE, _BLUR = 0.004, 0.15
 
 
 class Tuner:
@@ -130,5 +131,7 @@ class Tuner:
         for name, states in self._trials.watch(drafts).items():
             # Play slides along boundaries. Unblurred, those states would ask for many digits.
             blurred = self._rng.normal(states, _BLUR * spreads(states))
-            short[name] = rounded(drafts[name], blurred, self._models[name].inputs, _TOLERANCE)
+            model = self._models[name]
+            examples = Examples.like(drafts[name], blurred, len(model.actions))
+            short[name] = rounded(drafts[name], examples, model.inputs, _DIGIT_PRICE)
         return short

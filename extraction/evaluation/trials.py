@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,8 +10,19 @@ from extraction.rules.draft import Draft
 
 Drafts = Mapping[str, Draft]  # lists that work together, by name
 States = Mapping[str, np.ndarray]
+POLICY = "policy"  # the name of a list that works alone
 PATIENCE = 2.0
 _SURVIVORS = 1 / 3
+
+
+class Review(NamedTuple):
+    """How lists play beside their networks, over enough episodes to show a rare failure."""
+
+    states: States  # that each list meets
+    troubles: States  # those of its worst episodes
+    shortfall: float  # lower is better, and 0 is the networks' own play
+    passed: bool  # they play as well, as far as these episodes can tell
+    words: str  # both results
 
 
 class Trials(Protocol):
@@ -19,6 +30,9 @@ class Trials(Protocol):
 
     def watch(self, drafts: Drafts | None) -> States:
         """The states that each list meets, or with None, each network."""
+
+    def review(self, drafts: Drafts | None) -> Review:
+        """Of these lists; or with None, of the networks, which comes first."""
 
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
         """Each candidate's mean cost, near 1, over the same episodes.

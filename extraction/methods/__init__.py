@@ -10,6 +10,7 @@ from extraction.rules.tree import Rules
 
 _MODULES = (
     "ecdt",
+    "compact",
     "cnet",
     "c5",
     "lime",

@@ -2,12 +2,13 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from extraction.errors import InputError
 from extraction.evaluation.measurement import Measurement
-from extraction.geometry.builder import Budget, Progress
+from extraction.evaluation.trials import Trials
+from extraction.geometry.builder import Budget
 from extraction.methods import METHODS, find_method, is_exact
 from extraction.methods.extracting import extract, make_request
 from extraction.methods.request import Request
@@ -20,6 +21,7 @@ from extraction.rules.tree import Rules
 NotedProgress = Callable[[float, float, str], None]  # done, the likely total, and a note
 _RECORDED = (
     "hidden_rules", "samples", "simplified_from", "threshold", "antecedents", "comprehensibility",
+    "plays_as_well",
 )  # fmt: skip
 _OPTIONAL = (
     "fidelity_held_out", "fidelity_in_sample", "accuracy", "accuracy_in_sample", "coverage",
@@ -88,44 +90,66 @@ def check_sweep(method: str) -> None:
         raise InputError(f"--sweep applies only to {owners}. Change --method.")
 
 
-def _swept(teacher: Teacher, request: Request) -> tuple[Extraction, ...]:
-    sweep, started = find_method(request.method).sweep, time.perf_counter()
-    assert sweep is not None
-    steps = sweep(request)
-    seconds = (time.perf_counter() - started) / len(steps)
-    return tuple(Extraction(x, teacher.measure(x, request.seed), seconds) for x in steps)
+@dataclasses.dataclass(frozen=True)
+class Extractor:
+    """Applies any method to networks that play together, by name, or to one alone."""
 
+    teachers: Mapping[str, Teacher]
+    settings: MethodSettings  # a method gets those that it reads
+    samples: int | None
+    seed: int
+    budget: Budget
+    trials: Callable[[], Trials] | None = None
+    progress: NotedProgress | None = None
 
-def measured_extraction(
-    teacher: Teacher,
-    method: str,
-    settings: MethodSettings,
-    *,
-    samples: int | None,
-    seed: int,
-    budget: Budget,
-    simplify: bool,
-    sweep: bool = False,
-    progress: NotedProgress | None = None,
-) -> Extraction:
-    """Of `settings`, the method gets those that it reads."""
-    record, report = find_method(method), progress or (lambda *_: None)
-    own = MethodSettings(**record.own(settings))
+    def request(self, method: str, name: str, stage: str = "") -> Request:
+        record, teacher = find_method(method), self.teachers[name]
+        own = MethodSettings(**record.own(self.settings))
+        counts = None if own.min_fidelity or stage == "sweeping" else record.counts
 
-    def request(note: Callable[[int], str], budget: Budget) -> Request:
-        counted: Progress = lambda done, total: report(done, total, note(done))  # noqa: E731
-        given = teacher.network, method, teacher.data, samples, seed, budget
-        return make_request(*given, counted, own)
+        def report(done: int, total: int) -> None:
+            self._report(done, total, f"{stage} {done:,} {counts}" if counts else stage)
 
-    report(0, 1, "")
-    warm_up(method)
-    swept = _swept(teacher, request(lambda done: "sweeping", Budget())) if sweep else ()
-    started = time.perf_counter()
-    rules = record.extract(
-        request(lambda done: "" if own.min_fidelity else f"{done:,} {record.counts}", budget)
-    )
-    regions = rules.n_regions if is_exact(rules) else None
-    if simplify:
-        rules = rules.simplified(progress=lambda done, total: report(done, total, "simplifying"))
-    seconds = time.perf_counter() - started
-    return Extraction(rules, teacher.measure(rules, seed), seconds, regions, swept)
+        given = teacher.network, method, teacher.data, self.samples, self.seed, self.budget
+        return dataclasses.replace(make_request(*given, report, own), trials=self.trials)
+
+    def extractions(self, method: str, simplify: bool = False) -> dict[str, Extraction]:
+        record, found = find_method(method), {}
+        self._report(0, 1, "compiling")
+        warm_up(method)
+        groups = [list(self.teachers)] if record.together else [[name] for name in self.teachers]
+        for names in groups:
+            stage = f"{method} for {' and '.join(names)}" if len(self.teachers) > 1 else ""
+            requests = {name: self.request(method, name, stage) for name in names}
+            self._report(0, 1, stage)
+            started = time.perf_counter()
+            if record.together:
+                made = record.together(requests)
+            else:
+                made = {name: record.extract(request) for name, request in requests.items()}
+            seconds = (time.perf_counter() - started) / len(names)
+            found |= {name: self._measured(name, x, seconds, simplify) for name, x in made.items()}
+        return found
+
+    def swept(self, method: str, name: str) -> tuple[Extraction, ...]:
+        sweep = find_method(method).sweep
+        assert sweep is not None
+        warm_up(method)
+        request = dataclasses.replace(self.request(method, name, "sweeping"), budget=Budget())
+        started = time.perf_counter()
+        steps = sweep(request)
+        seconds = (time.perf_counter() - started) / len(steps)
+        return tuple(self._measured(name, rules, seconds) for rules in steps)
+
+    def _measured(
+        self, name: str, rules: Rules, seconds: float, simplify: bool = False
+    ) -> Extraction:
+        regions, started = rules.n_regions if is_exact(rules) else None, time.perf_counter()
+        if simplify:
+            rules = rules.simplified(progress=lambda *done: self._report(*done, "simplifying"))
+        seconds += time.perf_counter() - started
+        return Extraction(rules, self.teachers[name].measure(rules, self.seed), seconds, regions)
+
+    def _report(self, done: float, total: float, note: str) -> None:
+        if self.progress:
+            self.progress(done, total, note.strip())

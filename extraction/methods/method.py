@@ -1,7 +1,7 @@
 """A method's record: all that commands, studies, figures and docs know of it."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +57,9 @@ class Method:
     takes: Takes = Takes()
     exact: bool = False  # so it needs no states and no seed
     by_default: bool = False  # among those of a plain `extract RUN`
-    counts: str = "rules"  # what its progress counts
+    counts: str | None = "rules"  # what its progress counts
+    # For networks that play together, by name, if it does more than take each in turn.
+    together: Callable[[Mapping[str, Request]], dict[str, Rules]] | None = None
     sweep: Callable[[Request], list[Rules]] | None = None  # rules of several sizes
     local: LocalMethod | None = None
     # Rough CPU time, for `study --dry-run`. These fit the rows in docs/studies.

@@ -1,11 +1,12 @@
 """What every method is given, and how it hands back its rules."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from extraction.evaluation.trials import Trials
 from extraction.geometry.builder import Budget, PreorderTree, Progress, grow
 from extraction.geometry.walk import Graft
 from extraction.local.sampler import Sampler
@@ -27,6 +28,7 @@ class Request:
     budget: Budget
     progress: Progress | None
     settings: MethodSettings
+    trials: Callable[[], Trials] | None = None  # starts them anew, where episodes can be played
 
     def draw(self, count: int, stream: int = LEARNING_STREAM) -> np.ndarray:
         """Uniform states in the box."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from extraction.errors import InputError
 
+MOST_TERMS = 12
 SELECTIONS = ("precise", "paper")  # how a list is chosen from its candidates; the default first
 
 
@@ -18,6 +19,7 @@ class MethodSettings:
     precision: float | None = None
     threshold: float | None = None
     min_fidelity: float | None = None
+    max_terms: int | None = None
     selection: str | None = None
 
     def __post_init__(self) -> None:
@@ -30,6 +32,8 @@ class MethodSettings:
             raise InputError(f"An input is cut into 2 to 100 --bins, not {self.bins}.")
         if self.features is not None and self.features < 1:
             raise InputError("--features must be at least 1.")
+        if self.max_terms is not None and self.max_terms not in range(1, MOST_TERMS + 1):
+            raise InputError(f"--max-terms is from 1 to {MOST_TERMS}, not {self.max_terms}.")
         if self.threshold is not None and self.min_fidelity is not None:
             raise InputError("--min-fidelity chooses the threshold. Give only one of the two.")
         if self.selection not in (None, *SELECTIONS):

@@ -16,10 +16,10 @@ STAMP = f"{zlib.crc32(b''.join(text for text in _SOURCES if b'kernel' in text)):
 
 
 def kernel(function: Function, **options: bool) -> Function:
-    """Compile a function that allocates nothing, and cache it where a folder is writable."""
+    """Compile a function, and cache it where a folder is writable. To allocate, it needs `_nrt`."""
     function.__qualname__ += f"_{STAMP}"
     settings = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-    compiled = numba.njit(**settings, **options)(function)
+    compiled = numba.njit(**settings | options)(function)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
     return compiled

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from extraction.models.model import Model
+from extraction.rules.lists import Entry
 from extraction.rules.rule import Condition
 from extraction.rules.tree import Rules
 
@@ -77,12 +78,16 @@ class Draft:
         owners = self.owners[kept]
         return Draft(self.tests[kept], owners - (owners > rule), np.delete(self.actions, rule))
 
-    def rules(self, like: Model, origin: Mapping[str, Any]) -> Rules:
-        """As `Rules` with the inputs and actions of `like`."""
+    def entries(self) -> tuple[list[Entry], int]:
+        """Each rule's conditions and action, and the default."""
         conditions = [Condition(tuple(row[:-1]), ">", row[-1]) for row in self.tests.tolist()]
         *actions, default = self.actions.tolist()
-        listed = [
+        listed: list[Entry] = [
             ([conditions[c] for c in np.flatnonzero(self.owners == rule)], action)
             for rule, action in enumerate(actions)
         ]
-        return Rules.from_list(listed, default, like.inputs, like.actions, origin)
+        return listed, default
+
+    def rules(self, like: Model, origin: Mapping[str, Any]) -> Rules:
+        """As `Rules` with the inputs and actions of `like`."""
+        return Rules.from_list(*self.entries(), like.inputs, like.actions, origin)

@@ -51,12 +51,17 @@ def _fewer_terms(condition: Condition, inputs: Inputs) -> tuple[np.ndarray, floa
     return weights, bound
 
 
+def term_order(weights: np.ndarray, inputs: Inputs) -> list[int]:
+    """The inputs that a condition names, as it prints them: what matters most in the box first."""
+    sizes = abs(weights)
+    ranking = np.lexsort((-sizes, -sizes * (inputs.high - inputs.low), ~inputs.numeric))
+    return [i for i in ranking.tolist() if weights[i]]
+
+
 def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -> str:
     """The condition scaled so that the number that matters most comes first, with weight 1."""
     (weights, bound), spans = _fewer_terms(condition, inputs), inputs.high - inputs.low
-    ranking = np.lexsort((-abs(weights), -abs(weights) * spans, ~inputs.numeric))
-    order = [i for i in ranking if weights[i]]
-    if not order:
+    if not (order := term_order(weights, inputs)):
         return f"0 {condition.op} {number_text(bound, digits)}"
     lead, scale = order[0], weights[order[0]]
     if len(order) == 1 and not inputs.numeric[lead] and (bound < 0) != (bound < scale):

@@ -1,21 +1,22 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from agents import compare, distill, load_run
-from agents.distillation import distiller, flock_trials
+from agents.distillation import distiller
 from agents.distillation.wording import in_words
+from agents.trials import flock
 from extraction import Inputs, Layer, Network, Rules, load_rules
-from extraction.distillation import dagger, tuning
+from extraction.distillation import tuning
 from extraction.rules.rule import Condition
 from shepherd_env import load_scenario
 
 
 @pytest.fixture
-def briefly(monkeypatch):
-    monkeypatch.setattr(dagger, "ROUNDS", 2)
-    monkeypatch.setattr(dagger, "_ROUND_EPISODES", 20)
-    monkeypatch.setattr(flock_trials, "_WATCHED_EPISODES", 6)
-    monkeypatch.setattr(flock_trials, "_WATCHED_STATES", 400)
+def briefly(monkeypatch, brief_compact):
+    monkeypatch.setattr(flock, "_WATCHED_EPISODES", 6)
+    monkeypatch.setattr(flock, "_WATCHED_STATES", 400)
     cycles = (tuning.Cycle(0.5, widen=True, prunings=1, generations=12),)
     for plan in ("POLISH", "SEARCH"):
         monkeypatch.setattr(distiller, plan, tuning.TuningPlan(cycles, 0.001))
@@ -38,7 +39,7 @@ def test_tuned_rules_say_so_and_do_not_depend_on_the_cores(briefly, monkeypatch)
     run, found = load_run("open"), []
     scenario = load_scenario("open", sheep=8, neighbours=2, max_steps=2_400)
     for threads in (1, 3):
-        monkeypatch.setattr(distiller, "_threads", lambda threads=threads: threads)
+        monkeypatch.setattr(flock, "ThreadPoolExecutor", lambda _, n=threads: ThreadPoolExecutor(n))
         found.append(distill(run, 4, scenario, effort=0.05))
     assert found[0].collect.same_as(found[1].collect) and found[0].drive.same_as(found[1].drive)
     copy = distill(run, 4, scenario, tune=False)

@@ -6,10 +6,12 @@ import numpy as np
 
 from agents.rollout.gym_episodes import GymEpisodes, play_in_env
 from extraction import Network, load_network
-from extraction.evaluation.trials import Drafts, States
+from extraction.evaluation.trials import POLICY, Drafts, Review, States
 
-POLICY = "policy"
 _WATCHED_EPISODES, _WATCHED_STATES = 20, 3_000
+_REVIEWED_STEPS, _REVIEWED_EPISODES = 30_000, (20, 100)  # as many episodes as take about so long
+_TROUBLED_EPISODES = 5
+_LOWER = 0.003  # a return lower by this share of the network's is as good
 # `compare` plays the first 100,000 seeds of each million. These also suit 32-bit generators.
 _SEEDS = 600_000, 1_000_000
 
@@ -24,6 +26,7 @@ class EnvTrials:
         self.network, self._env_id, self._rng = network, env_id, rng
         played, inputs = self._play(None, self._seeds(_WATCHED_EPISODES)), network.inputs
         self._return = float(played.returns.mean())
+        self._episodes = int(np.clip(_REVIEWED_STEPS / played.steps.mean(), *_REVIEWED_EPISODES))
         least, most = played.visited.min(axis=0), played.visited.max(axis=0)
         margin = np.maximum(most - least, abs(most) / 100) + (most == least)
         low = np.where(np.isinf(inputs.low), least - margin, inputs.low)
@@ -41,6 +44,24 @@ class EnvTrials:
     def watch(self, drafts: Drafts | None) -> States:
         visited = self._play(drafts, self._seeds(_WATCHED_EPISODES)).visited
         return {POLICY: self._rng.permutation(visited)[:_WATCHED_STATES]}
+
+    def review(self, drafts: Drafts | None) -> Review:
+        """The network plays the same episodes, so that luck counts less."""
+        seeds = self._seeds(self._episodes)
+        theirs = self._play(None, seeds)
+        ours = theirs if drafts is None else self._play(drafts, seeds)
+        lost, scale = theirs.returns - ours.returns, abs(self._return) or 1
+        worst = np.argsort(-lost, kind="stable")[:_TROUBLED_EPISODES]
+        worst = worst[lost[worst] > max(theirs.returns.std(), 10 * _LOWER * scale)]
+        troubles = self._play(drafts, seeds[worst]).visited if len(worst) else ours.visited[:0]
+        chance = min(lost.std(), theirs.returns.std()) / len(seeds) ** 0.5
+        return Review(
+            {POLICY: ours.visited},
+            {POLICY: troubles},
+            lost.mean() / scale,
+            bool(lost.mean() <= _LOWER * scale + chance),
+            f"a return of {ours.returns.mean():.4g}, against {theirs.returns.mean():.4g}",
+        )
 
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
         seeds = self._seeds(episodes)

@@ -1,0 +1,1 @@
+"""`Trials` that play rule lists, on flocks and in any Gymnasium environment."""

@@ -1,0 +1,131 @@
+"""One network's list, as it learns from more and more kinds of state."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from extraction.compacting.examples import Examples, around, labelled, mixed
+from extraction.compacting.list_search import ListSearch
+from extraction.compacting.rounding import rounded
+from extraction.compacting.style import Style
+from extraction.errors import InputError
+from extraction.evaluation.measurement import Sample, fidelity_on
+from extraction.models.network import Network
+from extraction.rules.draft import Draft
+
+SAMPLES = 16_000
+_POOL = 4  # states drawn for each that is kept
+_ROWS_WORTH_HALF = 1_000  # so many real rows weigh as much as all the blurred ones
+_MARGIN, _INDEPENDENT = 1.5, 5_000  # standard errors; and the most states that count toward one
+_PRICES = 8  # each half the last, until the fidelity is reached
+
+
+@dataclasses.dataclass(frozen=True)
+class Goal:
+    """The most faithful list within `max_rules`, or the shortest that keeps `min_fidelity`."""
+
+    max_rules: int
+    min_fidelity: float | None = None
+    style: Style = Style()  # noqa: RUF009
+    samples: int | None = None
+
+
+class Learner:
+    def __init__(self, network: Network, goal: Goal, rng: np.random.Generator) -> None:
+        self.network, self._goal, self._rng, self._style = network, goal, rng, goal.style
+        self._samples = goal.samples or SAMPLES
+        self._parts: dict[str, list[Examples]] = {}
+        self._shares: dict[str, float] = {}
+        self._checks: list[tuple[float, Sample]] = []
+        self._best: Draft | None = None
+        self._allowed = None if goal.min_fidelity is None else 1 - goal.min_fidelity
+        if self._allowed is not None:  # the fewer mistakes are allowed, the more a term is worth
+            self._style = self._style._replace(term_price=np.clip(self._allowed / 30, 2e-5, 2e-3))
+
+    def add(self, kind: str, share: float, states: np.ndarray, part: float) -> None:
+        """Learn from up to this `part` of the samples. Sets of one kind divide its `share`."""
+        if len(states):
+            count = math.ceil(part * self._samples)
+            found = labelled(self.network, states, count, self._style.by_regret, self._rng)
+            self._parts.setdefault(kind, []).append(found)
+            self._shares[kind] = share
+
+    def add_uniform(self, share: float, part: float) -> None:
+        self.add("uniform", share, self._uniform(part), part)
+
+    def add_rows(self, rows: np.ndarray, share: float, part: float) -> None:
+        """Learn from the user's states, and check on them. A few are eked out with blurred ones."""
+        real, count = len(rows) / (len(rows) + _ROWS_WORTH_HALF), self._pool(part)
+        rows = self._rng.permutation(rows)[: _POOL * count]
+        near = around(rows, 2 * count, self.network.inputs, self._rng)
+        self.add("rows", share * real, rows, part)
+        self.add("near", share * (1 - real), near[:count], part * max(1 - real, 0.2))
+        self.check_on(rows, real)
+        self.check_on(near[count:], 1 - real)
+
+    def check_on(self, states: np.ndarray, share: float = 1) -> None:
+        """`min_fidelity` is kept on these states. With none, it is kept on fresh uniform ones."""
+        if len(states):
+            self._checks.append((share, Sample.of(self.network, states)))
+
+    def tighten(self) -> None:
+        """The list keeps its fidelity and still plays badly, so ask for more."""
+        if self._allowed is not None:
+            self._allowed *= 0.8
+
+    def fit(self, cycles: int, tick: Callable[[], None]) -> Draft:
+        """A rounded list. The search goes on from the last one."""
+        examples = mixed(
+            [(self._shares[kind] / len(x), each) for kind, x in self._parts.items() for each in x]
+        )
+        if not self._checks:
+            self.check_on(self._uniform(1))
+        least = self._goal.min_fidelity
+        for _ in range(_PRICES):
+            draft = self._searched(examples, cycles, tick)
+            if least is None or self._enough(draft):
+                return draft
+            self._style = self._style._replace(term_price=self._style.term_price / 2)
+            tick, cycles = lambda: None, min(cycles, 3)
+        if (best := self.fidelity(draft)) < least:
+            raise InputError(
+                f"No list of up to {self._goal.max_rules} rules was found that keeps {least:.1%}: "
+                f"the best keeps {best:.2%}. Lower --min-fidelity, or raise --max-rules or "
+                f"--max-terms."
+            )
+        return draft
+
+    def fidelity(self, draft: Draft) -> float:
+        return sum(
+            share * fidelity_on(draft.decide(states), np.asarray(actions))
+            for share, (states, actions, _) in self._checks
+        )
+
+    def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:
+        def short(draft: Draft) -> Draft:
+            return rounded(draft, examples, self.network.inputs, self._style.digit_price)
+
+        enough = None if self._allowed is None else self._enough
+        search = ListSearch(examples, self._style, self._rng)
+        steps = search.improved(self._best, self._goal.max_rules, enough)
+        for self._best in itertools.islice(steps, cycles):
+            tick()
+        assert self._best is not None
+        draft = short(self._best)
+        if enough and enough(self._best) and not enough(draft):  # rounding cost too much
+            return rounded(self._best, examples, self.network.inputs, 0)
+        return draft
+
+    def _enough(self, draft: Draft) -> bool:
+        wrong, count = 1 - self.fidelity(draft), min(len(self._checks[0][1].states), _INDEPENDENT)
+        error = math.sqrt(max(wrong * (1 - wrong), 0) / count)
+        return self._allowed is not None and wrong + _MARGIN * error <= self._allowed + 1e-12
+
+    def _pool(self, part: float) -> int:
+        return _POOL * math.ceil(part * self._samples)
+
+    def _uniform(self, part: float) -> np.ndarray:
+        return self.network.inputs.sample(self._pool(part), self._rng)

@@ -1,0 +1,88 @@
+"""Numbers short enough to read aloud. Rules are stored just as they print."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from extraction.compacting.boundaries import pivots
+from extraction.compacting.examples import Examples
+from extraction.models.inputs import Inputs
+from extraction.rules.draft import Draft
+from extraction.rules.rule import Condition
+from extraction.rules.text import DIGITS, condition_text, term_order
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
+_NEAREST_STATES = 1_500  # that a condition's versions are first tried on
+_FINALISTS, _MOST_WEIGHTS = 12, 3
+
+Written = tuple[float, int]  # a number, and its significant digits
+
+
+def _written(number: float, digits: int, span: float = math.inf) -> Iterator[Written]:
+    """The number in up to so many digits, and more where it is large beside its input's span."""
+    extra = int(math.log10(abs(number) / span)) if 0 < span < abs(number) else 0
+    seen = set()
+    for count in range(1, digits + extra + 1):
+        if (short := float(f"{number:.{count}g}") + 0.0) not in seen:
+            seen.add(short)
+            yield short, count
+
+
+def _prints_in_full(test: np.ndarray, inputs: Inputs) -> bool:
+    condition = Condition(tuple(test[:-1]), ">", test[-1])
+    short, full = (_NUMBER.findall(condition_text(condition, inputs, n)) for n in (DIGITS, 15))
+    return list(map(float, short)) == list(map(float, full))
+
+
+def _short_weights(weights: np.ndarray, others: list[int]) -> Iterator[tuple[np.ndarray, int]]:
+    """Each weight at each length; or, if there are many, all at one length."""
+    choices = [list(_written(weights[i], DIGITS - 1)) for i in others]
+    chosen = itertools.product(*choices)
+    if len(others) > _MOST_WEIGHTS:
+        chosen = [[each[:n][-1] for each in choices] for n in range(1, DIGITS)]  # type: ignore[assignment]
+    for numbers in chosen:
+        short = weights.copy()
+        short[others] = [value for value, _ in numbers]
+        yield short, sum(digits for _, digits in numbers)
+
+
+def _versions(test: np.ndarray, pivot: np.ndarray, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+    """Short tests through about this point, and their digits. The first term's weight is ±1."""
+    lead, *others = term_order(test[:-1], inputs)
+    weights, span = test[:-1] / abs(test[lead]), inputs.high[lead] - inputs.low[lead]
+    versions = [
+        (*short, bound, digits + more)
+        for short, digits in _short_weights(weights, others)
+        for bound, more in [(0.0, 0), *_written(short @ pivot, DIGITS, span)]
+    ]
+    return np.array(versions)[:, :-1], np.array(versions)[:, -1]
+
+
+def _stakes(draft: Draft, condition: int, examples: Examples) -> np.ndarray:
+    """What each example gains if this condition holds in it."""
+    verdicts, rule = draft.holds(examples.states), draft.owners[condition]
+    verdicts[condition] = True
+    matches = np.array([verdicts[draft.owners == n].all(axis=0) for n in range(len(draft))])
+    later = draft.actions[rule + 1 + matches[rule + 1 :].argmax(axis=0)]
+    gains = examples.costs[np.arange(len(later)), later] - examples.costs[:, draft.actions[rule]]
+    return gains * (matches.argmax(axis=0) == rule)
+
+
+def rounded(draft: Draft, examples: Examples, inputs: Inputs, digit_price: float) -> Draft:
+    """Each condition in turn, with a digit kept only if it lowers the loss by `digit_price`."""
+    for condition, pivot in enumerate(pivots(draft, examples.states)):
+        test, gains = draft.tests[condition], _stakes(draft, condition, examples)
+        states, gains = examples.states[gains != 0], gains[gains != 0]
+        versions, digits = _versions(test, pivot, inputs)
+        nearest = abs(states @ test[:-1] - test[-1]).argsort()[:_NEAREST_STATES]
+        for rows, count in ((nearest, _FINALISTS), (slice(None), 1)):
+            taken = versions[:, :-1] @ states[rows].T > versions[:, -1:]
+            ranked = np.argsort(digit_price * digits - (taken * gains[rows]).sum(1), kind="stable")
+            printable = (n for n in ranked if _prints_in_full(versions[n], inputs))
+            kept = list(itertools.islice(printable, count)) or ranked[:count]
+            versions, digits = versions[kept], digits[kept]
+        draft = draft.with_test(condition, versions[0])
+    return draft
