@@ -56,7 +56,7 @@ class EnvTrials:
         troubles = self._play(drafts, seeds[worst]).visited if len(worst) else ours.visited[:0]
         chance = min(lost.std(), theirs.returns.std()) / len(seeds) ** 0.5
         return Review(
-            {POLICY: ours.visited},
+            {POLICY: self._rng.permutation(ours.visited)},
             {POLICY: troubles},
             lost.mean() / scale,
             bool(lost.mean() <= _LOWER * scale + chance),

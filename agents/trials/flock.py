@@ -19,10 +19,11 @@ from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 _WATCHED_EPISODES, _WATCHED_STATES = 40, 3_000
 _SHEEP_PER_JOB = 1_000
-# A review plays these batches until it has moved so many sheep, and keeps the states of the first.
-_BATCHES, _KEPT_BATCHES, _SHEEP_STEPS = (20, 80, 200, 300, 400), 3, 8_000_000
+# A review plays these batches of episodes, and keeps the states of the first few.
+_BATCHES, _KEPT_BATCHES = (20, 80, 200, 300, 400, 500, 500), 3
+_SHEEP_STEPS, _SHEEP_STEPS_IF_FLAWLESS = 5_000_000, 16_000_000  # after which it stops
 _REVIEWED_STATES, _TROUBLED_EPISODES = 50_000, 10
-_SLOWER, _MORE_FAILURES = 0.03, 0.001  # than the networks, and still as good
+_SLOWER = 0.035  # than the networks, and still as good
 
 
 def _longest_typical(scenario: Scenario) -> float:
@@ -82,13 +83,14 @@ class FlockTrials:
         }
 
     def _played(self, controller: Controller, place: int) -> tuple[np.ndarray, Outcomes]:
-        """The seeds and outcomes of as many episodes as a review can afford."""
+        """A review's seeds and outcomes. Lists that never fail play on, in case they rarely do."""
         scenario, seeds, parts = self._scenarios[place], [], []
-        affordable = _SHEEP_STEPS * self._shares[place] / scenario.sheep
         for batch, count in enumerate(_BATCHES):
             seeds.append(training_seeds(self._rng, count))
             parts.append(play(controller, scenario, seeds[-1], count * (batch < _KEPT_BATCHES)))
-            if sum(part.steps.sum() for part in parts) > affordable * 0.7:
+            flawless = controller is not self._teacher and all(x.success.all() for x in parts)
+            moved = scenario.sheep * sum(part.steps.sum() for part in parts) / self._shares[place]
+            if moved > (_SHEEP_STEPS_IF_FLAWLESS if flawless else _SHEEP_STEPS):
                 break
         return np.concatenate(seeds), Outcomes.joined(parts)
 
@@ -140,7 +142,7 @@ def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[floa
     failures, slower = their_success - success, steps / their_steps - 1
     episodes = min(sum(len(x.steps) for x in side) for side in (ours, theirs))
     chance = 1.5 * math.sqrt(2 * their_success * (1 - their_success) / episodes)
-    passed = bool(failures <= _MORE_FAILURES + chance and slower <= _SLOWER)
+    passed = bool(failures <= chance and slower <= _SLOWER)
     words = f"{success:.1%} success in {steps:,.0f} steps"
     words += f", against {their_success:.1%} in {their_steps:,.0f}"
     return 10 * failures + min(slower, 1), passed, words

@@ -19,7 +19,8 @@ from extraction.rules.draft import Draft
 SAMPLES = 16_000
 _POOL = 4  # states drawn for each that is kept
 _ROWS_WORTH_HALF = 1_000  # so many real rows weigh as much as all the blurred ones
-_MARGIN, _INDEPENDENT = 1.5, 5_000  # standard errors; and the most states that count toward one
+_MARGIN, _INDEPENDENT = 2.5, 5_000  # standard errors; and the most states that count toward one
+_CHECKED_STATES = 20_000
 _PRICES = 8  # each half the last, until the fidelity is reached
 
 
@@ -69,7 +70,7 @@ class Learner:
     def check_on(self, states: np.ndarray, share: float = 1) -> None:
         """`min_fidelity` is kept on these states. With none, it is kept on fresh uniform ones."""
         if len(states):
-            self._checks.append((share, Sample.of(self.network, states)))
+            self._checks.append((share, Sample.of(self.network, states[:_CHECKED_STATES])))
 
     def tighten(self) -> None:
         """The list keeps its fidelity and still plays badly, so ask for more."""

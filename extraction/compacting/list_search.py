@@ -34,12 +34,12 @@ class ListSearch:
     ) -> Iterator[Draft]:
         """The best list so far, after each cycle: the least loss within `max_rules`.
 
-        With `enough`, the shortest list that it accepts comes before all others.
+        With `enough`, the list with the lowest price that it accepts comes before all others.
         """
 
         def rank(rules: Listed) -> tuple[float, float]:
             accepted = enough and enough(self._draft(rules))
-            return len(rules) if accepted else np.inf, self._loss(rules)
+            return sum(x.price for x in rules) if accepted else np.inf, self._loss(rules)
 
         best = self._swept(self._listed(start))
         best_rank = rank(best)

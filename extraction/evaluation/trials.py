@@ -18,7 +18,7 @@ _SURVIVORS = 1 / 3
 class Review(NamedTuple):
     """How lists play beside their networks, over enough episodes to show a rare failure."""
 
-    states: States  # that each list meets
+    states: States  # that each list meets, shuffled
     troubles: States  # those of its worst episodes
     shortfall: float  # lower is better, and 0 is the networks' own play
     passed: bool  # they play as well, as far as these episodes can tell
