@@ -7,11 +7,13 @@ from agents.control.heuristic import Heuristic
 from agents.distillation.distiller import distill, distill_in_env
 from agents.distillation.run import Distillation, distill_run
 from agents.evaluation.comparison import Comparison, Result, compare
+from agents.evaluation.frontier import Frontier
 from agents.evaluation.gym_comparison import compare_in_env
 from agents.evaluation.sweep import Sweep, compare_across
 from agents.export import export_controller
 from agents.extracting.network import extract_network
 from agents.extracting.run import extract_run
+from agents.extracting.sizes import sweep_sizes
 from agents.rollout.episode import Episode, record
 from agents.runs.importing import import_run
 from agents.runs.properties.pairing import pair_properties
@@ -26,6 +28,7 @@ __all__ = [
     "Controller",
     "Distillation",
     "Episode",
+    "Frontier",
     "Heuristic",
     "Result",
     "Run",
@@ -44,6 +47,7 @@ __all__ = [
     "load_run",
     "pair_properties",
     "record",
+    "sweep_sizes",
     "train",
 ]
 

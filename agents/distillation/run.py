@@ -8,6 +8,7 @@ from typing import Any
 from agents.distillation.distiller import checked_effort, checked_scenarios, checked_size, distill
 from agents.distillation.wording import in_words
 from agents.evaluation.comparison import Comparison, compare
+from agents.evaluation.frontier import Frontier, frontier_of, recommended
 from agents.rollout.seeds import episode_seeds
 from agents.runs.folders import check_free, check_outputs, check_rules_name, is_text
 from agents.runs.run import Run
@@ -39,6 +40,16 @@ class Distillation:
     words: dict[str, dict[str, list[str]]]
     comparisons: list[Comparison]
 
+    @property
+    def frontiers(self) -> list[Frontier]:
+        """For each scenario, what each size buys."""
+        return [frontier_of(comparison, self.names) for comparison in self.comparisons]
+
+    @property
+    def recommended(self) -> str:
+        """The name of the rules to take: by success first, then steps, then size."""
+        return self.names[recommended(self.frontiers)]
+
     def to_dict(self) -> dict[str, Any]:
         """The result, as `shepherd distill --json` prints it.
 
@@ -46,7 +57,7 @@ class Distillation:
             A dictionary, ready for JSON.
         """
         figures = [comparison.to_dict() for comparison in self.comparisons]
-        stored = {"run": str(self.run.path), "words": self.words}
+        stored = {"run": str(self.run.path), "words": self.words, "recommended": self.recommended}
         return stored | {"controllers": figures[0]["controllers"], "scenarios": figures}
 
 

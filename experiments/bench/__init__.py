@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from experiments.bench.compact import compact_quality
 from experiments.bench.comparing import compare_overhead
 from experiments.bench.exact import ecdt_large, ecdt_speed
 from experiments.bench.explaining import local_rule_speed
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "grid": grid_scaling,
     "compare": compare_overhead,
     "ecdt": ecdt_speed,
+    "compact": compact_quality,
     "explain": local_rule_speed,
     "lime": lime_speed,
     "train": training_speed,

@@ -18,7 +18,10 @@ class Settings:
 
 @dataclasses.dataclass(frozen=True)
 class Row:
-    """Two times, in seconds. With `at_least` the ratio is a speed-up, and otherwise a cost."""
+    """Two times, in seconds. With `at_least` the ratio is a speed-up, and otherwise a cost.
+
+    A row with disagreements, as shares of the visited states, has their ratio instead.
+    """
 
     name: str
     seconds: float
@@ -27,9 +30,13 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     note: str = ""
+    disagreement: float | None = None
+    peer_disagreement: float | None = None
 
     @property
     def ratio(self) -> float | None:
+        if self.disagreement is not None:
+            return self.disagreement / self.peer_disagreement if self.peer_disagreement else None
         if self.peer_seconds is None:
             return None
         return (
@@ -43,19 +50,24 @@ class Row:
         return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
 
     def __str__(self) -> str:
-        lines = [f"{self.name}: {_duration(self.seconds)}"]
+        lines = [f"{self.name}: {_result(self.seconds, self.disagreement)}"]
         if self.peer_seconds is not None:
+            lines.append(f"{self.peer}: {_result(self.peer_seconds, self.peer_disagreement)}")
+        if self.ratio is not None:
             verdict = f"{self.ratio:,.1f} times {'the cost' if self.at_most else 'as fast'}"
+            if self.disagreement is not None:
+                verdict = f"{self.ratio:,.2f} times the disagreements"
             if self.met is not None:
                 goal = f"at most {self.at_most}" if self.at_most else f"at least {self.at_least}"
                 verdict += f" (goal: {goal}, {'met' if self.met else 'NOT met'})"
-            lines += [f"{self.peer}: {_duration(self.peer_seconds)}", verdict]
+            lines.append(verdict)
         return "\n  ".join(filter(None, [*lines, self.note]))
 
 
-def _duration(seconds: float) -> str:
+def _result(seconds: float, disagreement: float | None) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
+    differs = "" if disagreement is None else f"differs in {disagreement:.2%} of steps, after "
+    return f"{differs}{seconds * scale:.3g} {unit}"
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -14,13 +14,18 @@ def bench(
     only: Annotated[
         str | None,
         typer.Option(
-            help="Some of `flock`, `grid`, `compare`, `ecdt`, `explain`, `lime`, `train`, "
-            "`export`, `table`, `jobs`, `ecdt-large`."
+            help="Some of `flock`, `grid`, `compare`, `ecdt`, `compact`, `explain`, `lime`, "
+            "`train`, `export`, `table`, `jobs`, `ecdt-large`."
         ),
     ] = None,
     networks: Annotated[
         Path | None,
-        typer.Option(exists=True, file_okay=False, help="A folder of .npz networks for `ecdt`."),
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="A folder of .npz networks for `ecdt`, or of policies such as "
+            "`dqn_MountainCar-v0.zip` for `--only compact`.",
+        ),
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,

@@ -19,6 +19,7 @@ from experiments.formatting.tables import (
 
 if TYPE_CHECKING:
     from agents import Distillation
+    from extraction import Rules
     from shepherd_env import Scenario
 
 
@@ -61,6 +62,7 @@ def distill(
     ] = None,
     *,
     reading: network_options.Reading,
+    size: options.FigureSize = None,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -71,7 +73,10 @@ def distill(
     from agents.rollout.seeds import episode_seeds
     from extraction import InputError
 
-    sizes = sorted({checked_size(size) for size in lists.swept(max_rules, "max-rules") or ()})
+    sizes = sorted(set(map(checked_size, lists.swept(max_rules, "max-rules") or ())))
+    if not sizes[1:]:
+        options.refuse_unused({"size": size}, "a sweep of --max-rules")
+    inches = options.figure_size(size)
     count = (100 if env else 500) if episodes is None else episodes
     episode_seeds(seed, count)
     flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours, "flocks": flocks}
@@ -99,23 +104,35 @@ def distill(
                 effort=1 if effort is None else effort, episodes=count, out=out, overwrite=force,
                 seed=seed, progress=update,
             )  # fmt: skip
-        _print_run(output, result, list(worlds.values()), no_tune, picture)
+        _print_run(output, result, list(worlds.values()), no_tune, picture, inches)
         output.result(result.to_dict() | {"picture": picture and str(picture)})
 
 
+def _limit(rules: "Rules") -> list[str]:
+    from extraction.methods.compact import is_saturated
+
+    words = f"More sparse rules stop helping at {len(rules)}. For a closer copy, extract `compact`."
+    return [words] * is_saturated(rules)
+
+
 def _print_run(
-    output: Output, result: "Distillation", labels: list[str], sizes: bool, picture: Path | None
+    output: Output,
+    result: "Distillation",
+    labels: list[str],
+    sizes: bool,
+    picture: Path | None,
+    inches: tuple[float, float] | None,
 ) -> None:
     for name, words in result.words.items():
         for behaviour, lines in words.items():
-            output.say("\n  ".join([f"{name}, {behaviour}:", *lines]) + "\n")
+            limit = _limit(result.run.rules(name, behaviour))
+            output.say("\n  ".join([f"{name}, {behaviour}:", *lines, *limit]) + "\n")
     first, folder = result.comparisons[0], result.run.path
     output.say(
         f"The first rule that holds decides. Evaluated on {len(first.seeds):,} episodes that "
         f"played no part in distilling; brackets hold 95% intervals."
     )
-    comparisons = dict(zip(labels, result.comparisons, strict=True))
-    for label, comparison in comparisons.items():
+    for label, comparison in zip(labels, result.comparisons, strict=True):
         output.say(f"\n{label}")
         output.table(*herding_table(comparison))
         if sizes:
@@ -123,12 +140,13 @@ def _print_run(
     for note in size_notes(first):
         output.say(f"\n{note}")
     if picture:
-        from experiments.figures import save_figure
-        from experiments.figures.sizes import sizes_figure
+        from experiments.figures import frontier_figure, save_figure
 
-        save_figure(sizes_figure(comparisons, result.names), picture)
-        output.say(f"\nSuccess and steps against size: {picture}")
-    output.say(f"\nThe rules are in {folder}. Next: shepherd replay {folder} --controller {name}")
+        frontiers = dict(zip(labels, result.frontiers, strict=True))
+        save_figure(frontier_figure(frontiers), picture, inches)
+        output.say(f"\nSuccess and steps against size: {picture}. Take {result.recommended}.")
+    replay = f"shepherd replay {folder} --controller {result.recommended}"
+    output.say(f"\nThe rules are in {folder}. Next: {replay}")
 
 
 def _scenarios(
@@ -196,6 +214,8 @@ def _distill_file(
         f"the network's {figure(theirs.mean_return, 1)}. They take its action in "
         f"{percent(mine.fidelity_visited)} of the states that it visits."
     )
+    for line in _limit(rules):
+        output.say(line)
     output.say(f"Saved {out}." if out else "Add --out to save them.")
     figures = mine.to_dict() | {"network_return": theirs.mean_return, "tuned": False}
     output.result({"env": env, "episodes": episodes, "out": out and str(out)} | figures)

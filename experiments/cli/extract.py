@@ -2,19 +2,26 @@
 
 import shlex
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from experiments.cli import lists, method_options, network_options, options, table_options
-from experiments.cli.extract_report import print_box, print_results, print_sweep
+from experiments.cli.extract_report import (
+    Picture,
+    print_box,
+    print_results,
+    print_sizes,
+    print_sweep,
+)
 from experiments.cli.network_options import PANEL
 from experiments.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
     from agents import Run
-    from extraction import Rules
+    from extraction import Network, Rules
 
 Samples = Annotated[
     int | None,
@@ -73,6 +80,7 @@ def extract(
     settings: method_options.Extracting,
     reading: network_options.Reading,
     table: table_options.Reading,
+    size: options.FigureSize = None,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -89,9 +97,10 @@ def extract(
 
     methods = None if method is None else lists.names(method, "--method")
     methods = list(METHODS) if methods == ["all"] else methods
-    is_file, sweep = options.is_file(source), settings.pop("sweep", None)
+    is_file, swept = options.is_file(source), settings.pop("sweep", None)
     check_samples(samples)
     check_settings(MethodSettings(**settings), methods or DEFAULT_METHODS[: 1 if is_file else None])
+    sweep = _checked_sweep(swept, size, methods or DEFAULT_METHODS[:1], is_file, force)
     budget = Budget(max_rules or Budget.rules, max_megabytes or Budget.megabytes)
     settings |= {"samples": samples, "simplify": simplify, "seed": seed, "budget": budget}
     with Output(as_json) as output:
@@ -102,13 +111,51 @@ def extract(
             settings |= {"method": chosen, "env": env}
             _extract_file(output, source, reading, data, table, out, sweep, force, settings)
             return
-        unused = reading | table | {"data": data, "env": env, "sweep": sweep}
+        unused = reading | table | {"data": data, "env": env}
         options.refuse_unused(unused, "a network's file")
         run = load_run(source) if out is None else load_run(source).copy(out)
+        # A shipped run can be swept where it is, though nothing can be stored in it.
+        sizes = {} if sweep is None else _sweep_sizes(output, run, sweep, settings)
+        if sweep is not None and run.shipped:
+            output.say("Add --out to store a list, in a copy of this shipped run.")
+            output.result({"run": str(run.path), "methods": {}} | sizes)
+            return
         overwrite = force or out is not None
         figures = extract_and_report(output, run, methods, overwrite=overwrite, **settings)
         output.say(f"The rules are in {run.path}. Next: shepherd compare {run.path}")
-        output.result({"run": str(run.path), "methods": figures})
+        output.result({"run": str(run.path), "methods": figures} | sizes)
+
+
+def _checked_sweep(
+    path: Path | None, size: str | None, methods: Sequence[str], is_file: bool, force: bool
+) -> Picture | None:
+    if path is None:
+        options.refuse_unused({"size": size}, "--sweep")
+        return None
+    from experiments.figures.saving import check_suffix
+    from extraction import InputError
+    from extraction.methods.measured import check_sweep
+
+    if is_file:
+        check_sweep(methods[0])
+    elif "compact" not in methods:
+        raise InputError("On a run, --sweep applies only to compact. Add --method compact.")
+    check_suffix(path)
+    options.check_outputs([path], force)
+    return Picture(path, options.figure_size(size))
+
+
+def _sweep_sizes(
+    output: Output, source: "Run | Network", picture: Picture, settings: dict[str, Any], **more: Any
+) -> dict[str, Any]:
+    from agents import sweep_sizes
+
+    read = ("min_fidelity", "max_terms", "samples", "seed", "env")
+    given = {name: settings[name] for name in read if name in settings}
+    with progress_bar("Sizes") as update:
+        frontier = sweep_sizes(source, progress=update, **given, **more)
+    print_sizes(output, frontier, picture)
+    return {"frontier": frontier.to_dict()}
 
 
 def extract_and_report(
@@ -129,21 +176,14 @@ def _extract_file(
     data: Path | None,
     table: dict[str, Any],
     out: Path | None,
-    sweep: Path | None,
+    sweep: Picture | None,
     force: bool,
     settings: dict[str, Any],
 ) -> None:
     from agents import extract_network
     from extraction import InputError, load_network
-    from extraction.methods.measured import check_sweep
 
     options.check_rules_out(source, out, force)
-    if sweep is not None:
-        from experiments.figures.saving import check_suffix
-
-        check_sweep(settings["method"])
-        check_suffix(sweep)
-        options.check_outputs([sweep], force)
     if data is None:
         options.refuse_unused(table, "--data")
     else:
@@ -152,8 +192,12 @@ def _extract_file(
     network = load_network(source, **reading)
     rows = None if data is None else table_options.read(data, network, table)
     bounds: dict[str, Any] = {side: reading.get(side) for side in ("low", "high")}
+    sizes: dict[str, Any] = {}
     try:
-        with progress_bar(f"Extracting {settings['method']}") as update:
+        if sweep is not None and settings["method"] == "compact":
+            sizes = _sweep_sizes(output, network, sweep, settings, table=rows, **bounds)
+            sweep = None
+        with progress_bar("Extracting") as update:
             result = extract_network(
                 network, table=rows, sweep=bool(sweep), progress=update, **bounds, **settings
             )
@@ -168,7 +212,7 @@ def _extract_file(
     print_box(output, result.rules)
     out = _save(output, result.rules, out, force)
     read = {} if rows is None else {"table": rows.report.to_dict()}
-    output.result(result.to_dict() | {"out": out and str(out)} | read)
+    output.result(result.to_dict() | {"out": out and str(out)} | read | sizes)
 
 
 def _save(output: Output, rules: "Rules", out: Path | None, force: bool) -> Path | None:

@@ -1,14 +1,20 @@
 """What `shepherd extract` prints."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from experiments.cli.output import Output
-from experiments.formatting.tables import figure, percent
+from experiments.formatting.tables import figure, percent, tuned_label
 
 if TYPE_CHECKING:
+    from agents import Frontier
     from extraction import Rules
     from extraction.methods.measured import Extraction
+
+
+class Picture(NamedTuple):
+    path: Path
+    inches: tuple[float, float] | None
 
 
 def _fidelity_columns(result: "Extraction") -> dict[str, str]:
@@ -77,7 +83,7 @@ def print_results(
         output.say(note)
 
 
-def print_sweep(output: Output, result: "Extraction", picture: Path) -> None:
+def print_sweep(output: Output, result: "Extraction", picture: Picture) -> None:
     from experiments.figures import save_figure
     from experiments.figures.thresholds import sweep_rows, threshold_figure
 
@@ -93,8 +99,36 @@ def print_sweep(output: Output, result: "Extraction", picture: Path) -> None:
     ]
     output.table(list(rows[0]), [list(row.values()) for row in rows], words=0)
     title = f"Significance rules of {result.rules.origin['network']}"
-    save_figure(threshold_figure({title: sweep_rows(result.sweep)}), picture)
-    output.say(f"Saved {picture}.\n")
+    save_figure(threshold_figure({title: sweep_rows(result.sweep)}), *picture)
+    output.say(f"Saved {picture.path}.\n")
+
+
+def print_sizes(output: Output, frontier: "Frontier", picture: Picture) -> None:
+    from experiments.figures import frontier_figure, save_figure
+    from extraction.methods.compact import SIZES
+
+    points = {f"compact, --max-rules {size}": x for size, x in frontier.sizes.items()}
+    rows = [
+        {
+            "model": tuned_label(name, x.measurement.tuned),
+            "rules": figure(x.measurement.rules),
+            "conditions\na rule": figure(x.measurement.conditions_per_rule, 1),
+            "fidelity,\nvisited": percent(x.measurement.visited.fidelity),
+            "fidelity,\nheld out": percent(x.measurement.held_out.fidelity),
+            "fidelity,\nuniform": percent(x.measurement.uniform.fidelity),
+            "accuracy,\nheld out": percent(x.measurement.held_out.accuracy),
+            "success": percent(x.success_rate),
+            "mean\nsteps": figure(x.mean_steps),
+            "mean\nreturn": figure(x.mean_return, 1),
+        }
+        for name, x in (points | frontier.others).items()
+    ]
+    header = [title for title in rows[0] if any(row[title] != "-" for row in rows)]
+    output.table(header, [[row[title] for title in header] for row in rows])
+    if (last := max(frontier.sizes)) < SIZES[-1]:
+        output.say(f"More rules stop helping short of --max-rules {last}, so the sweep ends there.")
+    save_figure(frontier_figure(frontier), *picture)
+    output.say(f"Recommended: --max-rules {frontier.recommended}. Saved {picture.path}.\n")
 
 
 def print_box(output: Output, rules: "Rules") -> None:

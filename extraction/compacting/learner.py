@@ -106,19 +106,18 @@ class Learner:
         )
 
     def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:
-        def short(draft: Draft) -> Draft:
-            return rounded(draft, examples, self.network.inputs, self._style.digit_price)
-
         enough = None if self._allowed is None else self._enough
         search = ListSearch(examples, self._style, self._rng)
         steps = search.improved(self._best, self._goal.max_rules, enough)
         for self._best in itertools.islice(steps, cycles):
             tick()
         assert self._best is not None
-        draft = short(self._best)
+        draft = rounded(self._best, examples, self.network.inputs, self._style.digit_price)
         if enough and enough(self._best) and not enough(draft):  # rounding cost too much
-            return rounded(self._best, examples, self.network.inputs, 0)
-        return draft
+            draft = rounded(self._best, examples, self.network.inputs, 0)
+        # A reader meets first the condition that most often says no.
+        held = draft.holds(self._checks[0][1].states).sum(axis=1)
+        return dataclasses.replace(draft, tests=draft.tests[np.lexsort((held, draft.owners))])
 
     def _enough(self, draft: Draft) -> bool:
         wrong, count = 1 - self.fidelity(draft), min(len(self._checks[0][1].states), _INDEPENDENT)

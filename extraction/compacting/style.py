@@ -10,7 +10,7 @@ class Style(NamedTuple):
 
     conditions: int = 4  # the most in a rule
     terms: int = 4  # the most in a condition
-    term_price: float = 3e-4
+    term_price: float = 2e-4
     by_regret: bool = False  # whether a wrong action costs the score that it gives up, or just 1
 
     @property

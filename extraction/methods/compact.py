@@ -7,7 +7,7 @@ network for its scores, so it takes any. `extraction.compacting` has the search.
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -72,9 +72,9 @@ def is_saturated(rules: Rules) -> bool:
     return len(rules) < asked and not rules.tuned
 
 
-def at_each_size(requests: Requests) -> Iterator[dict[str, Rules]]:
-    """What each of `SIZES` gives as `--max-rules`, until more rules stop helping."""
-    for done, size in enumerate(SIZES, 1):
+def at_each_size(requests: Requests, sizes: Sequence[int] = SIZES) -> Iterator[dict[str, Rules]]:
+    """What each size gives as `--max-rules`, until more rules stop helping."""
+    for done, size in enumerate(sizes, 1):
         sized = {
             name: dataclasses.replace(
                 request,
@@ -86,7 +86,7 @@ def at_each_size(requests: Requests) -> Iterator[dict[str, Rules]]:
         }
         yield (lists := _lists(sized))
         if progress := next(iter(requests.values())).progress:
-            progress(done, len(SIZES))
+            progress(done, len(sizes))
         if all(map(is_saturated, lists.values())):
             return
 

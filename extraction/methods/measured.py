@@ -119,7 +119,7 @@ class Extractor:
         warm_up(method)
         groups = [list(self.teachers)] if record.together else [[name] for name in self.teachers]
         for names in groups:
-            stage = f"{method} for {' and '.join(names)}" if len(self.teachers) > 1 else ""
+            stage = f"{method} for {' and '.join(names)}" if len(self.teachers) > 1 else method
             requests = {name: self.request(method, name, stage) for name in names}
             self._report(0, 1, stage)
             started = time.perf_counter()
