@@ -77,6 +77,18 @@ class Bins:
     def constrained(self, spans: np.ndarray) -> np.ndarray:
         return np.any(spans != self.everything, axis=-1)
 
+    def touching(self, spans: np.ndarray, span: np.ndarray) -> np.ndarray:
+        """Which of `spans` overlap or adjoin `span` on every attribute. Categories never adjoin."""
+        gaps = np.maximum(spans[..., 0] - span[:, 1], span[:, 0] - spans[..., 1])
+        return (gaps <= ~self.categorical).all(axis=-1)
+
+    @staticmethod
+    def hull(span: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """The least span that contains both."""
+        both = np.maximum(span, other)
+        both[:, 0] = np.minimum(span[:, 0], other[:, 0])
+        return both
+
     def inside(self, codes: np.ndarray, span: np.ndarray) -> np.ndarray:
         """Which of the states with these codes the span admits."""
         admitted = np.ones(len(codes), bool)

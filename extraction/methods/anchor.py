@@ -10,12 +10,14 @@ import numpy as np
 from extraction.local.anchor import CONFIDENCE, PRECISION, find_anchor
 from extraction.methods.covering import cover, likely_explained_inputs, set_up
 from extraction.methods.method import LocalMethod, LocalRuleFinder, Method
-from extraction.methods.request import LocalRequest, Request
+from extraction.methods.ordering import Cases, in_play
+from extraction.methods.request import LocalRequest
 from extraction.rules.tree import Rules
 
 
-def anchor(request: Request) -> Rules:
-    cases, sampler, rng = set_up(request)
+def anchor(cases: Cases) -> Rules:
+    request = cases.request
+    sampler, rng = set_up(request)
     goal = request.settings.precision or PRECISION
     return cover(
         cases,
@@ -38,7 +40,8 @@ METHOD = Method(
     name="anchor",
     title="Anchor",
     help="A list of anchors: rules that are at least 95% precise, where one exists",
-    extract=anchor,
+    extract=lambda request: anchor(Cases(request)),
+    together=in_play(anchor),
     version=2,
     settings=("bins", "precision", "selection"),
     local=LocalMethod(_start_local, seconds_an_input=1.8e-3),

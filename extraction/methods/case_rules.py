@@ -2,6 +2,7 @@
 
 From Anbananthen and others (2012); see `extraction.local.significance`. The paper's rules name a
 case's exact values. These name its bins, so that they apply to states that they have not seen.
+The paper keeps the most general rules, however often they are wrong, and `selection` is ours.
 """
 
 from collections.abc import Callable
@@ -11,8 +12,9 @@ import numpy as np
 
 from extraction.errors import BudgetError
 from extraction.methods.method import LocalMethod, LocalRuleFinder
-from extraction.methods.ordering import Binned, Cases, contains
+from extraction.methods.ordering import Binned, Cases, as_paper, contains
 from extraction.methods.request import LocalRequest
+from extraction.methods.selection import precise_list
 from extraction.methods.settings import MethodSettings
 from extraction.models.network import Network
 from extraction.rules.tree import Rules
@@ -37,8 +39,10 @@ def case_rules(cases: Cases, used: np.ndarray, **origin: float) -> Rules:
         # A case with no input that counts gives no rule: it would claim every state.
         own = spans[(cases.actions == action) & bins.constrained(spans).any(axis=1)]
         own = np.unique(own, axis=0)
-        found += [(span, action) for span in _most_general(own, bins.constrained(own).sum(axis=1))]
-    ordered = cases.ordered(found)
+        if as_paper(cases.request):
+            own = _most_general(own, bins.constrained(own).sum(axis=1))
+        found += [(span, action) for span in own]
+    ordered = cases.ordered(found) if as_paper(cases.request) else precise_list(cases, found)
     if len(ordered) >= cases.request.budget.rules:
         raise BudgetError(
             f"{len(ordered) + 1:,} rules are over the budget. Raise --max-rules or --threshold."

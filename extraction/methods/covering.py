@@ -2,6 +2,7 @@
 
 Nguyen, Kasmarik and Abbass do not say how local explanations become a rule set. Here the next
 training state that no rule covers is explained, until 99% are covered or the budget is spent.
+`selection` chooses among those rules, unless the "paper" selection keeps them all.
 """
 
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from extraction.local.bins import RULE_BINS
 from extraction.local.lime import SAMPLES, Lime
 from extraction.local.sampler import Sampler
 from extraction.methods.method import LocalMethod, LocalRuleFinder, Workload
-from extraction.methods.ordering import Binned, Cases
+from extraction.methods.ordering import Binned, Cases, as_paper
 from extraction.methods.request import LocalRequest, Request
+from extraction.methods.selection import precise_list
 from extraction.models.streams import PERTURBING_STREAM
 from extraction.rules.tree import Rules
 
@@ -44,18 +46,16 @@ def cover(cases: Cases, span_for: Callable[[int], np.ndarray]) -> Rules:
         if request.progress:
             done = max(len(found) / most, (1 - waiting.mean()) ** 4, 1e-3)
             request.progress(len(found), round(len(found) / done))
-    return cases.rules(cases.ordered(found))
+    return cases.rules(cases.ordered(found) if as_paper(request) else precise_list(cases, found))
 
 
-def set_up(request: Request) -> tuple[Cases, Sampler, np.random.Generator]:
-    cases = Cases(request)
+def set_up(request: Request) -> tuple[Sampler, np.random.Generator]:
     sampler = Sampler(request.network.inputs, request.data, request.settings.bins or RULE_BINS)
-    return cases, sampler, np.random.default_rng([request.seed, PERTURBING_STREAM])
+    return sampler, np.random.default_rng([request.seed, PERTURBING_STREAM])
 
 
-def linear_rules(request: Request, kind: type[Lime]) -> Rules:
-    cases, sampler, rng = set_up(request)
-    explainer = kind(request.network, sampler, rng)
+def linear_rules(cases: Cases, kind: type[Lime]) -> Rules:
+    explainer = kind(cases.request.network, *set_up(cases.request))
 
     def span_for(case: int) -> np.ndarray:
         codes = cases.codes[case]

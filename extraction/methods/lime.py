@@ -6,12 +6,14 @@
 from extraction.local.lime import Lime
 from extraction.methods.covering import likely_explained_inputs, linear_local, linear_rules
 from extraction.methods.method import Method
+from extraction.methods.ordering import Cases, in_play
 
 METHOD = Method(
     name="lime",
     title="LIME",
     help="A list of rules, each from a LIME explanation",
-    extract=lambda request: linear_rules(request, Lime),
+    extract=lambda request: linear_rules(Cases(request), Lime),
+    together=in_play(lambda cases: linear_rules(cases, Lime)),
     version=2,
     settings=("bins", "features", "selection"),
     local=linear_local(Lime, seconds_an_input=5e-5),

@@ -6,21 +6,20 @@
 from extraction.local.significance import linked
 from extraction.methods.case_rules import case_local, case_rules
 from extraction.methods.method import Method
-from extraction.methods.ordering import Cases
-from extraction.methods.request import Request
+from extraction.methods.ordering import Cases, in_play
 from extraction.rules.tree import Rules
 
 
-def min_links(request: Request) -> Rules:
-    cases = Cases(request)
-    return case_rules(cases, linked(request.network, cases.states))
+def min_links(cases: Cases) -> Rules:
+    return case_rules(cases, linked(cases.request.network, cases.states))
 
 
 METHOD = Method(
     name="min-links",
     title="min-links",
     help="A rule for each case, on the inputs that the fewest sufficient links reach",
-    extract=min_links,
+    extract=lambda request: min_links(Cases(request)),
+    together=in_play(min_links),
     version=2,
     settings=("bins", "selection"),
     local=case_local(lambda network, states, settings: linked(network, states)),

@@ -10,8 +10,7 @@ from extraction.evaluation.measurement import fidelity_on
 from extraction.local.significance import THRESHOLD, significant
 from extraction.methods.case_rules import case_local, case_rules
 from extraction.methods.method import Method
-from extraction.methods.ordering import Cases
-from extraction.methods.request import Request
+from extraction.methods.ordering import Cases, in_play
 from extraction.methods.settings import MethodSettings
 from extraction.models.network import Network
 from extraction.models.streams import CHOOSING_STREAM
@@ -55,9 +54,10 @@ def _simplest(cases: Cases, least: float) -> Rules:
     return min(faithful, key=lambda rules: (rules.origin["antecedents"], -fidelity[rules]))
 
 
-def significance(request: Request) -> Rules:
-    cases, least = Cases(request), request.settings.min_fidelity
-    return _at(cases, _threshold(request.settings)) if least is None else _simplest(cases, least)
+def significance(cases: Cases) -> Rules:
+    settings = cases.request.settings
+    least = settings.min_fidelity
+    return _at(cases, _threshold(settings)) if least is None else _simplest(cases, least)
 
 
 def _used(network: Network, states: np.ndarray, settings: MethodSettings) -> np.ndarray:
@@ -68,7 +68,8 @@ METHOD = Method(
     name="significance",
     title="significance",
     help="A rule for each case, on the inputs that contribute most to its decision",
-    extract=significance,
+    extract=lambda request: significance(Cases(request)),
+    together=in_play(significance),
     version=2,
     settings=("bins", "threshold", "min_fidelity", "selection"),
     sweep=lambda request: _swept(Cases(request)),

@@ -6,6 +6,7 @@
 from extraction.local.lime import StableLime
 from extraction.methods.covering import likely_explained_inputs, linear_local, linear_rules
 from extraction.methods.method import Method
+from extraction.methods.ordering import Cases, in_play
 
 
 class _BriefStableLime(StableLime):
@@ -16,7 +17,8 @@ METHOD = Method(
     name="slime",
     title="s-LIME",
     help="A list of rules, each from a Stabilized LIME explanation",
-    extract=lambda request: linear_rules(request, _BriefStableLime),
+    extract=lambda request: linear_rules(Cases(request), _BriefStableLime),
+    together=in_play(lambda cases: linear_rules(cases, _BriefStableLime)),
     version=2,
     settings=("bins", "features", "selection"),
     local=linear_local(StableLime, seconds_an_input=1.8e-3),

@@ -1,9 +1,12 @@
 """What the commands do, from Python, and that every result measures rules alike."""
 
+import numpy as np
 import pytest
 
 from agents import compare, compare_in_env, extract_network, extract_run, load_run, pair_properties
-from extraction import InputError, Property, compare_on_table, fit
+from agents.evaluation.fidelity import Reference
+from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
+from extraction import InputError, Property, compare_on_table, extract, fit
 from tests.releases import surface
 
 
@@ -57,3 +60,34 @@ def test_a_property_goes_to_its_own_behaviour_or_to_all(paddock):
     assert pairs[0][1].tuned and pairs[2][1] is paddock.drive
     with pytest.raises(InputError, match="no property is for collect"):
         pair_properties(paddock.collect, [driving], "collect")
+
+
+@pytest.mark.parametrize("name", ["paddock", "open"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "significance",
+        "lime",
+        *(pytest.param(x, marks=pytest.mark.slow) for x in ("min-links", "slime", "anchor")),
+    ],
+)
+def test_a_list_beats_the_commonest_move_by_15_points(name, method, tmp_path):
+    run, gains = load_run(name).copy(tmp_path / "run"), []
+    seeds = episode_seeds(7, WATCHED_EPISODES)
+    visited = Reference.watched(run.network_controller, run.scenario, seeds, 7).visited
+    for behaviour, found in extract_run(run, method)[method].items():
+        network = run.networks[behaviour]
+        uniform = network.inputs.sample(20_000, np.random.default_rng(7))
+        commonest = np.bincount(network.predict(uniform)).argmax()
+        for states in (uniform, visited[behaviour].states):
+            moves = network.predict(states)
+            gains.append(
+                np.mean(found.rules.predict(states) == moves) - np.mean(moves == commonest)
+            )
+    assert (np.reshape(gains, (2, 2)).mean(axis=0) > 0.15).all()
+
+
+def test_the_papers_selection_learns_from_uniform_states_alone(tmp_path):
+    run = load_run("open").copy(tmp_path / "run")
+    stored = extract_run(run, "lime", samples=300, selection="paper")["lime"]["drive"].rules
+    assert list(stored) == list(extract(run.drive, "lime", samples=300, selection="paper"))

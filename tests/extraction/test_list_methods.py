@@ -14,10 +14,13 @@ LISTS = ["lime", "slime", "anchor", "significance", "min-links"]
 
 
 @pytest.mark.parametrize("method", LISTS)
-def test_a_list_covers_its_cases_in_order_of_precision_and_beats_the_default(method, tmp_path):
+def test_the_papers_list_covers_its_cases_in_order_of_precision_and_beats_the_default(
+    method, tmp_path
+):
     network = balanced("7-5-3", 1, "relu", mixed_inputs())
     data, fresh = network.inputs.sample(3_000, np.random.default_rng(0)).reshape(2, 1_500, -1)
-    rules, actions = extract(network, method, data=data, bins=3), network.predict(data)
+    rules = extract(network, method, data=data, bins=3, selection="paper")
+    actions = network.predict(data)
     *listed, default = rules
     assert default.action == np.bincount(actions).argmax() and rules.kind == "list"
     holds = np.array([np.all([c.holds(data) for c in r.conditions], axis=0) for r in listed])
@@ -47,12 +50,15 @@ def test_tiny_and_huge_units_give_the_same_rules(method):
     plain, other = (extract(x, method, samples=300, bins=4) for x in (network, scaled))
     states = network.inputs.sample(2_000, np.random.default_rng(0))
     np.testing.assert_array_equal(plain.fired(states), other.fired(states * scale))
-    assert "4.768e-07" in str(other) and "5.243e+05" in str(other)
+    every_bin = str(extract(scaled, method, samples=300, bins=4, selection="paper"))
+    assert len(other) > 1 and "4.768e-07" in every_bin and "5.243e+05" in every_bin
 
 
 def test_the_budget_ends_a_list_and_the_seed_decides_it():
     network = balanced("4-5-3", 0)
-    first, again, other = (extract(network, "lime", budget=Budget(9), seed=s) for s in (1, 1, 2))
+    first, again, other = (
+        extract(network, "lime", budget=Budget(9), seed=s, selection="paper") for s in (1, 1, 2)
+    )
     assert 5 <= len(first) <= 9 and first.same_as(again) and list(first) != list(other)
 
 

@@ -152,10 +152,10 @@ def test_an_ensemble_is_saved_relabelled_and_refused_by_exact_methods(ensemble, 
 
 
 @pytest.mark.parametrize("method", ["significance", "min-links"])
-def test_every_positive_case_is_covered_and_no_rule_is_needless(method):
+def test_the_paper_covers_every_positive_case_and_no_rule_contains_another(method):
     network = balanced("7-5-2", 1, "sigmoid", mixed_inputs())
     data = network.inputs.sample(300, np.random.default_rng(0))
-    rules, actions = extract(network, method, data=data), network.predict(data)
+    rules, actions = extract(network, method, data=data, selection="paper"), network.predict(data)
     *listed, default = rules
     positive = actions != default.action
     assert 0 < positive.mean() <= 0.5 and (rules.predict(data)[positive] != default.action).all()
