@@ -6,6 +6,7 @@ from agents.control.controller import Controller
 from agents.control.heuristic import Heuristic
 from agents.distillation.distiller import distill, distill_in_env
 from agents.distillation.run import Distillation, distill_run
+from agents.evaluation.breakdown import break_down_controller, break_down_in_env
 from agents.evaluation.comparison import Comparison, Result, compare
 from agents.evaluation.frontier import Frontier
 from agents.evaluation.gym_comparison import compare_in_env
@@ -34,6 +35,8 @@ __all__ = [
     "Run",
     "SB3VecEnv",
     "Sweep",
+    "break_down_controller",
+    "break_down_in_env",
     "compare",
     "compare_across",
     "compare_in_env",

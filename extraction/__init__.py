@@ -3,6 +3,7 @@
 from extraction.classifiers.fitting import Fit, fit
 from extraction.classifiers.recipes import Schedule
 from extraction.errors import BudgetError, InputError, OutsideBoxWarning
+from extraction.evaluation.breakdown import Breakdown, break_down
 from extraction.evaluation.measurement import Agreement, Measurement, fidelity
 from extraction.evaluation.table_scores import Score, compare_on_table
 from extraction.explanations.explainer import Explainer, explain
@@ -35,6 +36,7 @@ from extraction.tables.table import Table
 
 __all__ = [
     "Agreement",
+    "Breakdown",
     "Budget",
     "BudgetError",
     "Decision",
@@ -60,6 +62,7 @@ __all__ = [
     "Schedule",
     "Score",
     "Table",
+    "break_down",
     "certify_equivalent",
     "certify_property",
     "compare_on_table",

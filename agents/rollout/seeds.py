@@ -6,12 +6,13 @@ from shepherd_env.errors import whole_number
 
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
+SEEDS_APART = 1_000_000
 WATCHED_EPISODES = 100  # the first of a comparison, whose states are kept
 
 
 def episode_seeds(seed: int, episodes: int) -> np.ndarray:
     """A million × `seed`, onward. Training's seeds are all above 2^63, so none is among these."""
-    first = 1_000_000 * whole_number("seed", seed, 0, MAX_SEED)
+    first = SEEDS_APART * whole_number("seed", seed, 0, MAX_SEED)
     return first + np.arange(whole_number("episodes", episodes, 1, MAX_EPISODES), dtype=np.uint64)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from experiments.cli import compare_sweep, lists, network_options, options, table_options
 from experiments.cli.compare_env import compare_env
+from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.compare_table import compare_table
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import flock_text, herding_table, size_notes, size_table
@@ -57,8 +58,13 @@ def compare(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the report page, CSV, JSON and a chart.")
+        Path | None,
+        typer.Option(
+            help="A folder for the tables as Markdown and LaTeX and, of a run, the report page, "
+            "CSV, JSON and a chart. Or a `.md` or `.tex` file, for the tables alone."
+        ),
     ] = None,
+    size: options.FigureSize = None,
     env: Annotated[
         str | None,
         typer.Option(
@@ -83,18 +89,23 @@ def compare(
     from extraction import InputError
 
     flock = {"sheep": sheep, "neighbours": neighbours, "noise": noise}
+    inches = options.figure_size(size)
+    if len(table_paths(out, force=True)) < 2:
+        options.refuse_unused({"size": size}, "the chart in an --out folder")
     with Output(as_json) as output:
         if env is not None or data is not None:
-            others = {"scenario": scenario, "controllers": controllers, "out": out}
+            others = {"scenario": scenario, "controllers": controllers, "size": size}
             options.refuse_unused(flock | others, "a run")
         if data is not None:
             options.refuse_unused({"env": env, "episodes": episodes}, "comparing without --data")
-            compare_table(output, _by_file_name(sources, reading), data, table, seed)
+            paths = table_paths(out, force)
+            compare_table(output, _by_file_name(sources, reading), data, table, seed, paths)
             return
         options.refuse_unused(table, "--data")
         if env is not None:
             count = 100 if episodes is None else episodes
-            compare_env(output, _by_file_name(sources, reading), env, count, seed)
+            paths = table_paths(out, force)
+            compare_env(output, _by_file_name(sources, reading), env, count, seed, paths)
             return
         if len(sources) > 1 or options.is_file(sources[0]):
             raise InputError(
@@ -106,21 +117,24 @@ def compare(
         names = None if controllers is None else lists.names(controllers, "--controllers")
         if any(map(lists.is_list, flock.values())):
             compare_sweep.compare_sweep(
-                output, run, names, scenario, flock, episodes, seed, out, force
+                output, run, names, scenario, flock, episodes, seed, out, force, inches
             )
             return
-        size, error = lists.single(sheep, "sheep"), lists.single(noise, "noise")
-        world = options.scenario_from(run.scenario, scenario, size, neighbours)
-        if out is not None:
+        flock_size, error = lists.single(sheep, "sheep"), lists.single(noise, "noise")
+        world = options.scenario_from(run.scenario, scenario, flock_size, neighbours)
+        paths = table_paths(out, force)
+        if out is not None and out not in paths:
             from experiments.results.data_files import FILES
             from experiments.results.report import PAGES
 
             options.check_outputs((out / name for name in FILES + PAGES), force)
         count = 500 if episodes is None else episodes
         comparison, players = compare_and_report(output, run, names, world, count, seed, error or 0)
-        if out is not None:
-            report = save_results(comparison, players, run, out)
-            output.say(f"\nSaved CSV, JSON and a chart in {out}. Open {report}")
+        if out is None or out in paths:
+            write_tables(output, comparison, paths)
+        else:
+            report = save_results(comparison, players, run, out, inches)
+            output.say(f"\nSaved CSV, JSON, Markdown, LaTeX and a chart in {out}. Open {report}")
         output.result(comparison.to_dict())
 
 
@@ -163,10 +177,18 @@ def compare_and_report(
     return comparison, players
 
 
-def save_results(comparison: "Comparison", players: dict[str, Any], run: "Run", out: Path) -> Path:
-    from experiments.results import save_comparison, save_report
+def save_results(
+    comparison: "Comparison",
+    players: dict[str, Any],
+    run: "Run",
+    out: Path,
+    size: tuple[float, float] | None = None,
+) -> Path:
+    from experiments.results import save_comparison, save_report, save_tables
 
-    save_comparison(comparison, out)
+    save_comparison(comparison, out, size)
+    for path in table_paths(out, force=True):
+        save_tables(comparison, path)
     with progress_bar("Writing the report") as update:
         return save_report(
             comparison, players, out, reference=run.network_controller, progress=update

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.cli import lists, options
+from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import size_notes, size_table, sweep_table
 
@@ -24,6 +25,7 @@ def compare_sweep(
     seed: int,
     out: Path | None,
     force: bool,
+    size: tuple[float, float] | None,
 ) -> None:
     from agents.evaluation.sweep import compare_across
     from experiments.cli.controllers import find_controllers
@@ -31,7 +33,8 @@ def compare_sweep(
     from experiments.results.data_files import SWEEP_FILES
 
     swept = {name: lists.swept(text, name) for name, text in flock.items()}
-    if out is not None:
+    paths = table_paths(out, force, "sweep")
+    if out is not None and out not in paths:
         options.check_outputs((out / name for name in SWEEP_FILES), force)
     players, reference = find_controllers(run, names)
     with progress_bar("Herding") as update:
@@ -59,7 +62,8 @@ def compare_sweep(
         output.table(*sizes)
         for note in size_notes(sweep.first):
             output.say(f"\n{note}")
-    if out is not None:
-        picture = save_sweep(sweep, out)[-1]
-        output.say(f"\nSaved CSV and JSON, with intervals, in {out}. Open {picture}")
+    write_tables(output, sweep, paths)
+    if out is not None and out not in paths:
+        picture = save_sweep(sweep, out, size)[-1]
+        output.say(f"Saved CSV and JSON, with intervals, in {out}. Open {picture}")
     output.result(sweep.to_dict())

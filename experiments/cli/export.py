@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import options
+from experiments.cli import breakdown_options, options
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import percent
 
@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 def export(
     source: options.RunOrRules,
-    out: Annotated[Path, typer.Option(help="The file to write: .txt, .dot, .py or .c.")],
+    out: Annotated[Path, typer.Option(help="The file to write: .txt, .dot, .py, .c, .md or .tex.")],
     to: Annotated[
         str | None,
-        typer.Option(help="`text`, `dot`, `python` or `c`.", show_default="as the suffix says"),
+        typer.Option(
+            help="`text`, `dot`, `python`, `c`, `markdown` or `latex`.",
+            show_default="as the suffix says",
+        ),
     ] = None,
     method: Annotated[
         str | None,
@@ -29,32 +32,46 @@ def export(
         str | None,
         typer.Option(help="Only `collect` or `drive`.", show_default="the whole controller"),
     ] = None,
-    network: Annotated[
-        Path | None, typer.Option(help="For a rules file: the network to measure fidelity to.")
-    ] = None,
+    network: breakdown_options.NetworkFile = None,
     digits: Annotated[
         int | None,
-        typer.Option(min=1, max=17, help="Round a text as `show` does.", show_default="exact"),
+        typer.Option(
+            min=1,
+            max=17,
+            help="Round a text or a table as `show` does.",
+            show_default="exact; 4 in a table",
+        ),
     ] = None,
+    words: Annotated[
+        bool, typer.Option("--words", help="In a table, give a sheepdog's conditions in words.")
+    ] = False,
+    *,
+    states: breakdown_options.States,
+    reading: breakdown_options.Reading,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write rules, or a run's whole controller, as text, a graph, Python or C."""
+    """Write rules, or a run's whole controller, as text, a graph, Python, C or a table."""
     from agents.runs.folders import check_text_name
-    from extraction.export import language_of
+    from extraction.export import TABLE_LANGUAGES, language_of
     from extraction.rules.text import TUNED
 
-    settings = {"to": language_of(out, to, digits), "digits": digits, "seed": seed}
+    to = language_of(out, to, digits, tables=True)
+    settings: dict[str, Any] = {"to": to, "digits": digits, "seed": seed}
+    if to in TABLE_LANGUAGES.values():
+        settings |= {"words": words, "states": states}
+    else:
+        options.refuse_unused(states | {"words": words or None}, "a Markdown or LaTeX table")
     options.check_outputs([out], force)
     check_text_name(out)
     with Output(as_json) as output:
         with progress_bar("Exporting"):
             if options.is_file(source):
                 options.refuse_unused({"method": method, "behaviour": behaviour}, "a run")
-                written = _export_file(Path(source), out, network, **settings)
+                written = _export_file(Path(source), out, network, reading, **settings)
             else:
-                options.refuse_unused({"network": network}, "a rules file")
+                breakdown_options.episodes_for_a_run(states, network=network, **reading)
                 written = _export_run(source, out, method or "ecdt", behaviour, **settings)
         rules = f"{written.rules:,} rule{'s' * (written.rules > 1)}"
         output.say(f"Saved {out}: {rules}, {written.size:,} bytes.")
@@ -65,20 +82,23 @@ def export(
         output.result({"out": str(out)} | dataclasses.asdict(written))
 
 
-def _export_file(source: Path, out: Path, network: Path | None, **settings: Any) -> "Export":
-    from agents.runs.folders import in_a_run
-    from extraction import InputError, load_network, load_rules
+def _export_file(
+    source: Path, out: Path, network: Path | None, reading: dict[str, Any], **settings: Any
+) -> "Export":
+    from extraction import InputError, load_rules
     from extraction.export import export_rules
-    from extraction.rules.text_reader import NEIGHBOUR
 
     rules = load_rules(source)
     if out.exists() and out.samefile(source):
         raise InputError(
             f"{out} is the source itself, whose comments would be lost. Choose another --out."
         )
-    if network is None and in_a_run(source):
-        network = source.with_name(NEIGHBOUR)
-    peer = None if network is None else load_network(network)
+    peer = breakdown_options.network_for(source, network, reading)
+    if "states" in settings:
+        from experiments.results import save_rule_tables
+
+        found = breakdown_options.of_file(rules, peer, settings.pop("states"), settings.pop("seed"))
+        return save_rule_tables({source.name: found}, out, **settings)
     return export_rules(rules, out, network=peer, source=source.name, **settings)
 
 
@@ -90,6 +110,15 @@ def _export_run(
     from extraction.export import export_rules
 
     run = load_run(source)
+    if "states" in settings:
+        from experiments.results import save_rule_tables
+
+        models = {
+            name: run.rules(method, name) for name in ([behaviour] if behaviour else run.networks)
+        }
+        episodes, seed = settings.pop("states").get("episodes"), settings.pop("seed")
+        found = breakdown_options.of_run(run, models, method, episodes, seed)
+        return save_rule_tables(found, out, **settings)
     settings["source"] = f"the run {run.path.resolve().name} ({method})"
     if behaviour is not None:
         rules = run.rules(method, behaviour)

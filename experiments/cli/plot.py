@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.cli import lists, options
+from experiments.cli import breakdown_options, lists, options
 from experiments.cli.output import Output
 
 
@@ -42,15 +42,26 @@ def plot(
     reach: Annotated[
         float | None, typer.Option(help="Metres of the field to show each way.", show_default="80")
     ] = None,
+    differences: Annotated[
+        bool | None,
+        typer.Option(
+            help="Stripe the map where the network takes another action.",
+            show_default="for a short list that is not tuned, or with --network",
+        ),
+    ] = None,
+    network: breakdown_options.NetworkFile = None,
     size: options.FigureSize = None,
+    *,
+    reading: breakdown_options.Reading,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Draw the rules' polytopes over two inputs, with the others held, or on the field itself."""
     from agents import load_run
     from experiments.figures import rules_figure, run_figure, save_figure
+    from experiments.figures.polytopes import is_striped
     from experiments.figures.saving import check_suffix
-    from extraction import load_rules
+    from extraction import InputError, load_rules
 
     check_suffix(out)
     options.check_outputs([out], force)
@@ -62,8 +73,17 @@ def plot(
     view |= {"field": field, "reach": reach}
     with Output(as_json) as output:
         if options.is_file(source):
-            picture = rules_figure(load_rules(source), **view)
+            rules, peer = load_rules(source), None
+            if differences is False:
+                options.refuse_unused({"network": network, **reading}, "a map with differences")
+            elif network or reading or is_striped(rules, differences):
+                peer = breakdown_options.network_for(Path(source), network, reading)
+            if differences and peer is None:
+                raise InputError("There is no network to differ from. Add --network FILE.")
+            picture = rules_figure(rules, network=peer, **view)
         else:
+            options.refuse_unused({"network": network, **reading}, "a rules file")
+            view["differences"] = differences
             names = None if method is None else lists.names(method, "--method")
             picture = run_figure(load_run(source), names, behaviour=behaviour, **view)
         save_figure(picture, out, inches)

@@ -2,12 +2,17 @@
 
 import dataclasses
 import itertools
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import options
-from experiments.cli.output import Output
+from experiments.cli import breakdown_options, options
+from experiments.cli.output import Output, progress_bar
+
+if TYPE_CHECKING:
+    from extraction import Breakdown, Rules
+    from extraction.rules.rule import Rule
 
 
 def show(
@@ -19,37 +24,81 @@ def show(
     rule: Annotated[int | None, typer.Option(help="Print only the rule with this number.")] = None,
     limit: Annotated[int, typer.Option(min=0, help="The most rules to print; 0 for all.")] = 20,
     digits: Annotated[int, typer.Option(min=1, max=17, help="Significant digits.")] = 4,
+    network: breakdown_options.NetworkFile = None,
+    *,
+    states: breakdown_options.States,
+    reading: breakdown_options.Reading,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Print rules in their inputs' names and units."""
+    """Print rules in their inputs' names and units, and where a short list is wrong."""
     from agents import load_run
     from extraction import load_rules
-    from extraction.rules.text import listing
+    from extraction.evaluation.breakdown import is_short_list
 
-    if options.is_file(source):
-        models = {source: load_rules(source)}
-    else:
-        run = load_run(source)
-        models = {
-            name: run.rules(method, name) for name in ([behaviour] if behaviour else run.networks)
-        }
-    chosen = {
-        name: itertools.islice(rules, limit or None) if rule is None else [rules.rule(rule)]
-        for name, rules in models.items()
-    }
-    content: dict[str, Any] = {}
+    found = {}
+    with Output(as_json), progress_bar("Measuring"):
+        if options.is_file(source):
+            models = {source: (rules := load_rules(source))}
+            if is_short_list(rules) or network or states or reading:
+                peer = breakdown_options.network_for(Path(source), network, reading)
+                found[source] = breakdown_options.of_file(rules, peer, states, seed)
+        else:
+            episodes = breakdown_options.episodes_for_a_run(states, network=network, **reading)
+            run = load_run(source)
+            names = [behaviour] if behaviour else run.networks
+            models = {name: run.rules(method, name) for name in names}
+            if wanted := {name: x for name, x in models.items() if states or is_short_list(x)}:
+                found = breakdown_options.of_run(run, wanted, method, episodes, seed)
     with Output(as_json) as output:
+        chosen = {
+            name: list(itertools.islice(rules, limit or None))
+            if rule is None
+            else [rules.rule(rule)]
+            for name, rules in models.items()
+        }
+        content = {}
         for name, rules in models.items():
             if as_json:
-                content[name] = rules.inputs.labels() | {
-                    "actions": rules.actions,
-                    "count": len(rules),
-                }
-                content[name]["rules"] = [dataclasses.asdict(each) for each in chosen[name]]
+                content[name] = _content(rules, chosen[name], found.get(name), digits)
                 continue
             output.say(f"{name}: {len(rules):,} {rules.method} rules")
-            for line in listing(rules, chosen[name], digits):
-                output.say(line)
+            _print(output, rules, chosen[name], found.get(name), digits)
             left = len(rules) - limit if limit and rule is None else 0
             output.say(f"\n... and {left:,} more. Add --limit 0 for all.\n" if left > 0 else "")
         output.result(content)
+
+
+def _print(
+    output: Output, rules: "Rules", chosen: list["Rule"], found: "Breakdown | None", digits: int
+) -> None:
+    from experiments.formatting.breakdowns import comment_lines
+    from extraction.rules.text import listing
+
+    for line in listing(rules, chosen, digits):
+        output.say(line)
+    if found:
+        output.say("\n".join(["", *comment_lines(found, chosen, digits)]))
+        if found.box.fidelity is None:
+            output.say("# For each rule's precision, add --network FILE.")
+        if found.unit == "states":
+            output.say("# For shares in use, show a run, or add --env ID or --data TABLE.")
+
+
+def _content(
+    rules: "Rules", chosen: list["Rule"], found: "Breakdown | None", digits: int
+) -> dict[str, Any]:
+    from agents.evaluation.wording import known_inputs, sentence
+    from experiments.formatting.breakdowns import differences
+
+    entries = [dataclasses.asdict(each) for each in chosen]
+    content = rules.inputs.labels() | {"actions": rules.actions, "count": len(rules)}
+    if found is None:
+        return content | {"rules": entries, "breakdown": None, "differences": None}
+    for entry, each in zip(entries, chosen, strict=True):
+        entry["words"] = sentence(each, rules, known_inputs(rules.inputs), digits)
+        for prefix, usage in (("", found.observed), ("box_", found.box)):
+            entry[f"{prefix}share"] = usage and usage.shares[each.number - 1]
+            entry[f"{prefix}precision"] = usage and usage.precisions[each.number - 1]
+    told = [text for _, sentences in differences(found) for text in sentences]
+    return content | {"rules": entries, "breakdown": found.to_dict(), "differences": told}

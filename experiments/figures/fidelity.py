@@ -1,5 +1,7 @@
 """How rule controllers stand to the network: fidelity against size, maps, and departures."""
 
+import dataclasses
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -10,7 +12,7 @@ from experiments.figures.panels import literal
 from experiments.figures.polytopes import add_legend, draw_map, holding, label_axes, legend_height
 from experiments.formatting.tables import controller_label, percent
 from experiments.maps.choosing import choose_slice
-from experiments.maps.polygons import Slice, lattice
+from experiments.maps.polygons import Slice
 from extraction import Rules
 from extraction.models.model import Model
 from extraction.rules.text import plain
@@ -22,8 +24,6 @@ from shepherd_env.drawing.palette import (
     PAPER,
     WHITE,
 )
-
-_CELLS = 500  # a side of a departure map
 
 
 def fidelity_figure(comparison: Comparison) -> Figure:
@@ -64,8 +64,7 @@ def fidelity_figure(comparison: Comparison) -> Figure:
 
 
 def _draw_departures(panel: Axes, view: Slice, network: Model) -> None:
-    states = view.states(lattice(_CELLS))
-    departs = (view.rules.predict(states) != network.predict(states)).reshape(_CELLS, _CELLS)
+    departs = dataclasses.replace(view, network=network).network_actions >= 0
     (left, bottom), (right, top) = view.limits
     colours = ListedColormap([PAPER, ALERT])
     panel.imshow(
@@ -91,6 +90,16 @@ def departure_figure(name: str, rules: Rules, network: Model | None, scenario: S
     draw_map(panels[0], view, name, scenario)
     if network is not None:
         _draw_departures(panels[1], view, network)
+    figure.suptitle(f"Holding {holding(view)}", fontsize=10, wrap=True)
+    add_legend(figure, [view])
+    return figure
+
+
+def list_figure(name: str, rules: Rules, network: Model | None, scenario: Scenario) -> Figure:
+    """A short list's map at the default slice, striped where its move is not the network's."""
+    view = dataclasses.replace(choose_slice(rules), network=network)
+    figure = Figure(figsize=(6.4, 6.4 + legend_height([view])), layout="constrained")
+    draw_map(figure.subplots(), view, name, scenario)
     figure.suptitle(f"Holding {holding(view)}", fontsize=10, wrap=True)
     add_legend(figure, [view])
     return figure

@@ -1,5 +1,6 @@
 """Maps of direction polytopes, after Figures 8 and 9 of Nguyen, Kasmarik and Abbass."""
 
+import dataclasses
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from scipy.ndimage import distance_transform_edt
+from scipy import ndimage
 
 from agents import Run
 from agents.evaluation.fidelity import is_tuned
@@ -19,15 +20,18 @@ from experiments.figures.panels import (
     literal,
     panel_grid,
 )
-from experiments.formatting.tables import rule_count, tuned_label
+from experiments.formatting.tables import percent, rule_count, tuned_label
 from experiments.maps.choosing import AxisNames, Hold, choose_slice
 from experiments.maps.labels import axis_label, held_text
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import InputError, Rules
+from extraction.evaluation.breakdown import SHORT_LIST, check_pair, is_short_list
 from extraction.methods import method_title
+from extraction.models.model import Model
 from extraction.rules.text import plain
 from shepherd_env import Scenario
 from shepherd_env.drawing.palette import (
+    ALERT,
     INK,
     WHITE,
     action_colour,
@@ -36,8 +40,9 @@ from shepherd_env.drawing.palette import (
 from shepherd_env.errors import unknown
 
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
-_MOST_NUMBERED_RULES, _LEGEND_COLUMNS = 24, 4
+_LEGEND_COLUMNS = 4
 _FINE = 11  # places for a number, from one arrow to the next
+_LEAST_PIECE = 0.01  # of the map, for a further piece of a rule to have its number too
 
 
 def label_axes(panel: Axes, view: Slice) -> None:
@@ -59,14 +64,36 @@ def _number_rules(panel: Axes, view: Slice) -> None:
     fired[: across // 2 if view.reach else 0] = 0
     between = (abs((places * ARROWS_ACROSS + 0.5) % 1 - 0.5) < 1 / _FINE).all(axis=1)
     for number in np.unique(fired[fired > 0]).tolist():
-        depths = distance_transform_edt(np.pad(fired == number, 1))[1:-1, 1:-1].ravel()
-        if depths.max() >= 2:
-            x, y = places[(depths * np.where(between & (depths >= 3), across, 1)).argmax()]
-            text = "else" if rules.listed and number == len(rules) else str(number)
-            panel.text(
-                x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
-                fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
-            )  # fmt: skip
+        text = "else" if rules.listed and number == len(rules) else str(number)
+        pieces = ndimage.label(fired == number)[0].ravel()
+        sizes = np.bincount(pieces)[1:]
+        everywhere = ndimage.distance_transform_edt(np.pad(fired == number, 1))[1:-1, 1:-1].ravel()
+        for piece in np.flatnonzero(sizes >= min(sizes.max(), _LEAST_PIECE * across**2)):
+            depths = everywhere * (pieces == piece + 1)
+            if depths.max() >= 2:
+                x, y = places[(depths * np.where(between & (depths >= 3), across, 1)).argmax()]
+                panel.text(
+                    x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
+                    fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
+                )  # fmt: skip
+
+
+def _stripe_differences(panel: Axes, view: Slice) -> str:
+    """Stripes in the colour of the network's action. Returns a line for the title."""
+    theirs = view.network_actions
+    middles, where = (np.arange(len(theirs)) + 0.5) / len(theirs), {"transform": panel.transAxes}
+    for action in np.unique(theirs[theirs >= 0]).tolist():
+        area = middles, middles, 1.0 * (theirs == action)
+        for colour, width in (((INK, 0.6), 3.4), (action_colour(action), 2.4)):  # edged, to show up
+            stripes = panel.contourf(*area, [0.5, 2], colors="none", hatches=["//"], **where)
+            stripes.set(edgecolor=colour, linewidth=0, hatch_linewidth=width, zorder=1)
+        panel.contour(*area, [0.5], colors=ALERT, linewidths=0.7, zorder=1, **where)
+    share = float(np.mean(theirs >= 0))
+    if not share:
+        return "the network does the same all over this map"
+    return (
+        f"the network differs on {percent(share) if share >= 0.001 else 'under 0.1%'} of this map"
+    )
 
 
 def draw_map(panel: Axes, view: Slice, name: str, scenario: Scenario | None = None) -> None:
@@ -81,17 +108,18 @@ def draw_map(panel: Axes, view: Slice, name: str, scenario: Scenario | None = No
         transform=panel.transAxes,
     )
     panel.add_collection(polygons, autolim=False)
+    differing = "" if view.network is None else f"\n{_stripe_differences(panel, view)}"
     arrows = PolyCollection(view.arrows(), facecolors=INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(arrows, autolim=False)
     if view.reach:
         draw_landmarks(panel, view, scenario or Scenario())
-    if len(rules) <= _MOST_NUMBERED_RULES and (view.reach or rules.listed or not view.frame):
+    if len(rules) <= SHORT_LIST and (view.reach or rules.listed or not view.frame):
         _number_rules(panel, view)
     label_axes(panel, view)
     partial = len(patches) < len(rules) and not (view.reach or rules.listed)
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
     title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
-    panel.set_title(f"{title}: {share}{rule_count(len(rules))}", fontsize=11)
+    panel.set_title(f"{title}: {share}{rule_count(len(rules))}{differing}", fontsize=11)
 
 
 def _legend_notes(views: Sequence[Slice]) -> list[str]:
@@ -102,6 +130,10 @@ def _legend_notes(views: Sequence[Slice]) -> list[str]:
         lines.append(view.frame.map_legend)
     if any(each.rules.listed and not each.reach for each in views):
         lines.append("Earlier rules cover later ones. In the pale part, the default decides.")
+    if any(each.network is not None for each in views):
+        lines.append(
+            "Numbers are rules. In stripes the network differs: their colour is its action."
+        )
     if any(is_tuned(each.rules) for each in views):
         lines.append("Tuned rules are not a copy of the network.")
     return lines
@@ -135,6 +167,11 @@ def holding(view: Slice, most: int = 4) -> str:
     return literal(held_text(view.rules.inputs, view.held, most))
 
 
+def is_striped(rules: Rules, differences: bool | None) -> bool:
+    """Tuned rules differ from the network so widely that stripes would hide them."""
+    return is_short_list(rules) and not rules.tuned if differences is None else differences
+
+
 def rules_figure(
     rules: Rules,
     *,
@@ -142,6 +179,7 @@ def rules_figure(
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
+    network: Model | None = None,
 ) -> Figure:
     """One map of rules over two inputs, with the other inputs held fixed.
 
@@ -152,6 +190,7 @@ def rules_figure(
         hold: Values for other inputs, by name.
         field: Whether to draw the map on the field. By default, rules in the goal frame are.
         reach: How many metres of the field to show each way.
+        network: If given, the map is striped where it takes another action than the rules.
 
     Returns:
         A figure with the map and its legend.
@@ -162,9 +201,10 @@ def rules_figure(
         >>> rules = load_run("paddock").rules("ecdt", "drive")
         >>> save_figure(rules_figure(rules, hold={"centre_distance": 12}), "drive.png")
     """
-    view = choose_slice(rules, axes, hold, field, reach)
+    check_pair(rules, network)
+    view = dataclasses.replace(choose_slice(rules, axes, hold, field, reach), network=network)
     caption = textwrap.wrap(f"Holding {holding(view, 20)}", 84) if view.held else []
-    height = 7.15 + 0.18 * len(caption) + legend_height([view])
+    height = 7.15 + 0.18 * (len(caption) + (network is not None)) + legend_height([view])
     figure = Figure(figsize=(7, height), layout="constrained")
     draw_map(figure.subplots(), view, rules.method)
     if caption:
@@ -182,6 +222,7 @@ def run_figure(
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
+    differences: bool | None = None,
 ) -> Figure:
     """Maps of a run's rules: a panel for each behaviour and each rule model.
 
@@ -193,6 +234,8 @@ def run_figure(
         hold: Values for inputs, in every behaviour that has them.
         field: As in `rules_figure`.
         reach: As in `rules_figure`.
+        differences: Whether to stripe where the network takes another action. By default, lists of
+            up to 32 rules are striped, unless they were tuned.
 
     Returns:
         A figure with the maps and one legend.
@@ -215,6 +258,9 @@ def run_figure(
     for kind in kinds:
         mine = {key: value for key, value in hold.items() if key in run.networks[kind].inputs.names}
         views[kind] = [choose_slice(run.rules(n, kind), axes, mine, field, reach) for n in names]
+        for place, view in enumerate(views[kind]):
+            if is_striped(view.rules, differences):
+                views[kind][place] = dataclasses.replace(view, network=run.networks[kind])
     return _behaviours_figure(views, names, run.scenario)
 
 
@@ -223,14 +269,23 @@ def _behaviours_figure(
 ) -> Figure:
     every = [view for each in views.values() for view in each]
     rows, columns = panel_grid(len(names))
-    down, across = (1, len(views)) if columns == 1 else (len(views), 1)  # lone maps go side by side
-    height = (4.6 * rows + 0.35) * down + legend_height(every)
-    figure = Figure(figsize=(max(4.8 * columns * across, 6.4), height), layout="constrained")
-    for part, kind in zip(figure.subfigures(down, across, squeeze=False).flat, views, strict=True):
-        for place, (name, view) in enumerate(zip(names, views[kind], strict=True), 1):
-            draw_map(part.add_subplot(rows, columns, place), view, name, scenario)
-        joint = "\n" if columns == 1 else " "
-        title = f"{BEHAVIOUR_TITLES[kind]}, holding{joint}{holding(views[kind][0])}"
-        part.suptitle(title, fontsize=11 if columns == 1 else 12, wrap=True)
+    striped = any(view.network is not None for view in every)
+    alone = columns == 1  # lone maps go side by side
+    height = ((4.6 + 0.3 * striped) * rows + 0.35 + 0.15 * alone) * (1 if alone else len(views))
+    width = max(4.8 * (len(views) if alone else columns), 6.4)
+    figure = Figure(figsize=(width, height + legend_height(every)), layout="constrained")
+    titles = [f"{BEHAVIOUR_TITLES[kind]}, holding {holding(x[0])}" for kind, x in views.items()]
+    if alone:
+        for place, (title, view) in enumerate(zip(titles, every, strict=True), 1):
+            draw_map(panel := figure.add_subplot(1, len(views), place), view, names[0], scenario)
+            kind, held = title.split(" holding ", 1)
+            heading = f"{kind} holding\n{textwrap.fill(held, 52)}"
+            panel.set_title(f"{heading}\n{panel.get_title()}", fontsize=11)
+    else:
+        parts = figure.subfigures(len(views), 1, squeeze=False).flat
+        for part, title, row in zip(parts, titles, views.values(), strict=True):
+            for place, (name, view) in enumerate(zip(names, row, strict=True), 1):
+                draw_map(part.add_subplot(rows, columns, place), view, name, scenario)
+            part.suptitle(title, fontsize=12, wrap=True)
     add_legend(figure, every)
     return figure

@@ -1,13 +1,20 @@
 """Figures as text, for the terminal and the report page."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from agents import Comparison, Episode, Result
+    from agents.evaluation.gym_comparison import EnvResult
     from agents.evaluation.statistics import Difference
     from agents.evaluation.sweep import Sweep
+    from extraction import Score
 
 TUNED = "adjusted in closed loop to herd well, so they are no longer a copy of the network"
+FIDELITY = (
+    "Fidelity is the share of states in which the rules take the network's action: of the box's "
+    "volume (exact), of states drawn uniformly from it, and of those that the network visits."
+)
 
 
 class TextTable(NamedTuple):
@@ -110,6 +117,44 @@ def size_table(comparison: "Comparison") -> TextTable:
         if x.rules is not None
     ]
     return without_if_blank("fidelity,\nexact", header, rows)
+
+
+def env_tables(results: Mapping[str, "EnvResult"]) -> tuple[TextTable, TextTable]:
+    """Returns, and the size and fidelity of rules."""
+    returns, sizes = [], []
+    for file, x in results.items():
+        name = tuned_label(file, x.measurement.tuned)
+        interval = ", ".join(f"{end:.1f}" for end in x.return_interval or ())
+        mean = f"{x.mean_return:.1f}" + (f" [{interval}]" if interval else "")
+        returns.append([name, mean, difference(x.return_difference, 1, 1), percent(x.same_return)])
+        if x.rules is not None:
+            shares = x.fidelity_exact, x.fidelity, x.fidelity_visited, x.outside_box
+            sizes.append([name, figure(x.rules), *(percent(share, 2) for share in shares)])
+    fidelities = [f"fidelity,\n{kind}" for kind in ("exact", "uniform", "visited")]
+    header = ["file", "rules", *fidelities, "steps outside\nthe box"]
+    return (
+        TextTable(["file", "mean return", "minus the first", "episodes with\nits return"], returns),
+        without_if_blank("fidelity,\nexact", header, sizes),
+    )
+
+
+def score_table(scores: Mapping[str, "Score"]) -> TextTable:
+    """Without the columns that apply to no file."""
+    each = scores.values()
+    columns = {
+        "file": list(scores),
+        "rules": [figure(x.rules) for x in each],
+        "conditions\na rule": [figure(x.conditions_per_rule, 1) for x in each],
+        "accuracy,\nheld out": [percent(x.accuracy) for x in each],
+        "fidelity,\nheld out": [percent(x.fidelity_held_out) for x in each],
+        "coverage,\nheld out": [percent(x.coverage) for x in each],
+        "accuracy,\nall rows": [percent(x.accuracy_all) for x in each],
+        "fidelity,\nall rows": [percent(x.fidelity_all) for x in each],
+        "fidelity,\nuniform": [percent(x.fidelity) for x in each],
+        "outside\nthe box": [percent(x.outside_box or None) for x in each],
+    }
+    shown = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
+    return TextTable(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
 
 
 def size_notes(comparison: "Comparison") -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from extraction import Rules
 from extraction.geometry.polytope import Polytope
+from extraction.models.model import Model
 from extraction.rules.rule import restrict
 from extraction.rules.tree import Cell
 from shepherd_env import Frame
@@ -19,6 +20,7 @@ from shepherd_env.drawing.palette import (
 from shepherd_env.frames.field_map import FieldMap
 
 _LONGEST_ARROW = 0.035  # half its length, as a share of the map's side
+_CELLS = 500  # a side of the grid on which rules and network are compared
 ARROWS_ACROSS = 12  # even, so that none is on a field map's line
 
 
@@ -61,6 +63,7 @@ class Slice:
     held: Mapping[int, float]
     frame: Frame | None  # whose moves the actions are
     reach: float | None = None
+    network: Model | None = None  # to set the rules against
 
     @property
     def field_map(self) -> FieldMap | None:
@@ -87,6 +90,14 @@ class Slice:
         states = np.tile([float(self.held.get(i, 0)) for i in range(len(inputs))], (len(places), 1))
         states[:, axes] = values.clip(inputs.low[axes], inputs.high[axes])
         return states
+
+    @functools.cached_property
+    def network_actions(self) -> np.ndarray:
+        """On a square grid, from the bottom row: its action where that is not the rules', or -1."""
+        assert self.network is not None
+        states = self.states(lattice(_CELLS))
+        theirs = self.network.predict(states)
+        return np.where(theirs != self.rules.predict(states), theirs, -1).reshape(_CELLS, _CELLS)
 
     def _layers(self) -> Iterator[Cell]:
         """Each of a list's rules in full. Its disjoint cells would be many, with false edges."""

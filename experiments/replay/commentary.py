@@ -14,7 +14,10 @@ from experiments.maps.labels import input_phrases
 from experiments.maps.polygons import Slice
 from experiments.replay.network_moves import network_moves_of
 from extraction import Budget, Explainer, Explanation, InputError, Network, Rules, extract
+from extraction.evaluation.breakdown import Usage, is_short_list, usage_on
+from extraction.evaluation.measurement import Sample
 from extraction.explanations.explanation import Wording
+from extraction.models.model import Model
 from extraction.rules.rule import Condition
 from extraction.rules.text import plain
 from shepherd_env.frames import get_frame
@@ -23,6 +26,7 @@ from shepherd_env.frames.field_map import usual_reach
 DOING = {"collect": "collecting", "drive": "driving", "whole": "herding"}
 DEFAULT_TITLE = "The default"
 MOST_MAPPED_RULES = 30_000
+_MOST_STRIPED_RULES = 10_000
 _NETWORK_BUDGET = Budget(rules=300_000)
 _HEURISTIC = {
     "collect": "Head for the point behind the furthest sheep, as seen from the centre.",
@@ -30,11 +34,11 @@ _HEURISTIC = {
 }
 
 
-def _rules_of(policy: object) -> Rules | None:
+def _rules_of(policy: object, budget: Budget = _NETWORK_BUDGET) -> Rules | None:
     """A network is shown through its exact rules, where it has them and they are few enough."""
     if isinstance(policy, Network):
         with contextlib.suppress(InputError):
-            return extract(policy, "ecdt", budget=_NETWORK_BUDGET)
+            return extract(policy, "ecdt", budget=budget)
     return policy if isinstance(policy, Rules) else None
 
 
@@ -46,6 +50,8 @@ class Commentary:
         self.tuned = has_tuned_rules(controller)
         self.title = plain(tuned_label(title, self.tuned))
         self.network_moves = network_moves_of(episode, reference)
+        theirs = reference.policies if reference and self.network_moves.moves is not None else {}
+        self.networks = {name: x for name, x in theirs.items() if isinstance(x, Model)}
         field_map, seen = self.frame.field_map, episode.states[:-1]
         self.lines = field_map.lines(sensed(seen, episode.noise)) if field_map else None
         found = {name: _rules_of(policy) for name, policy in policies.items()}
@@ -59,6 +65,21 @@ class Commentary:
         share = self.network_moves.fidelity(self.episode)
         known = self.tuned and share is not None
         return f"the network's move in {percent(share, 0)} of steps" if known else None
+
+    def usage(self, behaviour: str) -> Usage | None:
+        """A list's figures on its steps in this episode, if it took any."""
+        rules, inputs = self.rules.get(behaviour), self.episode.inputs
+        steps, theirs = self.episode.behaviours == behaviour, self.network_moves.moves
+        if rules is None or not rules.listed or inputs is None or not steps.any():
+            return None
+        states = rules.inputs.batch(inputs[steps])
+        return usage_on(rules, Sample(states, None if theirs is None else theirs[steps]))
+
+    def network_rules(self, behaviour: str) -> Rules | None:
+        """What a short list's map is set against: the exact rules, if they are few enough."""
+        if not is_short_list(self.rules.get(behaviour)):
+            return None
+        return _rules_of(self.networks.get(behaviour), Budget(rules=_MOST_STRIPED_RULES))
 
     def mapped(self, behaviour: str) -> Rules | None:
         """The behaviour's rules, if they are few enough to draw at every step."""

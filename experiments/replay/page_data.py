@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.rollout.progress import counter
+from experiments.formatting.breakdowns import differences_in, share_text
 from experiments.formatting.tables import TUNED, flock_text
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.commentary import (
@@ -18,7 +19,7 @@ from experiments.replay.commentary import (
     rule_title,
     shown_conditions,
 )
-from extraction import Explanation, InputError
+from extraction import Explanation, InputError, Rules
 from extraction.explanations.explanation import Wording
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import condition_text
@@ -43,23 +44,53 @@ def _track(points: np.ndarray, metre: float) -> list[int]:
 
 def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     rules, inputs = commentary.rules[behaviour], commentary.rules[behaviour].inputs
-    policy = {
+    policy: dict[str, Any] = {
         "phrases": commentary.wordings[behaviour].phrases,
         "units": inputs.units,
         "low": inputs.low.tolist(),
         "high": inputs.high.tolist(),
     }
+    policy |= _usage(commentary, behaviour)
     if commentary.mapped(behaviour) is None:
         return policy
+    if network := commentary.network_rules(behaviour):
+        policy["network"] = _shape(network)
     if rules.listed:
         shown: Sequence[Rule] = rules.listed
-        policy["listed"] = [[rule.action, [*map(_plane, rule.conditions)]] for rule in shown]
     else:
         shortened = commentary.explainers[behaviour].shortened
         shown = [shortened(*each) for each in np.argwhere(rules.tree.winners).tolist()]
-        policy["tree"] = {name: (1 * part).tolist() for name, part in rules.tree._asdict().items()}
     conditions = [[condition_text(c, inputs, _DIGITS) for c in rule.conditions] for rule in shown]
-    return policy | {"conditions": conditions, "axes": commentary.frame.map_axes}
+    return policy | _shape(rules) | {"conditions": conditions, "axes": commentary.frame.map_axes}
+
+
+def _shape(rules: Rules) -> dict[str, Any]:
+    """What the script cuts into polygons."""
+    if rules.listed:
+        return {"listed": [[x.action, [*map(_plane, x.conditions)]] for x in rules.listed]}
+    return {"tree": {name: (1 * part).tolist() for name, part in rules.tree._asdict().items()}}
+
+
+def _usage(commentary: Commentary, behaviour: str) -> dict[str, Any]:
+    """For a list: a sentence on each rule that fires, by its number, and where it is wrong."""
+    if (usage := commentary.usage(behaviour)) is None:
+        return {}
+    uses, steps = {}, f"{DOING[behaviour]} steps"
+    for number, (share, precision) in enumerate(
+        zip(usage.shares, usage.precisions, strict=True), 1
+    ):
+        if share:
+            right = f", and makes the network's move in {share_text(precision)} of those"
+            uses[number] = (
+                f"In this episode it decides {share_text(share)} of the {steps}"
+                f"{'' if precision is None else right}."
+            )
+    if usage.fidelity is None:
+        return {"uses": uses}
+    return {
+        "uses": uses,
+        "differences": differences_in(usage, commentary.rules[behaviour], steps, "steps"),
+    }
 
 
 def _plane(condition: Condition) -> list[float]:

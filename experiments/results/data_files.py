@@ -10,6 +10,7 @@ from typing import Any
 from agents import Comparison, Result
 from agents.evaluation.sweep import Sweep
 from experiments.figures import comparison_figure, save_figure, sweep_figure
+from experiments.figures.resizing import Size
 from extraction.files.writing import PathLike, write_text
 
 FORMAT, VERSION = "shepherd-comparison", 1
@@ -58,12 +59,15 @@ def _episodes(comparison: Comparison) -> Iterator[tuple]:
             yield as_text(name), seed, int(success), steps
 
 
-def save_comparison(comparison: Comparison, folder: PathLike) -> list[Path]:
+def save_comparison(
+    comparison: Comparison, folder: PathLike, size: Size | None = None
+) -> list[Path]:
     """Write a comparison as a table, a row for each episode, JSON and a chart.
 
     Args:
         comparison: From `compare`.
         folder: Where. Files of the same names there are replaced.
+        size: The chart's width and height, in inches.
 
     Returns:
         The files' paths.
@@ -81,16 +85,17 @@ def save_comparison(comparison: Comparison, folder: PathLike) -> list[Path]:
     write_csv(episodes, _EPISODE_COLUMNS, _episodes(comparison))
     content = {"format": FORMAT, "version": VERSION} | comparison.to_dict()
     write_text(summary, json.dumps(content, indent=2) + "\n")
-    save_figure(comparison_figure(comparison), chart)
+    save_figure(comparison_figure(comparison), chart, size)
     return paths
 
 
-def save_sweep(sweep: Sweep, folder: PathLike) -> list[Path]:
+def save_sweep(sweep: Sweep, folder: PathLike, size: Size | None = None) -> list[Path]:
     """Write a sweep as a table, a row for each episode, JSON and a chart.
 
     Args:
         sweep: From `compare_across`.
         folder: Where. Files of the same names there are replaced.
+        size: The chart's width and height, in inches.
 
     Returns:
         The files' paths.
@@ -113,5 +118,5 @@ def save_sweep(sweep: Sweep, folder: PathLike) -> list[Path]:
     write_csv(episodes, (*points[0][0], *_EPISODE_COLUMNS), played)
     content = {"format": SWEEP_FORMAT, "version": SWEEP_VERSION} | sweep.to_dict()
     write_text(summary, json.dumps(content, indent=2) + "\n")
-    save_figure(sweep_figure(sweep), chart)
+    save_figure(sweep_figure(sweep), chart, size)
     return paths

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import Comparison, Controller, record
+from agents import Comparison, Controller, break_down_controller, record
 from agents.control.controller import ControllerLike
+from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
 from experiments.figures import comparison_figure
-from experiments.figures.fidelity import departure_figure, fidelity_figure
+from experiments.figures.fidelity import departure_figure, fidelity_figure, list_figure
 from experiments.figures.polytopes import BEHAVIOUR_TITLES
+from experiments.formatting.breakdowns import differences, figures_note, tuning_notes, words_table
 from experiments.formatting.tables import (
     controller_label,
     flock_text,
@@ -21,6 +23,7 @@ from experiments.formatting.tables import (
 from experiments.pages.assembly import picture_address, write_page
 from experiments.replay import save_replay
 from extraction import InputError, Rules
+from extraction.evaluation.breakdown import is_short_list
 from extraction.files.writing import PathLike
 from extraction.models.model import Model
 from shepherd_env import Scenario
@@ -69,13 +72,54 @@ def _maps(
     for behaviour, title in BEHAVIOUR_TITLES.items():
         for name, controller in controllers.items():
             rules = getattr(controller, "policies", {}).get(behaviour)
-            if isinstance(rules, Rules) and not any(map(rules.same_as, drawn)):
+            if isinstance(rules, Rules) and not (
+                is_short_list(rules) or any(map(rules.same_as, drawn))
+            ):
                 drawn.append(rules)
                 network = reference and reference.policies.get(behaviour)
                 figure = departure_figure(
                     name, rules, network if isinstance(network, Model) else None, scenario
                 )
                 yield {"title": f"{title}: {name}", "address": picture_address(figure)}
+
+
+def _short_lists(
+    comparison: Comparison, controllers: Mapping[str, ControllerLike], reference: Controller | None
+) -> Iterator[dict[str, Any]]:
+    """A section for each short list, on its own steps in the comparison's first episodes."""
+    scenario, shown = comparison.scenario, list[Rules]()
+    episodes, seed = (
+        min(len(comparison.seeds), WATCHED_EPISODES),
+        int(comparison.seeds[0]) // SEEDS_APART,
+    )
+    for name, controller in controllers.items():
+        if not isinstance(controller, Controller):
+            continue
+        policies: dict[str, Any] = controller.policies
+        new = [
+            b for b, x in policies.items() if is_short_list(x) and not any(map(x.same_as, shown))
+        ]
+        if not new:
+            continue
+        shown += [policies[behaviour] for behaviour in new]
+        label = controller_label(name, comparison[name])
+        peer = reference if reference and reference.sees_as(controller) else None
+        for behaviour, found in break_down_controller(
+            controller, scenario, episodes, reference=peer, behaviours=new, seed=seed
+        ).items():
+            network = peer and peer.policies[behaviour]
+            figure = list_figure(
+                name, found.rules, network if isinstance(network, Model) else None, scenario
+            )
+            yield {
+                "title": f"{BEHAVIOUR_TITLES[behaviour]}: {label}",
+                "glossary": controller.frame.glossary,
+                "tuning": tuning_notes(found),
+                "table": words_table(found, list(found.rules)),
+                "note": figures_note(found),
+                "differences": differences(found),
+                "address": picture_address(figure),
+            }
 
 
 def _link(
@@ -154,6 +198,7 @@ def save_report(
         links=links,
         chart=picture_address(comparison_figure(comparison)),
         fidelity=picture_address(fidelity_figure(comparison)) if has_fidelity else None,
+        lists=list(_short_lists(comparison, controllers, reference)),
         maps=list(_maps(controllers, reference, comparison.scenario)),
     )
     return folder / PAGES[0]

@@ -78,7 +78,7 @@ def held_out_by_all(models: Mapping[str, Model], table: Table) -> np.ndarray:
     return np.logical_and.reduce([table.held_out, *others])
 
 
-def _check_fit(name: str, model: Model, table: Table) -> None:
+def check_table_fit(name: str, model: Model, table: Table) -> None:
     if not isinstance(model, Model):
         raise InputError("Give networks and rules by name, from load_network and load_rules.")
     ours, theirs = model.inputs, table.inputs
@@ -141,7 +141,7 @@ def compare_on_table(
     if not models or not isinstance(table, Table):
         raise InputError("Give networks and rules by name, and a table from read_table.")
     for name, model in models.items():
-        _check_fit(name, model, table)
+        check_table_fit(name, model, table)
         check_order(model, next(iter(models.values())))
     held, (first, *_) = held_out_by_all(models, table), models
     with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # it is counted

@@ -21,6 +21,7 @@ EXPORTERS: dict[str, Callable[[ExportedRules], Iterable[str]]] = {
     "c": c_source,
 }
 _LANGUAGES = {".txt": "text", ".dot": "dot", ".gv": "dot", ".py": "python", ".c": "c"}
+TABLE_LANGUAGES = {".md": "markdown", ".tex": "latex"}  # typeset by `experiments`
 _STORED = (".json", ".npz")
 
 
@@ -49,18 +50,22 @@ class Export:
     tuned: bool = False
 
 
-def language_of(path: Path, to: str | None, digits: int | None) -> str:
+def language_of(path: Path, to: str | None, digits: int | None, tables: bool = False) -> str:
     """The language to write, which the file's suffix gives or must not contradict."""
-    suffix, choices = path.suffix.lower(), ", ".join(EXPORTERS)
-    language = _LANGUAGES.get(suffix) if to is None else to.lower()
+    languages, suffix = _LANGUAGES | TABLE_LANGUAGES, path.suffix.lower()
+    language = languages.get(suffix) if to is None else to.lower()
+    is_table = language in TABLE_LANGUAGES.values()
+    choices = ", ".join([*EXPORTERS, *(TABLE_LANGUAGES.values() if tables else ())])
     if language is None:
         raise InputError(f"{path} has no suffix that names a language. Add --to: {choices}.")
-    if language not in EXPORTERS:
+    if is_table and not tables:
+        raise InputError(f"For a {language} table, use experiments.results.save_rule_tables.")
+    if language not in EXPORTERS and not is_table:
         raise InputError(f"Rules cannot be exported to {to!r}. Choose from {choices}.")
-    if suffix in _STORED or _LANGUAGES.get(suffix, language) != language:
-        right = next(each for each, name in _LANGUAGES.items() if name == language)
+    if suffix in _STORED or languages.get(suffix, language) != language:
+        right = next(each for each, name in languages.items() if name == language)
         raise InputError(f"{path} is no name for a {language} file. End it with {right}.")
-    if digits is not None and language != "text":
+    if digits is not None and language != "text" and not is_table:
         raise InputError("Only text is rounded. Drop --digits, or export a text that was rounded.")
     return language
 

@@ -11,6 +11,7 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
 from agents import Controller, compare, load_run, record
+from experiments.formatting.breakdowns import share_text
 from experiments.replay import page_data, save_replay
 from experiments.results import save_report
 from experiments.results.report import notable_episodes
@@ -251,3 +252,35 @@ def test_the_goal_frames_map_lies_on_the_field(visit, tmp_path):
     ) and "Bearings" not in page.inner_text("body")
     page.uncheck(".overlay input")
     assert np.mean((field_pixels(page, shares) == ImageColor.getrgb(GRASS)).all(axis=1)) > 0.9
+
+
+@pytest.mark.slow
+def test_the_report_and_its_replay_say_where_a_short_list_is_wrong(visit, paddock, tmp_path):
+    rules, scenario = paddock.rules("small", "collect"), load_scenario(max_steps=30)
+    dogs, networks = {HOSTILE: Controller(rules, paddock.drive)}, paddock.network_controller
+    states = record(dogs[HOSTILE], scenario, 0).inputs.astype(float)
+    fired, same = rules.fired(states), rules.predict(states) == paddock.collect.predict(states)
+    own = fired == fired[9]
+    share, precision = share_text(own.mean()), share_text(same[own].mean())
+    page = visit(save_report(compare(dogs, scenario, 1), dogs, tmp_path, reference=networks))
+    section = page.locator("section.list")
+    row = section.locator("tbody tr").nth(fired[9] - 1).locator("td").all_text_contents()
+    assert row[1:3] == [share, precision] and HOSTILE in section.locator("h2").inner_text()
+    assert (
+        "not meant to copy" in section.inner_text() and "where the network" in section.inner_text()
+    )
+
+    page = visit(tmp_path / "typical.html", "#step=9")
+    assert f"decides {share} of the collecting steps" in page.inner_text(".use")
+    assert f"move in {precision} of those" in page.inner_text(".use")
+    canvas, said = page.locator(".map canvas"), set()
+    size = canvas.evaluate("canvas => canvas.clientWidth") - 62
+    for x, y in np.random.default_rng(0).integers(5, size - 5, (8, 2)).tolist():
+        state = states[9] * [1, 0, 1, 0] + [0, 360 * x / size - 180, 0, 180 - 360 * y / size]
+        canvas.hover(position={"x": 50 + x, "y": 8 + y})
+        theirs = paddock.collect.predict(state)
+        differs = theirs != rules.predict(state)
+        expected = f"Here the network goes {paddock.frame.moves[theirs]}." if differs else ""
+        assert page.text_content(".differs") == expected
+        said.add(differs)
+    assert len(said) == 2

@@ -5,6 +5,24 @@
 import { arrowPath, MAP_INK, MAP_WHITE, paint, pathOf } from "./dom.js";
 import { clearance, patchAt, placeOf, slicePatches, valuesAt } from "./slice.js";
 
+const STRIPE_PIXELS = 9;
+const stripeTiles = new Map();
+
+function stripes(context, colour) {
+  if (!stripeTiles.has(colour)) {
+    const tile = new OffscreenCanvas(1, STRIPE_PIXELS);
+    const pen = tile.getContext("2d");
+    pen.fillStyle = `${MAP_INK}99`;
+    pen.fillRect(0, 0, 1, 5);
+    pen.fillStyle = colour;
+    pen.fillRect(0, 1, 1, 4);
+    stripeTiles.set(colour, tile);
+  }
+  const pattern = context.createPattern(stripeTiles.get(colour), "repeat");
+  pattern.setTransform(new DOMMatrix().rotate(-45));
+  return pattern;
+}
+
 export class Chart {
   /** Null if the step has no map. */
   static at(side, step) {
@@ -15,6 +33,31 @@ export class Chart {
   constructor(side, policy, step) {
     Object.assign(this, { side, policy, step, patches: slicePatches(policy, side.inputs[step]) });
     this.mirrors = side.lines ? [1, -1] : [1];
+    const { axes, low, high, network } = policy;
+    this.theirs = network
+      ? slicePatches(Object.assign(network, { axes, low, high }), side.inputs[step])
+      : [];
+  }
+
+  /** The network's patch at a point of the box, if the page has the network. */
+  networkAt([across, up]) {
+    const place = placeOf(this.policy, [across, this.side.lines ? Math.abs(up) : up]);
+    return this.theirs.length ? patchAt(this.theirs, place) : null;
+  }
+
+  /** Where the network makes another move than `patch`, stripes in the colour of that move. */
+  paintStripes(context, toPixels, patch) {
+    const areas = new Map();
+    for (const other of this.theirs.filter(({ action }) => action !== patch.action)) {
+      if (!areas.has(other.action)) areas.set(other.action, new Path2D());
+      areas.get(other.action).addPath(this.outline(other, toPixels));
+    }
+    context.save();
+    context.clip(this.outline(patch, toPixels));
+    for (const [action, area] of areas) {
+      paint(context, area, stripes(context, this.side.actions[action].colour));
+    }
+    context.restore();
   }
 
   dogAt(step) {
@@ -50,6 +93,7 @@ export class Chart {
     for (const patch of this.patches) {
       const fill = actions[patch.action][patch.isDefault && !lines ? "pale" : "colour"];
       paint(context, this.outline(patch, toPixels), fill, lit ? MAP_WHITE : fill, edge);
+      if (lit && this.theirs.length) this.paintStripes(context, toPixels, patch);
       if (patch === lit && listed) light();
     }
     if (lit && listed) {

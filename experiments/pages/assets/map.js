@@ -57,11 +57,13 @@ export class MapView {
     const { rule, action, isDefault } = patch;
     const { conditions, listed } = this.chart.policy;
     const move = this.side.actions[action];
+    const theirs = this.side.actions[this.chart.networkAt(this.valuesOf(shares))?.action ?? action];
     const name = isDefault ? "The default" : `Rule ${counted(rule)}`;
     this.tip.replaceChildren(
       element("h3", "", badge(move, this.side), ` ${name}: ${move.name}`),
       element("div", "conditions", ...ruleLines(conditions[rule - 1], move, isDefault)),
       element("div", "faint", listed && rule > 1 ? "Where no earlier rule holds." : ""),
+      element("div", "differs", theirs === move ? "" : `Here the network goes ${theirs.name}.`),
     );
     this.tip.style.top = `${this.canvas.offsetTop + offsetY + 18}px`;
   }
@@ -89,7 +91,7 @@ export class MapView {
 
   caption(step) {
     const { side } = this;
-    const { phrases, axes, listed } = this.chart.policy;
+    const { phrases, axes, listed, network } = this.chart.policy;
     const held = phrases.flatMap((phrase, input) =>
       axes.includes(input) ? [] : [`${phrase} at ${side.reasons[step].values[input]}`],
     );
@@ -98,7 +100,8 @@ export class MapView {
       : "The dot is now.";
     const pale = side.lines ? "" : ", and the pale part is the default's";
     const order = listed ? ` Earlier rules cover later ones${pale}.` : "";
-    return `With ${held.join(" and ")}. ${dot}${order} Point at a polygon for its rule.`;
+    const striped = network ? " In stripes the network differs: their colour is its move." : "";
+    return `With ${held.join(" and ")}. ${dot}${order}${striped} Point at a polygon for its rule.`;
   }
 
   drawChart(context, step) {

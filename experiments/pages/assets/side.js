@@ -6,7 +6,7 @@ import { FieldView } from "./field.js";
 import { MapView } from "./map.js";
 import { TimelineView } from "./timeline.js";
 
-const MOST_LISTED = 12; // a list of up to this many rules is shown whole
+const MOST_LISTED = 16; // a list of up to this many rules is shown whole
 
 export function outcomeOf(side) {
   const ending = side.success ? "succeeds" : "runs out of time";
@@ -16,6 +16,11 @@ export function outcomeOf(side) {
 
 function isShortList(policy) {
   return policy.listed?.length <= MOST_LISTED;
+}
+
+/** Whether it can stand open without pushing the timeline off the screen. */
+function isBrief(policy) {
+  return isShortList(policy) && policy.conditions.flat().length <= MOST_LISTED;
 }
 
 export function moveOf(side, step) {
@@ -35,8 +40,18 @@ export class SideView {
     this.part(".significance").hidden = !side.significance;
     this.part(".overlay").hidden = !side.lines;
     this.part(".overlay input").addEventListener("change", player.redraw);
-    this.part("details").open = Object.values(side.policies).every(isShortList);
+    this.part("details").open = Object.values(side.policies).every(isBrief);
     this.listRules();
+    this.listDifferences();
+  }
+
+  listDifferences() {
+    for (const { differences } of Object.values(this.side.policies)) {
+      if (!differences) continue;
+      const [heading, sentences] = differences;
+      const items = sentences.map((sentence) => element("li", "", sentence));
+      this.part(".differences").append(element("h3", "", heading), element("ul", "", ...items));
+    }
   }
 
   part(selector) {
@@ -114,11 +129,12 @@ export class SideView {
 
   drawReasons(step) {
     const { side } = this;
-    const { headline, precedence, values, ranges, margin, change } = side.reasons[step];
+    const { rule, headline, precedence, values, ranges, margin, change } = side.reasons[step];
     const action = side.actions[side.moves?.[step]];
     const heading = { colour: "var(--no-action)", arrow: unitVector(side.headings[step]) };
     this.part(".headline .badge").replaceWith(badge(action ?? heading, side));
     this.part(".precedence").textContent = precedence ?? "";
+    this.part(".use").textContent = side.policies[side.behaviours[step]]?.uses?.[rule] ?? "";
     this.part(".words").textContent = headline;
     const theirs = side.actions[side.networkMoves?.[step]] ?? action;
     this.part(".notice").textContent =

@@ -1,0 +1,114 @@
+"""Rules, and where they differ from their network, as sentences: in a frame's words, if any."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from extraction import Inputs, Rules
+from extraction.evaluation.breakdown import Disagreement
+from extraction.evaluation.subgroups import Range
+from extraction.rules.rule import Condition, Rule
+from extraction.rules.text import condition_text, number_text, plain, rule_lines, with_unit
+from shepherd_env.frames import Input
+from shepherd_env.frames.registry import frame_with_inputs, frame_with_moves
+
+AS_IT_RUNS = 12  # digits
+Known = tuple[Input, ...]
+
+
+def known_inputs(inputs: Inputs) -> Known:
+    """A frame's words for these inputs, or none."""
+    found = frame_with_inputs(inputs.names)
+    return found[0].inputs[found[1]] if found else ()
+
+
+def _noun(known: Input) -> str:
+    return known.short_phrase or known.phrase
+
+
+def _template(known: Input) -> str:
+    return known.clause or f"{_noun(known)} is {{}}"
+
+
+def _clause(condition: Condition, rules: Rules, inputs: Known, digits: int) -> str:
+    """The condition solved for the input that `shepherd show` puts first."""
+    weights, spans = np.array(condition.weights), rules.inputs.high - rules.inputs.low
+    if not weights.any():
+        return condition_text(condition, rules.inputs, digits)
+    lead, *others = (i for i in np.argsort(-abs(weights) * spans, kind="stable") if weights[i])
+    template = _template(inputs[lead])
+    scale, bound = weights[lead], condition.bound / weights[lead]
+    above = (condition.op == ">") == (scale > 0)
+    if bound < 0 and inputs[lead].negated_clause:
+        template = inputs[lead].negated_clause
+        scale, bound, above = -scale, -bound, not above
+    limit = number_text(bound, digits, spans[lead])
+    amount = with_unit(limit, inputs[lead].unit) if bound or not others else ""
+    for i in sorted(others, key=lambda i: weights[i] / scale > 0):  # sums before differences
+        factor, noun = -weights[i] / scale, _noun(inputs[i])
+        noun = noun.replace("the dog's", "its") if template.startswith("the dog ") else noun
+        times = "" if abs(factor) == 1 else f"{number_text(abs(factor), digits)} × "
+        amount += f" {'+' if factor > 0 else '-'} {times}{noun}"
+    amount = "-" + amount[3:] if amount.startswith(" - ") else amount.removeprefix(" + ")
+    words = ("less than", "more than") if condition.op == ">" else ("at most", "at least")
+    return template.format(f"{words[bool(above)]} {f'({amount})' if others else amount}")
+
+
+def _with_one_subject(clauses: Sequence[str]) -> list[str]:
+    """Clauses that all have one subject name it once."""
+    if len({clause.partition(" is ")[0] for clause in clauses}) != 1:
+        return list(clauses)
+    return [clauses[0], *(clause.partition(" is ")[2] or clause for clause in clauses[1:])]
+
+
+def clauses_of(rule: Rule, rules: Rules, inputs: Known, digits: int = AS_IT_RUNS) -> list[str]:
+    """Each condition: in the words of `inputs` or, with none, as `shepherd show` prints it."""
+    if not inputs:
+        return [line[4:] for line in rule_lines(rule, rules, digits)[:-1]]
+    return _with_one_subject([_clause(each, rules, inputs, digits) for each in rule.conditions])
+
+
+def in_words(rules: Rules, inputs: Known | None = None, digits: int = AS_IT_RUNS) -> list[str]:
+    """One numbered sentence for each rule. `inputs` are by default those of the rules' frame."""
+    inputs = known_inputs(rules.inputs) if inputs is None else inputs
+    return [f"{rule.number}. {sentence(rule, rules, inputs, digits)}" for rule in rules]
+
+
+def sentence(rule: Rule, rules: Rules, inputs: Known, digits: int, joint: str = " ") -> str:
+    """`joint` comes before each "and"."""
+    clauses, action = clauses_of(rule, rules, inputs, digits), plain(rules.actions[rule.action])
+    default = "Otherwise" if 1 < rule.number == len(rules) else "Always"
+    opening = f"If {f'{joint}and '.join(clauses)}," if clauses else default
+    return f"{opening} {'go' if frame_with_moves(rules.actions) else 'choose'} {action}."
+
+
+def _range_clause(span: Range, inputs: Inputs) -> str:
+    position, low, high = span
+    if not inputs.numeric[position]:
+        weights = tuple(np.eye(1, len(inputs), position)[0])
+        return condition_text(Condition(weights, ">" if low else "<=", 0.5), inputs)
+    known = known_inputs(inputs)
+    template = _template(known[position]) if known else "{}"
+    negated = known[position].negated_clause if known else ""
+    if negated and high is not None and high <= 0:
+        template, low, high = negated, -high, None if low is None else -low
+    elif negated and low is not None and low < 0 and high is None:
+        template, low, high = negated, None, -low
+    elif negated and low is not None and low < 0:  # "from 3 m in front of the flock to 5 m behind"
+        sides = [(negated, -low), (template, high)]
+        first, second = (x.format(with_unit(f"{y:.12g}", inputs.units[position])) for x, y in sides)
+        if (subject := first.partition(" is ")[0]) == second.partition(" is ")[0]:
+            return f"{first.replace(' is ', ' is from ', 1)} to{second[len(subject) + 3 :]}"
+    if negated and (low, high) == (0, None):  # simply behind, or in front
+        template = template.replace("{} ", "")
+    ends = [f"{end + 0.0:.12g}" for end in (low, high) if end is not None]
+    amount = " to ".join(dict.fromkeys(ends))
+    opening = "at most " if low is None else "at least " if high is None else ""
+    clause = template.format(opening + with_unit(amount, inputs.units[position]))
+    return clause if known else f"{plain(inputs.names[position])} is {clause}"
+
+
+def place_in_words(group: Disagreement, inputs: Inputs) -> str:
+    """Such as "the dog is 3 to 8 m behind the stray and at most 2 m off the line"."""
+    clauses = [_range_clause(each, inputs) for each in sorted(group.ranges, key=lambda x: x.input)]
+    return " and ".join(_with_one_subject(clauses) if known_inputs(inputs) else clauses)
