@@ -34,11 +34,11 @@ def test_no_files_import_each_other_even_for_types():
         ),
         (
             "extraction",
-            "Agreement Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Extraction Fit InputError Inputs Layer LocalExplainer LocalExplanation Measurement Network OutsideBoxWarning Proof Property Rules Schedule Score Table certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit hidden_rules input_significance load_model load_network load_properties load_rules read_table",
+            "Agreement Breakdown Budget BudgetError Decision Effort Ensemble Equivalence Explainer Explanation Export Extraction Fit InputError Inputs Layer LocalExplainer LocalExplanation Measurement Network OutsideBoxWarning Proof Property Rules Schedule Score Table break_down certify_equivalent certify_property compare_on_table explain export_rules extract fidelity fit hidden_rules input_significance load_model load_network load_properties load_rules read_table",
         ),
         (
             "agents",
-            "Comparison Controller Distillation Episode Heuristic Result Run SB3VecEnv Sweep compare compare_across compare_in_env distill distill_in_env distill_run export_controller extract_network extract_run import_run load_run pair_properties record train",
+            "Comparison Controller Distillation Episode Heuristic Result Run SB3VecEnv Sweep break_down_controller break_down_in_env compare compare_across compare_in_env distill distill_in_env distill_run export_controller extract_network extract_run import_run load_run pair_properties record train",
         ),
         (
             "experiments.figures",
@@ -46,7 +46,10 @@ def test_no_files_import_each_other_even_for_types():
         ),
         ("experiments.study", "run_study"),
         ("experiments.replay", "save_replay watch"),
-        ("experiments.results", "save_comparison save_report save_sweep"),
+        (
+            "experiments.results",
+            "save_comparison save_report save_rule_tables save_sweep save_tables",
+        ),
     ],
 )
 def test_the_public_names_are_the_promised_ones(module, promised):

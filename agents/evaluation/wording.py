@@ -91,12 +91,13 @@ def _range_clause(span: Range, inputs: Inputs) -> str:
     template = _template(known[position]) if known else "{}"
     negated = known[position].negated_clause if known else ""
     if negated and high is not None and high <= 0:
-        template, low, high = negated, -high, None if low is None else -low
+        template, (low, high) = negated, (-high, None if span.low is None else -span.low)
     elif negated and low is not None and low < 0 and high is None:
         template, low, high = negated, None, -low
     elif negated and low is not None and low < 0:  # "from 3 m in front of the flock to 5 m behind"
-        sides = [(negated, -low), (template, high)]
-        first, second = (x.format(with_unit(f"{y:.12g}", inputs.units[position])) for x, y in sides)
+        unit = inputs.units[position]
+        first = negated.format(with_unit(f"{-low:.12g}", unit))
+        second = template.format(with_unit(f"{high:.12g}", unit))
         if (subject := first.partition(" is ")[0]) == second.partition(" is ")[0]:
             return f"{first.replace(' is ', ' is from ', 1)} to{second[len(subject) + 3 :]}"
     if negated and (low, high) == (0, None):  # simply behind, or in front

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -81,7 +82,8 @@ def _number_rules(panel: Axes, view: Slice) -> None:
 def _stripe_differences(panel: Axes, view: Slice) -> str:
     """Stripes in the colour of the network's action. Returns a line for the title."""
     theirs = view.network_actions
-    middles, where = (np.arange(len(theirs)) + 0.5) / len(theirs), {"transform": panel.transAxes}
+    middles = (np.arange(len(theirs)) + 0.5) / len(theirs)
+    where: dict[str, Any] = {"transform": panel.transAxes}
     for action in np.unique(theirs[theirs >= 0]).tolist():
         area = middles, middles, 1.0 * (theirs == action)
         for colour, width in (((INK, 0.6), 3.4), (action_colour(action), 2.4)):  # edged, to show up

@@ -90,7 +90,7 @@ def differences(found: Breakdown) -> list[tuple[str, list[str]]]:
     if found.box.fidelity is None:
         return []
     rules, observed = found.rules, found.observed
-    box = differences_in(found.box, rules, "box", "states", observed and _IN_THE_BOX)
+    box = differences_in(found.box, rules, "box", "states", _IN_THE_BOX if observed else None)
     return [differences_in(observed, rules, found.unit, found.unit), box] if observed else [box]
 
 

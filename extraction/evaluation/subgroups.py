@@ -48,10 +48,13 @@ def _best_range(
     """The score and the ends of the best range of one input. Of equals, the widest."""
     ends = _round_ends(values[members]) if numeric else np.array([0.0, 1.0])
     lows, highs = np.r_[-np.inf, ends], np.r_[np.inf, ends[::-1]]
-    held, found = (
-        np.searchsorted(each, highs, "right") - np.searchsorted(each, lows)[:, None]
-        for each in (np.sort(values), np.sort(values[members]))
-    )
+
+    def counts(some: np.ndarray) -> np.ndarray:
+        """How many lie in each range, by its low end and its high one."""
+        some = np.sort(some)
+        return some.searchsorted(highs, "right") - some.searchsorted(lows)[:, None]
+
+    held, found = counts(values), counts(values[members])
     scores = found * (found >= _LEAST_RECALL * total) / (_RECALL_WEIGHT * total + held.clip(0))
     closed = np.isfinite(lows)[:, None].astype(int) + np.isfinite(highs)
     i, j = np.unravel_index((scores * (1 - _LEAST_GAIN / 2) ** closed).argmax(), scores.shape)
