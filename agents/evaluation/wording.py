@@ -1,11 +1,11 @@
 """Rules, and where they differ from their network, as sentences: in a frame's words, if any."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from extraction import Inputs, Rules
-from extraction.evaluation.breakdown import Disagreement
 from extraction.evaluation.subgroups import Range
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import condition_text, number_text, plain, rule_lines, with_unit
@@ -91,9 +91,9 @@ def _range_clause(span: Range, inputs: Inputs) -> str:
     template = _template(known[position]) if known else "{}"
     negated = known[position].negated_clause if known else ""
     if negated and high is not None and high <= 0:
-        template, (low, high) = negated, (-high, None if span.low is None else -span.low)
+        template, low, high = negated, -high, None if low is None else -low
     elif negated and low is not None and low < 0 and high is None:
-        template, low, high = negated, None, -low
+        template, high, low = negated, -low, None
     elif negated and low is not None and low < 0:  # "from 3 m in front of the flock to 5 m behind"
         unit = inputs.units[position]
         first = negated.format(with_unit(f"{-low:.12g}", unit))
@@ -109,7 +109,10 @@ def _range_clause(span: Range, inputs: Inputs) -> str:
     return clause if known else f"{plain(inputs.names[position])} is {clause}"
 
 
-def place_in_words(group: Disagreement, inputs: Inputs) -> str:
+def place_in_words(ranges: Sequence[Range], inputs: Inputs) -> str:
     """Such as "the dog is 3 to 8 m behind the stray and at most 2 m off the line"."""
-    clauses = [_range_clause(each, inputs) for each in sorted(group.ranges, key=lambda x: x.input)]
-    return " and ".join(_with_one_subject(clauses) if known_inputs(inputs) else clauses)
+    clauses = [_range_clause(each, inputs) for each in sorted(ranges, key=lambda x: x.input)]
+    if known_inputs(inputs):
+        runs = itertools.groupby(clauses, lambda clause: clause.partition(" is ")[0])
+        clauses = [clause for _, run in runs for clause in _with_one_subject(list(run))]
+    return " and ".join(clauses)

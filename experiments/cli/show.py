@@ -24,6 +24,9 @@ def show(
     rule: Annotated[int | None, typer.Option(help="Print only the rule with this number.")] = None,
     limit: Annotated[int, typer.Option(min=0, help="The most rules to print; 0 for all.")] = 20,
     digits: Annotated[int, typer.Option(min=1, max=17, help="Significant digits.")] = 4,
+    hidden: Annotated[
+        bool, typer.Option("--hidden", help="Print the hidden-layer rules that a C-Net came from.")
+    ] = False,
     network: breakdown_options.NetworkFile = None,
     *,
     states: breakdown_options.States,
@@ -33,14 +36,16 @@ def show(
 ) -> None:
     """Print rules in their inputs' names and units, and where a short list is wrong."""
     from agents import load_run
-    from extraction import load_rules
+    from extraction import hidden_rules, load_rules
     from extraction.evaluation.breakdown import is_short_list
 
+    if hidden:
+        options.refuse_unused({"network": network, **states, **reading}, "rules over the inputs")
     found = {}
     with Output(as_json), progress_bar("Measuring"):
         if options.is_file(source):
             models = {source: (rules := load_rules(source))}
-            if is_short_list(rules) or network or states or reading:
+            if not hidden and (is_short_list(rules) or network or states or reading):
                 peer = breakdown_options.network_for(Path(source), network, reading)
                 found[source] = breakdown_options.of_file(rules, peer, states, seed)
         else:
@@ -48,8 +53,11 @@ def show(
             run = load_run(source)
             names = [behaviour] if behaviour else run.networks
             models = {name: run.rules(method, name) for name in names}
-            if wanted := {name: x for name, x in models.items() if states or is_short_list(x)}:
+            wanted = {name: x for name, x in models.items() if states or is_short_list(x)}
+            if wanted and not hidden:
                 found = breakdown_options.of_run(run, wanted, method, episodes, seed)
+    if hidden:
+        models = {name: hidden_rules(rules) for name, rules in models.items()}
     with Output(as_json) as output:
         chosen = {
             name: list(itertools.islice(rules, limit or None))
@@ -89,16 +97,17 @@ def _content(
     rules: "Rules", chosen: list["Rule"], found: "Breakdown | None", digits: int
 ) -> dict[str, Any]:
     from agents.evaluation.wording import known_inputs, sentence
-    from experiments.formatting.breakdowns import differences
+    from experiments.formatting.breakdowns import findings
 
     entries = [dataclasses.asdict(each) for each in chosen]
     content = rules.inputs.labels() | {"actions": rules.actions, "count": len(rules)}
     if found is None:
-        return content | {"rules": entries, "breakdown": None, "differences": None}
+        return content | {"rules": entries, "breakdown": None, "habits": None, "differences": None}
     for entry, each in zip(entries, chosen, strict=True):
         entry["words"] = sentence(each, rules, known_inputs(rules.inputs), digits)
         for prefix, usage in (("", found.observed), ("box_", found.box)):
             entry[f"{prefix}share"] = usage and usage.shares[each.number - 1]
             entry[f"{prefix}precision"] = usage and usage.precisions[each.number - 1]
-    told = [text for _, sentences in differences(found) for text in sentences]
-    return content | {"rules": entries, "breakdown": found.to_dict(), "differences": told}
+    (_, habits), *others = findings(found)
+    told = {"habits": habits, "differences": [text for _, texts in others for text in texts]}
+    return content | {"rules": entries, "breakdown": found.to_dict()} | told

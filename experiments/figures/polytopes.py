@@ -134,7 +134,8 @@ def _legend_notes(views: Sequence[Slice]) -> list[str]:
         lines.append("Earlier rules cover later ones. In the pale part, the default decides.")
     if any(each.network is not None for each in views):
         lines.append(
-            "Numbers are rules. In stripes the network differs: their colour is its action."
+            "Numbers are rules. Red outlines mark where the network differs.\n"
+            "The stripes in them have the colour of its action."
         )
     if any(is_tuned(each.rules) for each in views):
         lines.append("Tuned rules are not a copy of the network.")
@@ -144,7 +145,7 @@ def _legend_notes(views: Sequence[Slice]) -> list[str]:
 def legend_height(views: Sequence[Slice]) -> float:
     """In inches."""
     rows = math.ceil(max(len(view.rules.actions) for view in views) / _LEGEND_COLUMNS)
-    return 0.43 + 0.22 * (rows + len(_legend_notes(views)))
+    return 0.43 + 0.22 * (rows + len("\n".join(_legend_notes(views)).splitlines()))
 
 
 def add_legend(figure: Figure, views: Sequence[Slice]) -> None:

@@ -8,7 +8,7 @@ from tabulate import tabulate
 from agents.evaluation.wording import known_inputs, place_in_words, sentence
 from experiments.formatting.tables import TextTable, percent
 from extraction import Breakdown, Rules
-from extraction.evaluation.breakdown import Disagreement, Usage
+from extraction.evaluation.breakdown import NUDGE, Disagreement, Habit, Usage
 from extraction.rules.rule import Rule
 from extraction.rules.text import DIGITS, plain
 from shepherd_env.frames.registry import frame_with_moves
@@ -16,6 +16,7 @@ from shepherd_env.frames.registry import frame_with_moves
 _NOT_A_COPY = "These rules were tuned in closed loop, and are not meant to copy the network."
 _LEAST_SHARE = 0.0005  # that rounds to 0.1%
 _IN_THE_BOX = 2  # groups that are told, after those of the steps or rows
+_TELLING_RATE = 0.25  # below it, ranges say less of a group than that it lies along a border
 _WIDTH = 100
 
 
@@ -52,22 +53,52 @@ def figures_note(found: Breakdown) -> str:
     return f"{meaning}. {note}"
 
 
-def _group_text(group: Disagreement, rules: Rules, whole: str, unit: str) -> str:
-    verb = "goes" if frame_with_moves(rules.actions) else "chooses"
-    mine, theirs = (
-        f"{verb} {plain(rules.actions[x])}" for x in (group.action, group.network_action)
+def _mostly(share: float) -> str:
+    return "only" if share == 1 else f"mostly ({percent(share, 0)})"
+
+
+def _rate(group: Disagreement | Habit) -> str:
+    return percent(group.rate_in_ranges, 0) if group.rate_in_ranges >= 0.01 else "under 1%"
+
+
+def _doing(rules: Rules, action: int) -> str:
+    return (
+        f"{'goes' if frame_with_moves(rules.actions) else 'chooses'} {plain(rules.actions[action])}"
     )
+
+
+def _group_text(group: Disagreement, rules: Rules, whole: str, unit: str) -> str:
+    mine, theirs = _doing(rules, group.action), _doing(rules, group.network_action)
     is_default = rules.listed and group.rule == len(rules)
     name = f"Rule {group.rule:,}{' (the default)' if is_default else ''}"
     text = f"{name} {mine} where the network {theirs}, in {share_text(group.share)} of the {whole}"
-    rate = percent(group.rate_in_ranges, 0) if group.rate_in_ranges >= 0.01 else "under 1%"
+    if group.rate_in_ranges < _TELLING_RATE and (near := group.near_misses or 0) > 2 / 3:
+        return (
+            f"{text}: {_mostly(near)} at a border, where moving one input by {NUDGE:.0%} of its "
+            "range would make them agree."
+        )
     if not group.ranges:
-        return f"{text}. That is {rate} of this rule's {unit}."
-    most = "only" if group.share_in_ranges == 1 else f"mostly ({percent(group.share_in_ranges, 0)})"
+        return f"{text}. That is {_rate(group)} of this rule's {unit}."
     return (
-        f"{text}: {most} when {place_in_words(group, rules.inputs)}. "
-        f"There the network {theirs} in {rate} of this rule's {unit}."
+        f"{text}: {_mostly(group.share_in_ranges)} when {place_in_words(group.ranges, rules.inputs)}. "
+        f"There the network {theirs} in {_rate(group)} of this rule's {unit}."
     )
+
+
+def _habit_text(habit: Habit, rules: Rules, whole: str) -> str:
+    text = f"It {_doing(rules, habit.action)} in {share_text(habit.share)} of the {whole}"
+    if not habit.ranges:
+        return f"{text}."
+    place = place_in_words(habit.ranges, rules.inputs)
+    return f"{text}: {_mostly(habit.share_in_ranges)} when {place}. There it does so {_rate(habit)} of the time."
+
+
+def findings(found: Breakdown) -> list[tuple[str, list[str]]]:
+    """Headings with their sentences: what the rules do, in short, and then their `differences`."""
+    usage, whole = (found.observed, found.unit) if found.observed else (found.box, "box")
+    subject = "dog" if frame_with_moves(found.rules.actions) else found.rules.kind
+    habits = [_habit_text(each, found.rules, whole) for each in usage.habits]
+    return [(f"What the {subject} does, in short:", habits), *differences(found)]
 
 
 def differences_in(
@@ -125,7 +156,7 @@ def comment_lines(found: Breakdown, chosen: list[Rule], digits: int) -> Iterator
     table = [header, ruled, *rows]  # as rows, since tabulate pads a header
     lines = tabulate(table, tablefmt="plain", colalign=sides, disable_numparse=True).splitlines()
     lines += ["", *_wrapped(" ".join([figures_note(found), *tuning_notes(found)]))]
-    for heading, sentences in differences(found):
+    for heading, sentences in findings(found):
         lines += ["", *_wrapped(heading)]
         lines += [line for each in sentences for line in _wrapped(f"- {each}", indent="  ")]
     return (f"# {line}".rstrip() for line in lines)

@@ -12,7 +12,7 @@ from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
 from experiments.figures import comparison_figure
 from experiments.figures.fidelity import departure_figure, fidelity_figure, list_figure
 from experiments.figures.polytopes import BEHAVIOUR_TITLES
-from experiments.formatting.breakdowns import differences, figures_note, tuning_notes, words_table
+from experiments.formatting.breakdowns import figures_note, findings, tuning_notes, words_table
 from experiments.formatting.tables import (
     controller_label,
     flock_text,
@@ -117,7 +117,8 @@ def _short_lists(
                 "tuning": tuning_notes(found),
                 "table": words_table(found, list(found.rules)),
                 "note": figures_note(found),
-                "differences": differences(found),
+                "compared": found.box.fidelity is not None,
+                "findings": findings(found),
                 "address": picture_address(figure),
             }
 

@@ -8,7 +8,7 @@ from agents import Comparison, Sweep
 from agents.evaluation.gym_comparison import EnvResult
 from agents.evaluation.wording import AS_IT_RUNS, clauses_of, known_inputs
 from experiments.formatting import tables
-from experiments.formatting.breakdowns import differences, figures_note, figures_table, tuning_notes
+from experiments.formatting.breakdowns import figures_note, figures_table, findings, tuning_notes
 from experiments.formatting.typesetting import Sheet, cells, latex_file, markdown
 from extraction import Breakdown, Export, InputError, Score
 from extraction.export import TABLE_LANGUAGES, language_of
@@ -119,7 +119,7 @@ def _rule_sheet(name: str, found: Breakdown, digits: int, words: bool) -> Sheet:
     reading += [frame[0].glossary] if frame else []
     reading += [f"Inputs: {'; '.join(box_ranges(rules.inputs))}."]
     notes = [" ".join(reading), figures_note(found), *tuning_notes(found)]
-    notes += [text for heading, told in differences(found) for text in (heading, *told)]
+    notes += [text for heading, told in findings(found) for text in (heading, *told)]
     title = f"{plain(name)}: " * bool(name) + f"{len(rules):,} {plain(rules.method)} rule"
     header = ["rule", "if", "then", *figures.header]
     return Sheet("", title + "s" * (len(rules) > 1), header, rows, notes, words=3, wrapped=1)

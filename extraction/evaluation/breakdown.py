@@ -2,13 +2,19 @@
 
 import dataclasses
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError, OutsideBoxWarning
-from extraction.evaluation.measurement import FIDELITY_STATES, Sample, evaluation_states
+from extraction.evaluation.measurement import (
+    FIDELITY_STATES,
+    Sample,
+    evaluation_states,
+    fidelity_on,
+)
 from extraction.evaluation.subgroups import Range, describe, within
 from extraction.evaluation.table_scores import check_table_fit, held_out_by_all
 from extraction.models.model import Model, check_order
@@ -17,6 +23,8 @@ from extraction.tables.table import Table
 
 SHORT_LIST = 32  # the most rules that are broken down unasked
 _MOST_GROUPS = 5
+NUDGE = 0.01  # of an input's range
+_MOST_NUDGED = 20_000_000  # numbers
 
 
 def is_short_list(policy: object) -> bool:
@@ -34,6 +42,18 @@ class Disagreement:
     ranges: tuple[Range, ...]  # where they lie, if some inputs set them apart
     share_in_ranges: float  # of these states
     rate_in_ranges: float  # of the rule's states within the ranges, the share that are these
+    near_misses: float | None  # the share in which a `NUDGE` of one input makes the rules agree
+
+
+@dataclasses.dataclass(frozen=True)
+class Habit:
+    """The states in which the rules take one action."""
+
+    action: int
+    share: float  # of all the states
+    ranges: tuple[Range, ...]
+    share_in_ranges: float  # of these states
+    rate_in_ranges: float  # of all states within the ranges, the share that are these
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,17 +65,21 @@ class Usage:
     shares: tuple[float, ...]
     precisions: tuple[float | None, ...]  # None too for a rule that never fires
     disagreements: tuple[Disagreement, ...]  # the largest few, largest first
+    habits: tuple[Habit, ...]  # the commonest few actions, commonest first
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Breakdown:
     """Each rule's share of the states and its precision, and where rules and network differ.
 
-    `observed` and `box` each have `states`, `fidelity`, `shares`, `precisions` and `disagreements`.
-    Rule n is at position n - 1. Its precision is the share of its states in which the network takes
-    its action. A disagreement has a `rule`, its `action`, the `network_action`, its `share` of all
-    states, and the `ranges` of inputs that set it apart. `share_in_ranges` of it lies in them, and
-    there it makes up `rate_in_ranges` of the rule's states.
+    `observed` and `box` each have `states`, `fidelity`, `shares`, `precisions`, `disagreements` and
+    `habits`. Rule n is at position n - 1. Its precision is the share of its states in which the
+    network takes its action.
+
+    A disagreement has a `rule`, its `action`, the `network_action`, its `share` of all states, and
+    the `ranges` of inputs that set it apart. `share_in_ranges` of it lies in them, and there it
+    makes up `rate_in_ranges` of the rule's states. In `near_misses` of it, moving one input by 1%
+    of its range makes the rules agree. A habit places all the states of one `action` likewise.
 
     Attributes:
         rules: What was measured.
@@ -88,46 +112,65 @@ class Breakdown:
         content: dict[str, Any] = {"unit": self.unit, "source": self.source}
         for name, usage in (("observed", self.observed), ("box", self.box)):
             content[name] = usage and dataclasses.asdict(usage)
-            for group in content[name]["disagreements"] if usage else ():
+            for group in content[name]["disagreements"] + content[name]["habits"] if usage else ():
                 group["ranges"] = [each._asdict() for each in group["ranges"]]
         return content
 
 
-def _disagreements(rules: Rules, sample: Sample, fired: np.ndarray) -> tuple[Disagreement, ...]:
-    states, theirs, _ = sample
-    assert theirs is not None
-    wrong, groups = (rules.predict(states) != theirs) & (fired > 0), []
+def _placed(
+    rules: Rules, states: np.ndarray, members: np.ndarray
+) -> tuple[tuple[Range, ...], float, float]:
+    """Ranges, the share of the members in them, and the share of their states that are members."""
+    inside = within(ranges := describe(states, members, rules.inputs), states)
+    return ranges, float(inside[members].mean()), float(members[inside].mean())
+
+
+def _near_misses(rules: Rules, states: np.ndarray, wanted: int) -> float | None:
+    inputs, near = rules.inputs, np.zeros(len(states), bool)
+    if states.size * len(inputs) > _MOST_NUDGED:
+        return None
+    for nudge in np.diag(NUDGE * (inputs.high - inputs.low))[inputs.numeric]:
+        near |= (rules.predict(states + nudge) == wanted) | (
+            rules.predict(states - nudge) == wanted
+        )
+    return float(near.mean())
+
+
+def _commonest(keys: np.ndarray) -> list[int]:
+    distinct, counts = np.unique(keys, return_counts=True)
+    return distinct[np.argsort(-counts, kind="stable")[:_MOST_GROUPS]].tolist()
+
+
+def _disagreements(
+    rules: Rules, states: np.ndarray, theirs: np.ndarray, fired: np.ndarray, wrong: np.ndarray
+) -> Iterator[Disagreement]:
     width = int(theirs.max()) + 1
-    pairs, counts = np.unique(fired[wrong] * width + theirs[wrong], return_counts=True)
-    for pair in pairs[np.argsort(-counts, kind="stable")[:_MOST_GROUPS]].tolist():
+    for pair in _commonest((fired * width + theirs)[wrong & (fired > 0)]):
         number, action = divmod(pair, width)
         own, members = states[fired == number], theirs[fired == number] == action
-        ranges = describe(own, members, rules.inputs)
-        inside = within(ranges, own)
-        shares = members.sum() / len(states), inside[members].mean(), members[inside].mean()
-        share, *placed = map(float, shares)
-        groups.append(
-            Disagreement(number, rules.rule(number).action, action, share, ranges, *placed)
-        )
-    return tuple(groups)
+        yield Disagreement(
+            number, rules.rule(number).action, action, int(members.sum()) / len(states),
+            *_placed(rules, own, members), _near_misses(rules, own[members], action),
+        )  # fmt: skip
 
 
 def usage_on(rules: Rules, sample: Sample) -> Usage:
     """`sample` holds at least one state."""
     states, theirs, _ = sample
     with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # they count too
-        fired = rules.fired(states)
-        counts = np.bincount(fired, minlength=len(rules) + 1)[1:]
-        shares = tuple((counts / len(states)).tolist())
-        if theirs is None:
-            return Usage(len(states), None, shares, (None,) * len(rules), ())
-        same = rules.predict(states) == theirs
-        right = np.bincount(fired[same], minlength=len(rules) + 1)[1:].tolist()
-        precisions = tuple(
-            x / n if n else None for x, n in zip(right, counts.tolist(), strict=True)
+        fired, mine = rules.fired(states), rules.predict(states)
+        counts = np.bincount(fired, minlength=len(rules) + 1)[1:].tolist()
+        shares = tuple(count / len(states) for count in counts)
+        habits = tuple(
+            Habit(action, float(np.mean(mine == action)), *_placed(rules, states, mine == action))
+            for action in _commonest(mine)
         )
-        groups = _disagreements(rules, sample, fired)
-    return Usage(len(states), float(same.mean()), shares, precisions, groups)
+        if theirs is None:
+            return Usage(len(states), None, shares, (None,) * len(rules), (), habits)
+        right = np.bincount(fired[mine == theirs], minlength=len(rules) + 1)[1:].tolist()
+        precisions = tuple(x / n if n else None for x, n in zip(right, counts, strict=True))
+        groups = tuple(_disagreements(rules, states, theirs, fired, mine != theirs))
+    return Usage(len(states), fidelity_on(mine, theirs), shares, precisions, groups, habits)
 
 
 def check_pair(rules: Rules, network: Model | None) -> None:

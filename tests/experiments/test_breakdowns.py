@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from agents import load_run, record
 from experiments.figures import run_figure
-from extraction import Inputs, Layer, Network, Rules, load_rules, read_table
+from extraction import Inputs, Layer, Network, Rules, extract, load_rules, read_table
 from extraction.rules.rule import Condition
 from tests.experiments.test_flags import bare_network
 from tests.references.programs import needs
@@ -72,6 +72,13 @@ def test_a_large_tree_is_broken_down_only_when_asked(shepherd):
     assert shepherd("show open --method c5 --limit 1 --json").json["drive"]["breakdown"] is None
     found = shepherd("show open --behaviour drive --episodes 0 --json").json["drive"]["breakdown"]
     assert found["observed"] is None and found["box"]["fidelity"] == 1
+
+
+def test_show_prints_a_cnets_rules_on_the_hidden_layer(shepherd):
+    (rules := extract(load_run("open").drive, "cnet", samples=200)).save("cnet.json")
+    shown = shepherd("show cnet.json --hidden --json").json["cnet.json"]
+    assert (shown["count"], shown["names"][0]) == (rules.origin["hidden_rules"], "h1")
+    shepherd("show open --method small --hidden").refused("cnet")
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from agents.evaluation.wording import place_in_words
+from experiments.formatting.breakdowns import findings
 from extraction import InputError, Inputs, Rules, break_down, extract
-from extraction.evaluation.breakdown import Disagreement
 from extraction.evaluation.subgroups import Range
 from extraction.rules.rule import Condition
 from shepherd_env.frames import get_frame
@@ -29,11 +29,24 @@ def test_a_planted_difference_is_found_by_just_its_inputs():
     assert (group.rule, group.action, group.network_action) == (2, 0, 2)
     assert group.share == pytest.approx(1 / 8, abs=0.005)
     assert usage.precisions == pytest.approx([1, 3 / 4], abs=0.01)
-    assert place_in_words(group, INPUTS) in (
+    assert place_in_words(group.ranges, INPUTS) in (
         "c is 3 to 8 and hue is blue",
         "c is 3 to 8 and hue is not red",
     )
     assert group.share_in_ranges == group.rate_in_ranges == 1
+
+
+def test_a_border_that_is_slightly_off_is_a_near_miss():
+    mine, theirs = (listed(([Condition((1, -1, 0, 0, 0), ">", gap)], 1)) for gap in (0.08, 0))
+    (_, habits), (_, (told,)) = findings(found := break_down(mine, theirs))
+    assert found.box.disagreements[0].near_misses == 1 and "only at a border" in told
+    assert len(habits) == 2
+
+
+def test_a_habit_is_placed_by_the_input_that_decides_it():
+    (_, habits), *_ = findings(break_down(listed(([on(0, ">", 8)], 1))))
+    assert habits[1].startswith("It chooses y in ")
+    assert habits[1].endswith("only when a is at least 8 m. There it does so 100% of the time.")
 
 
 def test_a_trees_figures_are_those_of_a_count_state_by_state():
@@ -77,5 +90,5 @@ def test_another_tasks_network_is_refused():
 def test_a_signed_range_reads_aloud(low, high, words):
     names = [each.name for each in get_frame("goal").inputs["collect"]]
     inputs = Inputs([-9] * 4, [9] * 4, names, ["m", "m", "m", ""])
-    group = Disagreement(1, 0, 1, 0.1, (Range(1, None, 2), Range(0, low, high)), 1, 1)
-    assert place_in_words(group, inputs) == f"the dog is {words} and at most 2 m off the line"
+    ranges = Range(1, None, 2), Range(0, low, high)
+    assert place_in_words(ranges, inputs) == f"the dog is {words} and at most 2 m off the line"
