@@ -43,6 +43,10 @@ class OutsideBoxWarning(UserWarning):
     """
 
 
+class UnhelpfulListWarning(UserWarning):
+    """A list is no more faithful than always taking its default action."""
+
+
 def missing_extra(feature: str, extra: str) -> str:
     """The line that says how to install an extra."""
     command = f'pip install -c constraints.txt ".[{extra}]"'

@@ -8,12 +8,13 @@ import pkgutil
 import platform
 import time
 import traceback
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from experiments.runner.job import JobInputs
 from experiments.runner.result import pack, unpack
-from extraction.errors import InputError
+from extraction.errors import InputError, UnhelpfulListWarning
 
 _RECORDED = ("shepherd-rules", "numpy", "scipy", "numba", "scikit-learn", "c50py", "torch")
 
@@ -55,8 +56,11 @@ def execute(call: JobCall) -> JobOutcome:
         needs = {name: unpack(*call.needs[name]) for name in sorted(call.needs)}
         given = JobInputs(call.settings, needs, dict(sorted(call.data.items())))
         started, cpu_started = time.perf_counter(), time.process_time()
+        # Among hundreds of jobs some lists are poor, and their rows say so.
+        with warnings.catch_warnings(action="ignore", category=UnhelpfulListWarning):
+            returned = function(given)
         result = dataclasses.replace(
-            function(given),
+            returned,
             seconds=time.perf_counter() - started,
             cpu_seconds=time.process_time() - cpu_started,
             versions=_versions(),

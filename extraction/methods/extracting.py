@@ -10,6 +10,7 @@ from extraction.geometry.builder import Budget, Progress
 from extraction.methods import check_settings, find_method
 from extraction.methods.request import Request
 from extraction.methods.settings import MethodSettings
+from extraction.methods.unhelpful import QUICK_STATES, warn_if_unhelpful
 from extraction.models.network import Network
 from extraction.rules.tree import Rules
 
@@ -112,4 +113,6 @@ def extract(
     )  # fmt: skip
     budget = within(budget, max_rules)
     request = make_request(network, method, data, samples, seed, budget, progress, settings)
-    return find_method(method).extract(request)
+    rules = find_method(method).extract(request)
+    warn_if_unhelpful(rules, request, most_states=QUICK_STATES)
+    return rules

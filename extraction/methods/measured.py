@@ -2,10 +2,11 @@
 
 import dataclasses
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from extraction.errors import InputError
+from extraction.errors import InputError, UnhelpfulListWarning
 from extraction.evaluation.measurement import Measurement
 from extraction.evaluation.trials import Trials
 from extraction.geometry.builder import Budget
@@ -14,6 +15,7 @@ from extraction.methods.extracting import extract, make_request
 from extraction.methods.request import Request
 from extraction.methods.settings import MethodSettings
 from extraction.methods.teacher import Teacher
+from extraction.methods.unhelpful import warn_if_unhelpful
 from extraction.models.inputs import Inputs
 from extraction.models.network import Layer, Network
 from extraction.rules.tree import Rules
@@ -81,7 +83,8 @@ class Extraction:
 def warm_up(method: str) -> None:
     """Compile and import what a method needs, so that its time is the extraction's alone."""
     layers = [Layer([[1.0]], [0.0], "relu"), Layer([[1.0], [0.0]], [0.0, 0.5])]
-    extract(Network(layers, Inputs([-1], [1])), method, samples=8)
+    with warnings.catch_warnings(action="ignore", category=UnhelpfulListWarning):
+        extract(Network(layers, Inputs([-1], [1])), method, samples=8)
 
 
 def check_sweep(method: str) -> None:
@@ -129,6 +132,9 @@ class Extractor:
                 made = {name: record.extract(request) for name, request in requests.items()}
             seconds = (time.perf_counter() - started) / len(names)
             found |= {name: self._measured(name, x, seconds, simplify) for name, x in made.items()}
+            for name, request in requests.items():
+                teacher = self.teachers[name]
+                warn_if_unhelpful(made[name], request, name, teacher.visited, teacher.held_out)
         return found
 
     def swept(self, method: str, name: str) -> tuple[Extraction, ...]:
