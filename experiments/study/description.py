@@ -142,6 +142,7 @@ class ShepherdingProblem(PaperProblem):
     hidden: Hidden = (5, 5)
     steps: Annotated[int, whole(1, MAX_TRAINING_STEPS)] = 160_000
     extractions: Repeats = 10
+    list_extractions: Annotated[int | None, whole(1, MAX_REPEATS)] = None  # for the lists on bins
     samples: Annotated[int, _SAMPLES] = 5_000
     episodes: Annotated[int, whole(1, MAX_EPISODES)] = 50
 

@@ -70,7 +70,7 @@ class Line:
         return compare_methods(samples, self.measure.is_share)
 
     def repeats(self, methods: Mapping[str, Variant]) -> str:
-        """Of the jobs that succeeded. The paper's protocol may make fewer lists."""
+        """Of the jobs that succeeded. The lists may have fewer."""
 
         def words(rows: pd.DataFrame) -> str:
             networks, each = (

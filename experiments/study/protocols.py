@@ -160,7 +160,8 @@ def _shepherding(planner: Planner, problem: ShepherdingProblem) -> None:
             for name in BEHAVIOUR_SUFFIXES
         ]
         for method in planner.methods:
-            made = [planner.extract(target, method, problem.extractions) for target in targets]
+            repeats = (method.record.local and problem.list_extractions) or problem.extractions
+            made = [planner.extract(target, method, repeats) for target in targets]
             for extraction, rules in enumerate(zip(*made, strict=True), 1):
                 own = {"method": method.name, "extraction": extraction}
                 _herd(planner, problem, place | own, dict(zip(both, rules, strict=True)))

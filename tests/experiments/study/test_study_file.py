@@ -138,6 +138,7 @@ def test_a_changed_setting_makes_new_jobs_only_of_what_it_touches(study_file):
     assert touched(start + "[method.anchor]\nbins = 4", "method") == {("anchor",)}
     assert touched(start.replace("networks = 2", "networks = 3"), "network") == {(3,)}
     assert touched(start.replace("extractions = 2", "extractions = 3"), "extraction") == {(3,)}
+    assert touched(start + "list_extractions = 3", "method") == {("lime",), ("slime",), ("anchor",)}
     assert touched("epochs = 9\n" + start, "problem") == {("P2",)}
     assert ("ecdt",) not in touched(start + "samples = 99", "method")
     reseeded, count = new_jobs(start, seed=1)
