@@ -18,7 +18,7 @@ from extraction.rules.draft import Draft
 
 SAMPLES = 16_000
 _POOL = 4  # states drawn for each that is kept
-_ROWS_WORTH_HALF = 1_000  # so many real rows weigh as much as all the blurred ones
+_ROWS_WORTH_HALF = 3_000  # so many real rows weigh as much as all the blurred ones
 _MARGIN, _INDEPENDENT = 2.5, 5_000  # standard errors; and the most states that count toward one
 _CHECKED_STATES = 20_000
 _PRICES = 8  # each half the last, until the fidelity is reached
