@@ -38,6 +38,7 @@ def show(
     from agents import load_run
     from extraction import hidden_rules, load_rules
     from extraction.evaluation.breakdown import is_short_list
+    from extraction.rules.hidden_layer import EXPLANATION
 
     if hidden:
         options.refuse_unused({"network": network, **states, **reading}, "rules over the inputs")
@@ -71,6 +72,8 @@ def show(
                 content[name] = _content(rules, chosen[name], found.get(name), digits)
                 continue
             output.say(f"{name}: {len(rules):,} {rules.method} rules")
+            if hidden:
+                output.say(EXPLANATION)
             _print(output, rules, chosen[name], found.get(name), digits)
             left = len(rules) - limit if limit and rule is None else 0
             output.say(f"\n... and {left:,} more. Add --limit 0 for all.\n" if left > 0 else "")

@@ -18,6 +18,10 @@ from extraction.rules.rule import Rule
 from extraction.rules.tree import Rules
 
 KEY = "hidden_layer"
+EXPLANATION = (
+    "h1, h2 and so on are the values of the network's last hidden layer, after its activation. "
+    "C-Net's rules over the inputs are these, projected back."
+)
 
 
 def _ranges(network: Network) -> dict[str, list[float]]:
@@ -84,7 +88,7 @@ def hidden_rules(rules: Rules) -> Rules:
     """
     again = "Make them with shepherd extract --method cnet"
     if rules.method != "cnet":
-        raise InputError(f"Only cnet rules come from rules on a hidden layer. {again}.")
+        raise InputError("Only cnet rules come from a hidden layer. Choose those: --method cnet.")
     if KEY not in rules.origin:
         raise InputError(
             f"These rules were stored without their hidden-layer ones. {again} --force."

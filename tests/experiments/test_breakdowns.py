@@ -78,6 +78,7 @@ def test_show_prints_a_cnets_rules_on_the_hidden_layer(shepherd):
     (rules := extract(load_run("open").drive, "cnet", samples=200)).save("cnet.json")
     shown = shepherd("show cnet.json --hidden --json").json["cnet.json"]
     assert (shown["count"], shown["names"][0]) == (rules.origin["hidden_rules"], "h1")
+    assert "last hidden layer" in shepherd("show cnet.json --hidden --limit 1").out
     shepherd("show open --method small --hidden").refused("cnet")
 
 
