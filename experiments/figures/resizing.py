@@ -69,7 +69,9 @@ def _fit_legend(figure: Figure, old: Legend) -> None:
     if not old.texts:
         return
     width, title, points = figure.get_figwidth(), old.get_title(), old.texts[0].get_fontsize()
-    _wrap(title, width - 0.2)
+    if title.get_window_extent().width > figure.bbox.width:  # as one paragraph, it wraps evenly
+        title.set_text(title.get_text().replace("\n", " "))
+        _wrap(title, width - 0.1)
     for text in old.texts:
         _wrap(text, width - 0.6)
     labels = [text.get_text() for text in old.texts]

@@ -57,6 +57,10 @@ def _mostly(share: float) -> str:
     return "only" if share == 1 else f"mostly ({percent(share, 0)})"
 
 
+def _where(group: Disagreement | Habit, rules: Rules) -> str:
+    return f"{_mostly(group.share_in_ranges)} when {place_in_words(group.ranges, rules.inputs)}"
+
+
 def _rate(group: Disagreement | Habit) -> str:
     return percent(group.rate_in_ranges, 0) if group.rate_in_ranges >= 0.01 else "under 1%"
 
@@ -80,24 +84,26 @@ def _group_text(group: Disagreement, rules: Rules, whole: str, unit: str) -> str
     if not group.ranges:
         return f"{text}. That is {_rate(group)} of this rule's {unit}."
     return (
-        f"{text}: {_mostly(group.share_in_ranges)} when {place_in_words(group.ranges, rules.inputs)}. "
+        f"{text}: {_where(group, rules)}. "
         f"There the network {theirs} in {_rate(group)} of this rule's {unit}."
     )
 
 
-def _habit_text(habit: Habit, rules: Rules, whole: str) -> str:
+def _habit_text(habit: Habit, usage: Usage, rules: Rules, whole: str) -> str:
     text = f"It {_doing(rules, habit.action)} in {share_text(habit.share)} of the {whole}"
+    own = {x.number: usage.shares[x.number - 1] for x in rules.listed if x.action == habit.action}
+    if own and own[chief := max(own, key=own.__getitem__)] > habit.share / 2:
+        text += f", {'chiefly ' * (own[chief] < habit.share)}by rule {chief:,}"
     if not habit.ranges:
         return f"{text}."
-    place = place_in_words(habit.ranges, rules.inputs)
-    return f"{text}: {_mostly(habit.share_in_ranges)} when {place}. There it does so {_rate(habit)} of the time."
+    return f"{text}: {_where(habit, rules)}. There it does so {_rate(habit)} of the time."
 
 
 def findings(found: Breakdown) -> list[tuple[str, list[str]]]:
     """Headings with their sentences: what the rules do, in short, and then their `differences`."""
     usage, whole = (found.observed, found.unit) if found.observed else (found.box, "box")
     subject = "dog" if frame_with_moves(found.rules.actions) else found.rules.kind
-    habits = [_habit_text(each, found.rules, whole) for each in usage.habits]
+    habits = [_habit_text(each, usage, found.rules, whole) for each in usage.habits]
     return [(f"What the {subject} does, in short:", habits), *differences(found)]
 
 

@@ -95,9 +95,11 @@ class Slice:
     def network_actions(self) -> np.ndarray:
         """On a square grid, from the bottom row: its action where that is not the rules', or -1."""
         assert self.network is not None
-        states = self.states(lattice(_CELLS))
-        theirs = self.network.predict(states)
-        return np.where(theirs != self.rules.predict(states), theirs, -1).reshape(_CELLS, _CELLS)
+        rows = []
+        for places in np.split(lattice(_CELLS), 20):  # a wide network would fill the memory
+            theirs = self.network.predict(states := self.states(places))
+            rows.append(np.where(theirs != self.rules.predict(states), theirs, -1))
+        return np.reshape(rows, (_CELLS, _CELLS))
 
     def _layers(self) -> Iterator[Cell]:
         """Each of a list's rules in full. Its disjoint cells would be many, with false edges."""
