@@ -89,7 +89,9 @@ def _usage(commentary: Commentary, behaviour: str) -> dict[str, Any]:
         return {"uses": uses}
     return {
         "uses": uses,
-        "differences": differences_in(usage, commentary.rules[behaviour], steps, "steps"),
+        "differences": differences_in(
+            usage, commentary.rules[behaviour], f"episode's {steps}", "steps"
+        ),
     }
 
 

@@ -52,7 +52,7 @@ def _best_range(
     def counts(some: np.ndarray) -> np.ndarray:
         """How many lie in each range, by its low end and its high one."""
         some = np.sort(some)
-        return some.searchsorted(highs, "right") - some.searchsorted(lows)[:, None]
+        return np.asarray(some.searchsorted(highs, "right") - some.searchsorted(lows[:, None]))
 
     held, found = counts(values), counts(values[members])
     scores = found * (found >= _LEAST_RECALL * total) / (_RECALL_WEIGHT * total + held.clip(0))

@@ -5,22 +5,15 @@
 import { arrowPath, MAP_INK, MAP_WHITE, paint, pathOf } from "./dom.js";
 import { clearance, patchAt, placeOf, slicePatches, valuesAt } from "./slice.js";
 
-const STRIPE_PIXELS = 9;
-const stripeTiles = new Map();
+const STRIPE_PIXELS = 13; // from one to the next, along an edge
 
-function stripes(context, colour) {
-  if (!stripeTiles.has(colour)) {
-    const tile = new OffscreenCanvas(1, STRIPE_PIXELS);
-    const pen = tile.getContext("2d");
-    pen.fillStyle = `${MAP_INK}99`;
-    pen.fillRect(0, 0, 1, 5);
-    pen.fillStyle = colour;
-    pen.fillRect(0, 1, 1, 4);
-    stripeTiles.set(colour, tile);
+function stripesOver({ clientWidth: width }) {
+  const path = new Path2D();
+  for (let end = 0; end < 2 * width; end += STRIPE_PIXELS) {
+    path.moveTo(end, 0);
+    path.lineTo(0, end);
   }
-  const pattern = context.createPattern(stripeTiles.get(colour), "repeat");
-  pattern.setTransform(new DOMMatrix().rotate(-45));
-  return pattern;
+  return path;
 }
 
 export class Chart {
@@ -52,12 +45,15 @@ export class Chart {
       if (!areas.has(other.action)) areas.set(other.action, new Path2D());
       areas.get(other.action).addPath(this.outline(other, toPixels));
     }
-    context.save();
-    context.clip(this.outline(patch, toPixels));
+    const stripes = stripesOver(context.canvas);
     for (const [action, area] of areas) {
-      paint(context, area, stripes(context, this.side.actions[action].colour));
+      context.save();
+      context.clip(this.outline(patch, toPixels));
+      context.clip(area);
+      paint(context, stripes, null, `${MAP_INK}99`, 4.6);
+      paint(context, stripes, null, this.side.actions[action].colour, 3.4);
+      context.restore();
     }
-    context.restore();
   }
 
   dogAt(step) {
