@@ -20,9 +20,11 @@ from experiments.replay.commentary import (
     shown_conditions,
 )
 from extraction import Explanation, InputError, Rules
+from extraction.evaluation.breakdown import is_short_list
 from extraction.explanations.explanation import Wording
+from extraction.models.model import Model
 from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import condition_text
+from extraction.rules.text import DIGITS, condition_text
 from shepherd_env import Frame
 from shepherd_env.drawing.field import Viewport, scale_bar_metres
 from shepherd_env.drawing.palette import (
@@ -40,6 +42,11 @@ def _track(points: np.ndarray, metre: float) -> list[int]:
     """Each step's change in grid units, which compresses far better than positions."""
     cells = np.round(points * metre).astype(int)
     return np.diff(cells, axis=0, prepend=0).ravel().tolist()
+
+
+def _text(condition: Condition, model: Model) -> str:
+    """A short list keeps the digits that `shepherd show` prints."""
+    return condition_text(condition, model.inputs, DIGITS if is_short_list(model) else _DIGITS)
 
 
 def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
@@ -60,7 +67,7 @@ def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     else:
         shortened = commentary.explainers[behaviour].shortened
         shown = [shortened(*each) for each in np.argwhere(rules.tree.winners).tolist()]
-    conditions = [[condition_text(c, inputs, _DIGITS) for c in rule.conditions] for rule in shown]
+    conditions = [[_text(c, rules) for c in rule.conditions] for rule in shown]
     return policy | _shape(rules) | {"conditions": conditions, "axes": commentary.frame.map_axes}
 
 
@@ -101,14 +108,13 @@ def _plane(condition: Condition) -> list[float]:
 
 
 def _reasons(wording: Wording, explanation: Explanation) -> dict[str, Any]:
-    inputs = wording.model.inputs
     return {
         "rule": explanation.rule,
         "title": rule_title(explanation),
         "isDefault": rule_title(explanation) == DEFAULT_TITLE,
         "precedence": precedence(explanation),
         "headline": wording.headline(explanation),
-        "conditions": [condition_text(c, inputs, _DIGITS) for c in shown_conditions(explanation)],
+        "conditions": [_text(c, wording.model) for c in shown_conditions(explanation)],
         "values": [wording.value(i, value) for i, value in enumerate(explanation.state)],
         "ranges": [
             [x.input, round(x.low, 2), round(x.high, 2), x.below, x.above, wording.limits(x)]
