@@ -24,6 +24,7 @@ from extraction.methods.settings import MethodSettings
 
 _NAME = compact.METHOD.name
 _OTHERS_BUDGET = Budget(rules=100_000)  # a larger tree says no more, and takes long
+_FLOCK_EPISODES, _ENV_EPISODES = 500, 100
 Lists = dict[str, Rules]  # by behaviour
 
 
@@ -120,7 +121,8 @@ def sweep_sizes(
     if not sizes:
         raise InputError("sizes is an empty list. Give at least one.")
     methods = [x for x in DEFAULT_METHODS if x != _NAME] if others is None else others
-    count = len(episode_seeds(seed, (500 if run else 100) if episodes is None else episodes))
+    usual = _FLOCK_EPISODES if run else _ENV_EPISODES
+    count = len(episode_seeds(seed, usual if episodes is None else episodes))
     given = own, samples, seed, _OTHERS_BUDGET, progress
     if isinstance(source, Run):
         if any(each is not None for each in (table, env, low, high)):
