@@ -1,4 +1,4 @@
-"""Anchor as a rule list: each rule is the widest around one state that is precise enough.
+"""Anchor as a rule list: each candidate is the widest precise rule around one state.
 
 `extraction.local.anchor` has the search and its source, and `covering` makes the list.
 """
@@ -39,7 +39,7 @@ def _start_local(request: LocalRequest) -> LocalRuleFinder:
 METHOD = Method(
     name="anchor",
     title="Anchor",
-    help="A list of anchors: rules that are at least 95% precise, where one exists",
+    help="A list made from anchors: rules that are at least 95% precise, where one exists",
     extract=lambda request: anchor(Cases(request)),
     together=in_play(anchor),
     version=2,

@@ -1,4 +1,4 @@
-"""LIME as a rule list: each rule asks for the bins of the inputs that support one decision.
+"""LIME as a rule list: each candidate asks for the bins of the inputs that support a decision.
 
 `extraction.local.lime` has the explanation and its source, and `covering` makes the list.
 """
@@ -11,7 +11,7 @@ from extraction.methods.ordering import Cases, in_play
 METHOD = Method(
     name="lime",
     title="LIME",
-    help="A list of rules, each from a LIME explanation",
+    help="A list made from LIME explanations",
     extract=lambda request: linear_rules(Cases(request), Lime),
     together=in_play(lambda cases: linear_rules(cases, Lime)),
     version=2,

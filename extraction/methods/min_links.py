@@ -17,7 +17,7 @@ def min_links(cases: Cases) -> Rules:
 METHOD = Method(
     name="min-links",
     title="min-links",
-    help="A rule for each case, on the inputs that the fewest sufficient links reach",
+    help="A list on the inputs that the fewest sufficient links reach",
     extract=lambda request: min_links(Cases(request)),
     together=in_play(min_links),
     version=2,

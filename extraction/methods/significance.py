@@ -67,7 +67,7 @@ def _used(network: Network, states: np.ndarray, settings: MethodSettings) -> np.
 METHOD = Method(
     name="significance",
     title="significance",
-    help="A rule for each case, on the inputs that contribute most to its decision",
+    help="A list on the inputs that contribute most to each decision",
     extract=lambda request: significance(Cases(request)),
     together=in_play(significance),
     version=2,

@@ -16,7 +16,7 @@ class _BriefStableLime(StableLime):
 METHOD = Method(
     name="slime",
     title="s-LIME",
-    help="A list of rules, each from a Stabilized LIME explanation",
+    help="A list made from Stabilized LIME explanations",
     extract=lambda request: linear_rules(Cases(request), _BriefStableLime),
     together=in_play(lambda cases: linear_rules(cases, _BriefStableLime)),
     version=2,

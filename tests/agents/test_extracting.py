@@ -87,6 +87,7 @@ def test_a_list_beats_the_commonest_move_by_15_points(name, method, tmp_path):
     assert (np.reshape(gains, (2, 2)).mean(axis=0) > 0.15).all()
 
 
+@pytest.mark.filterwarnings("ignore::extraction.errors.UnhelpfulListWarning")
 def test_the_papers_selection_learns_from_uniform_states_alone(tmp_path):
     run = load_run("open").copy(tmp_path / "run")
     stored = extract_run(run, "lime", samples=300, selection="paper")["lime"]["drive"].rules
