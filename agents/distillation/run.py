@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from agents.distillation.distiller import checked_effort, checked_scenarios, checked_size, distill
-from agents.distillation.wording import in_words
 from agents.evaluation.comparison import Comparison, compare
 from agents.evaluation.frontier import Frontier, frontier_of, recommended
+from agents.evaluation.wording import in_words
 from agents.rollout.seeds import episode_seeds
 from agents.runs.folders import check_free, check_outputs, check_rules_name, is_text
 from agents.runs.run import Run

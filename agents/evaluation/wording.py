@@ -8,7 +8,14 @@ import numpy as np
 from extraction import Inputs, Rules
 from extraction.evaluation.subgroups import Range
 from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import condition_text, number_text, plain, rule_lines, with_unit
+from extraction.rules.text import (
+    condition_text,
+    number_text,
+    plain,
+    rule_lines,
+    term_order,
+    with_unit,
+)
 from shepherd_env.frames import Input
 from shepherd_env.frames.registry import frame_with_inputs, frame_with_moves
 
@@ -35,7 +42,7 @@ def _clause(condition: Condition, rules: Rules, inputs: Known, digits: int) -> s
     weights, spans = np.array(condition.weights), rules.inputs.high - rules.inputs.low
     if not weights.any():
         return condition_text(condition, rules.inputs, digits)
-    lead, *others = (i for i in np.argsort(-abs(weights) * spans, kind="stable") if weights[i])
+    lead, *others = term_order(weights, rules.inputs)
     template = _template(inputs[lead])
     scale, bound = weights[lead], condition.bound / weights[lead]
     above = (condition.op == ">") == (scale > 0)

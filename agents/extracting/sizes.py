@@ -136,7 +136,7 @@ def sweep_sizes(
     requests = {name: extractor.request(_NAME, name, "sweeping") for name in extractor.teachers}
     sized = dict(zip(sizes, compact.at_each_size(requests, sizes), strict=False))
     rivals = stored | _rivals(dataclasses.replace(extractor, settings=MethodSettings()), missing)
-    counted: Callable | None = progress and (lambda *done: progress(*done, "evaluating"))
+    counted: Callable | None = progress and (lambda done, of: progress(done, of, "evaluating"))
     playing = {"episodes": count, "seed": seed, "progress": counted}
     found = (
         _on_flocks(run, sized, rivals, playing)

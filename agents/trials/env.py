@@ -11,7 +11,7 @@ from extraction.evaluation.trials import POLICY, Drafts, Review, States
 _WATCHED_EPISODES, _WATCHED_STATES = 20, 3_000
 _REVIEWED_STEPS, _REVIEWED_EPISODES = 30_000, (20, 100)  # as many episodes as take about so long
 _TROUBLED_EPISODES = 5
-_LOWER = 0.003  # a return lower by this share of the network's is as good
+_LOWER_TO_MEND, _LOWER_TO_WARN = 0.003, 0.01  # as shares of the network's return
 # `compare` plays the first 100,000 seeds of each million. These also suit 32-bit generators.
 _SEEDS = 600_000, 1_000_000
 
@@ -52,14 +52,15 @@ class EnvTrials:
         ours = theirs if drafts is None else self._play(drafts, seeds)
         lost, scale = theirs.returns - ours.returns, abs(self._return) or 1
         worst = np.argsort(-lost, kind="stable")[:_TROUBLED_EPISODES]
-        worst = worst[lost[worst] > max(theirs.returns.std(), 10 * _LOWER * scale)]
+        worst = worst[lost[worst] > max(theirs.returns.std(), 3 * _LOWER_TO_WARN * scale)]
         troubles = self._play(drafts, seeds[worst]).visited if len(worst) else ours.visited[:0]
         chance = min(lost.std(), theirs.returns.std()) / len(seeds) ** 0.5
         return Review(
             {POLICY: self._rng.permutation(ours.visited)},
             {POLICY: troubles},
             lost.mean() / scale,
-            bool(lost.mean() <= _LOWER * scale + chance),
+            bool(lost.mean() <= _LOWER_TO_MEND * scale + chance),
+            bool(lost.mean() > _LOWER_TO_WARN * scale + 2 * chance),
             f"a return of {ours.returns.mean():.4g}, against {theirs.returns.mean():.4g}",
         )
 

@@ -23,7 +23,7 @@ _SHEEP_PER_JOB = 1_000
 _BATCHES, _KEPT_BATCHES = (20, 80, 200, 300, 400, 500, 500), 3
 _SHEEP_STEPS, _SHEEP_STEPS_IF_FLAWLESS = 5_000_000, 16_000_000  # after which it stops
 _REVIEWED_STATES, _TROUBLED_EPISODES = 50_000, 10
-_SLOWER = 0.035  # than the networks, and still as good
+_SLOWER_TO_MEND, _SLOWER_TO_WARN, _FAILURES_TO_WARN = 0.03, 0.05, 0.005  # beyond the networks'
 
 
 def _longest_typical(scenario: Scenario) -> float:
@@ -104,10 +104,12 @@ class FlockTrials:
             worst = np.argsort(-played.steps, kind="stable")[:_TROUBLED_EPISODES]
             worst = worst[played.steps[worst] > PATIENCE * np.median(steps)]
             troubles.append(play(controller, scenario, seeds[worst], len(worst)).visited)
-        if drafts is None:
-            self._baseline = outcomes
-        states = self._observed(usual, _REVIEWED_STATES), self._observed(troubles, _WATCHED_STATES)
-        return Review(*states, *_verdict(outcomes, self._baseline))
+        if drafts is None:  # each review of the networks sharpens the baseline
+            pairs = zip(*filter(None, [self._baseline, outcomes]), strict=True)
+            self._baseline = list(map(Outcomes.joined, pairs))
+        states = self._observed(usual, _REVIEWED_STATES)
+        verdict = _verdict(outcomes, self._baseline)
+        return Review(states, self._observed(troubles, _WATCHED_STATES), *verdict)
 
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
         controllers = [compile_controller(self._controller(drafts)) for drafts in candidates]
@@ -133,8 +135,8 @@ class FlockTrials:
         return costs
 
 
-def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[float, bool, str]:
-    """The shortfall, whether it is within chance, and both results in words."""
+def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[float, bool, bool, str]:
+    """The last four fields of a `Review`."""
     (success, steps), (their_success, their_steps) = (
         np.mean([(x.success.mean(), x.steps[x.success | ~x.success.any()].mean()) for x in side], 0)
         for side in (ours, theirs)
@@ -142,10 +144,11 @@ def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[floa
     failures, slower = their_success - success, steps / their_steps - 1
     episodes = min(sum(len(x.steps) for x in side) for side in (ours, theirs))
     chance = 1.5 * math.sqrt(2 * their_success * (1 - their_success) / episodes)
-    passed = bool(failures <= chance and slower <= _SLOWER)
+    passed = bool(failures <= chance and slower <= _SLOWER_TO_MEND)
+    worse = bool(failures > chance + _FAILURES_TO_WARN or slower > _SLOWER_TO_WARN)
     words = f"{success:.1%} success in {steps:,.0f} steps"
     words += f", against {their_success:.1%} in {their_steps:,.0f}"
-    return 10 * failures + min(slower, 1), passed, words
+    return 10 * failures + min(slower, 1), passed, worse, words
 
 
 def _total_cost(

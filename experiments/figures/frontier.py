@@ -40,12 +40,11 @@ def _draw(axes: Axes, panel: _Panel, frontiers: Mapping[str, Frontier], chosen: 
         pairs = sorted((pair for pair in pairs if None not in pair), key=lambda pair: pair[0] or 0)
         return [x for x, _ in pairs], [panel.scale * (y or 0) for _, y in pairs]
 
-    ring = {"ms": 14, "mfc": "none", "mec": INK, "label": f"recommended: --max-rules {chosen}"}
-    number = len(frontiers)
+    advice, number = f"recommended: --max-rules {chosen}", len(frontiers)
     for place, (label, frontier) in enumerate(frontiers.items()):
         style = series_style(place)
         axes.plot(*places(list(frontier.sizes.values())), ms=5, label=literal(label), **style)
-        axes.plot(*places([frontier.sizes[chosen]]), "o", **ring)
+        axes.plot(*places([frontier.sizes[chosen]]), "o", ms=14, mfc="none", mec=INK, label=advice)
         for name, point in frontier.others.items():
             if point.measurement.rules:
                 title = literal(tuned_label(method_title(name), point.measurement.tuned))

@@ -54,7 +54,7 @@ def copy_in_play(
     visited, others = trials.review(None).states, trials.review(None).states
     for name, learner in learners.items():
         learner.add("visited", 0.65, visited[name], part=0.55)
-        learner.add_uniform(0.2, part=0.3)
+        learner.add_uniform(0.2 if goal.min_fidelity is None else 0.08, part=0.3)
         learner.check_on(others[name])
     rounds: list[Copy] = []
     for number, cycles in enumerate(ROUND_CYCLES + (_MENDING_CYCLES,) * _MENDING_ROUNDS, 1):
@@ -63,10 +63,11 @@ def copy_in_play(
         rounds.append(Copy(drafts, review := trials.review(drafts)))
         if number >= len(ROUND_CYCLES) and review.passed:
             break
+        dearest = max(learner.term_price for learner in learners.values())
         for name, learner in learners.items():
             learner.add("reached", 0.15, review.states[name], part=0.1)
             learner.add("troubles", 0.05, review.troubles[name], part=0.03)
-            if number >= len(ROUND_CYCLES):
-                learner.tighten()
+            if number > 1 and not review.passed:  # the most cut-down list gives way first
+                learner.cap_price(dearest / 2)
     passed = [each for each in rounds if each.review.passed]
     return passed[-1] if passed else min(rounds, key=lambda each: each.review.shortfall)

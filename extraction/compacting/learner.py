@@ -21,7 +21,8 @@ _POOL = 4  # states drawn for each that is kept
 _ROWS_WORTH_HALF = 3_000  # so many real rows weigh as much as all the blurred ones
 _MARGIN, _INDEPENDENT = 2.5, 5_000  # standard errors; and the most states that count toward one
 _CHECKED_STATES = 20_000
-_PRICES = 8  # each half the last, until the fidelity is reached
+_PRICE_STEP, _LEAST_PRICE, _MOST_PRICE = 1.7, 2e-5, 0.05  # of a term, on the way to a fidelity
+_CYCLES_A_PRICE = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,9 +43,7 @@ class Learner:
         self._shares: dict[str, float] = {}
         self._checks: list[tuple[float, Sample]] = []
         self._best: Draft | None = None
-        self._allowed = None if goal.min_fidelity is None else 1 - goal.min_fidelity
-        if self._allowed is not None:  # the fewer mistakes are allowed, the more a term is worth
-            self._style = self._style._replace(term_price=np.clip(self._allowed / 30, 2e-5, 2e-3))
+        self._most_price = _MOST_PRICE
 
     def add(self, kind: str, share: float, states: np.ndarray, part: float) -> None:
         """Learn from up to this `part` of the samples. Sets of one kind divide its `share`."""
@@ -72,10 +71,15 @@ class Learner:
         if len(states):
             self._checks.append((share, Sample.of(self.network, states[:_CHECKED_STATES])))
 
-    def tighten(self) -> None:
-        """The list keeps its fidelity and still plays badly, so ask for more."""
-        if self._allowed is not None:
-            self._allowed *= 0.8
+    @property
+    def term_price(self) -> float:
+        return self._style.term_price
+
+    def cap_price(self, most: float) -> None:
+        """For a list that keeps its fidelity and still plays badly: it may not be so short."""
+        if self._goal.min_fidelity is not None:
+            self._most_price = max(most, _LEAST_PRICE)
+            self._style = self._style._replace(term_price=min(self.term_price, self._most_price))
 
     def fit(self, cycles: int, tick: Callable[[], None]) -> Draft:
         """A rounded list. The search goes on from the last one."""
@@ -84,13 +88,10 @@ class Learner:
         )
         if not self._checks:
             self.check_on(self._uniform(1))
-        least = self._goal.min_fidelity
-        for _ in range(_PRICES):
-            draft = self._searched(examples, cycles, tick)
-            if least is None or self._enough(draft):
-                return draft
-            self._style = self._style._replace(term_price=self._style.term_price / 2)
-            tick, cycles = lambda: None, min(cycles, 3)
+        draft, least = self._searched(examples, cycles, tick), self._goal.min_fidelity
+        if least is None:
+            return draft
+        draft = self._simplest(examples, draft)
         if (best := self.fidelity(draft)) < least:
             raise InputError(
                 f"No list of up to {self._goal.max_rules} rules was found that keeps {least:.1%}: "
@@ -106,23 +107,40 @@ class Learner:
         )
 
     def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:
-        enough = None if self._allowed is None else self._enough
         search = ListSearch(examples, self._style, self._rng)
-        steps = search.improved(self._best, self._goal.max_rules, enough)
-        for self._best in itertools.islice(steps, cycles):
+        for draft in itertools.islice(search.improved(self._best, self._goal.max_rules), cycles):
+            self._best = draft
             tick()
-        assert self._best is not None
-        draft = rounded(self._best, examples, self.network.inputs, self._style.digit_price)
-        if enough and enough(self._best) and not enough(draft):  # rounding cost too much
-            draft = rounded(self._best, examples, self.network.inputs, 0)
-        # A reader meets first the condition that most often says no.
-        held = draft.holds(self._checks[0][1].states).sum(axis=1)
-        return dataclasses.replace(draft, tests=draft.tests[np.lexsort((held, draft.owners))])
+        usual, inputs = self._checks[0][1].states, self.network.inputs
+        return rounded(draft, examples, usual, inputs, self._style.digit_price)
+
+    def _simplest(self, examples: Examples, draft: Draft) -> Draft:
+        """Terms get cheaper until the list is faithful enough, and dearer while it stays so.
+
+        A list that is cut down from a long one is shorter than one that grows to the same fidelity.
+        """
+        while not self._enough(draft) and self.term_price > _LEAST_PRICE:
+            draft = self._repriced(examples, 1 / _PRICE_STEP)
+        while (
+            self._enough(draft)
+            and draft.terms
+            and _PRICE_STEP * self.term_price <= self._most_price
+        ):
+            before = self._best, self._style
+            if not self._enough(simpler := self._repriced(examples, _PRICE_STEP)):
+                self._best, self._style = before
+                break
+            draft = simpler
+        return draft
+
+    def _repriced(self, examples: Examples, factor: float) -> Draft:
+        self._style = self._style._replace(term_price=factor * self.term_price)
+        return self._searched(examples, _CYCLES_A_PRICE, lambda: None)
 
     def _enough(self, draft: Draft) -> bool:
         wrong, count = 1 - self.fidelity(draft), min(len(self._checks[0][1].states), _INDEPENDENT)
         error = math.sqrt(max(wrong * (1 - wrong), 0) / count)
-        return self._allowed is not None and wrong + _MARGIN * error <= self._allowed + 1e-12
+        return 1 - wrong - _MARGIN * error >= (self._goal.min_fidelity or 0) - 1e-12
 
     def _pool(self, part: float) -> int:
         return _POOL * math.ceil(part * self._samples)

@@ -4,7 +4,7 @@ After every change each rule is fitted again with the others held, as Carreira-P
 Tavallali (2018) do for trees, and moves to its best place. The loss includes the rules' price.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,7 +20,6 @@ _REMOVALS = 3  # tried, with the others refitted, for each rule that is dropped
 _PATIENCE = 3
 
 Listed = list[FittedRule]  # the last is the default
-Enough = Callable[[Draft], bool]
 
 
 class ListSearch:
@@ -29,44 +28,28 @@ class ListSearch:
         self._costs = np.ascontiguousarray(examples.costs.T)
         self._columns, self._width = np.arange(len(examples.states)), examples.states.shape[1] + 1
 
-    def improved(
-        self, start: Draft | None, max_rules: int, enough: Enough | None = None
-    ) -> Iterator[Draft]:
-        """The best list so far, after each cycle: the least loss within `max_rules`.
-
-        With `enough`, the list with the lowest price that it accepts comes before all others.
-        """
-
-        def rank(rules: Listed) -> tuple[float, float]:
-            accepted = enough and enough(self._draft(rules))
-            return sum(x.price for x in rules) if accepted else np.inf, self._loss(rules)
-
+    def improved(self, start: Draft | None, max_rules: int) -> Iterator[Draft]:
+        """After each cycle, the list with the least loss so far, within `max_rules`."""
         best = self._swept(self._listed(start))
-        best_rank = rank(best)
         while True:
-            rules = best
-            for _ in range(min(self._rng.integers(4), len(rules) - 1)):  # out of a local optimum
+            rules, dropped = best, int(self._rng.integers(4))
+            for _ in range(min(dropped, len(rules) - 1)):  # to get out of a local optimum
                 rules = self._without_any(rules)
-            for rules in self._rise_and_fall(rules, max_rules, enough):  # noqa: B020
-                if len(rules) <= max_rules and (own := rank(rules)) < best_rank:
-                    best, best_rank = rules, own
-                if len(rules) <= max_rules and len(rules) < len(best) - 1:
+            rules = self._grown(rules, max_rules + _SPARE_RULES)
+            while True:
+                if len(rules) <= max_rules:
+                    best = min(best, rules, key=self._loss)
+                if len(rules) <= max(1, min(max_rules, len(best) - 2)):
                     break
+                rules = self._shorter(rules)
             yield self._draft(best)
 
-    def _rise_and_fall(
-        self, rules: Listed, max_rules: int, enough: Enough | None
-    ) -> Iterator[Listed]:
-        """The list grown while that pays, up to a few rules too many; then ever shorter."""
-        failures, most = 0, max_rules + _SPARE_RULES
+    def _grown(self, rules: Listed, most: int) -> Listed:
+        failures = 0
         while len(rules) < most and failures < _PATIENCE:
-            if enough and enough(self._draft(rules)):
-                most = min(most, len(rules) + _SPARE_RULES)
             longer = self._longer(rules)
             failures, rules = (failures + 1) * (longer is rules), self._swept(longer)
-        yield rules
-        while len(rules) > 1:
-            yield (rules := self._shorter(rules))
+        return rules
 
     def _listed(self, draft: Draft | None) -> Listed:
         if draft is None:

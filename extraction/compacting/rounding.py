@@ -7,16 +7,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from extraction.compacting.boundaries import pivots
+from extraction.compacting.boundaries import pivots, spreads
 from extraction.compacting.examples import Examples
 from extraction.models.inputs import Inputs
 from extraction.rules.draft import Draft
 from extraction.rules.rule import Condition
-from extraction.rules.text import DIGITS, condition_text, term_order
+from extraction.rules.text import DIGITS, condition_text
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
 _NEAREST_STATES = 1_500  # that a condition's versions are first tried on
 _FINALISTS, _MOST_WEIGHTS = 12, 3
+_LEADING = 0.3  # a term may lead if it moves the sum this much, beside the one that moves it most
 
 Written = tuple[float, int]  # a number, and its significant digits
 
@@ -49,9 +50,19 @@ def _short_weights(weights: np.ndarray, others: list[int]) -> Iterator[tuple[np.
         yield short, sum(digits for _, digits in numbers)
 
 
-def _versions(test: np.ndarray, pivot: np.ndarray, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-    """Short tests through about this point, and their digits. The first term's weight is ±1."""
-    lead, *others = term_order(test[:-1], inputs)
+def _leads(draft: Draft, states: np.ndarray, inputs: Inputs) -> np.ndarray:
+    """The input that each condition is solved for: as often as it can be, the same one."""
+    sways = abs(draft.tests[:, :-1]) * spreads(states)
+    sways *= inputs.numeric | ~sways[:, inputs.numeric].any(axis=1, keepdims=True)
+    sways /= sways.max(axis=1, keepdims=True)
+    return ((sways >= _LEADING) * sways.sum(axis=0)).argmax(axis=1)
+
+
+def _versions(
+    test: np.ndarray, lead: int, pivot: np.ndarray, inputs: Inputs
+) -> tuple[np.ndarray, np.ndarray]:
+    """Short tests through about this point, in which `lead` has weight ±1; and their digits."""
+    others = [i for i in np.flatnonzero(test[:-1]).tolist() if i != lead]
     weights, span = test[:-1] / abs(test[lead]), inputs.high[lead] - inputs.low[lead]
     versions = [
         (*short, bound, digits + more)
@@ -71,12 +82,19 @@ def _stakes(draft: Draft, condition: int, examples: Examples) -> np.ndarray:
     return gains * (matches.argmax(axis=0) == rule)
 
 
-def rounded(draft: Draft, examples: Examples, inputs: Inputs, digit_price: float) -> Draft:
-    """Each condition in turn, with a digit kept only if it lowers the loss by `digit_price`."""
+def rounded(
+    draft: Draft, examples: Examples, usual: np.ndarray, inputs: Inputs, digit_price: float
+) -> Draft:
+    """Each condition in turn, with a digit kept only if it lowers the loss by `digit_price`.
+
+    It is also arranged for reading, by what matters in the `usual` states: the leading input of
+    each condition, and first in each rule the condition that most often says no.
+    """
+    leads = _leads(draft, usual, inputs)
     for condition, pivot in enumerate(pivots(draft, examples.states)):
         test, gains = draft.tests[condition], _stakes(draft, condition, examples)
         states, gains = examples.states[gains != 0], gains[gains != 0]
-        versions, digits = _versions(test, pivot, inputs)
+        versions, digits = _versions(test, leads[condition], pivot, inputs)
         nearest = abs(states @ test[:-1] - test[-1]).argsort()[:_NEAREST_STATES]
         for rows, count in ((nearest, _FINALISTS), (slice(None), 1)):
             taken = versions[:, :-1] @ states[rows].T > versions[:, -1:]
@@ -85,4 +103,5 @@ def rounded(draft: Draft, examples: Examples, inputs: Inputs, digit_price: float
             kept = list(itertools.islice(printable, count)) or ranked[:count]
             versions, digits = versions[kept], digits[kept]
         draft = draft.with_test(condition, versions[0])
-    return draft
+    order = np.lexsort((draft.holds(usual).sum(axis=1), draft.owners))
+    return Draft(draft.tests[order], draft.owners, draft.actions)

@@ -133,5 +133,5 @@ class Tuner:
             blurred = self._rng.normal(states, _BLUR * spreads(states))
             model = self._models[name]
             examples = Examples.like(drafts[name], blurred, len(model.actions))
-            short[name] = rounded(drafts[name], examples, model.inputs, _DIGIT_PRICE)
+            short[name] = rounded(drafts[name], examples, states, model.inputs, _DIGIT_PRICE)
         return short

@@ -21,7 +21,8 @@ class Review(NamedTuple):
     states: States  # that each list meets, shuffled
     troubles: States  # those of its worst episodes
     shortfall: float  # lower is better, and 0 is the networks' own play
-    passed: bool  # they play as well, as far as these episodes can tell
+    passed: bool  # nothing in these episodes is left to mend
+    worse: bool  # they fall short by more than chance, and enough to matter
     words: str  # both results
 
 

@@ -8,6 +8,7 @@ import dataclasses
 import itertools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def _goal(request: Request) -> Goal:
 def _lists(requests: Requests) -> dict[str, Rules]:
     first, done = next(iter(requests.values())), itertools.count(1)
     goal, rng = _goal(first), np.random.default_rng([first.seed, LEARNING_STREAM])
-    origin: dict[str, object] = {"max_rules": goal.max_rules, "seed": first.seed}
+    origin: dict[str, Any] = {"max_rules": goal.max_rules, "seed": first.seed}
 
     def tick() -> None:
         if first.progress:
@@ -52,7 +53,7 @@ def _lists(requests: Requests) -> dict[str, Rules]:
     else:
         networks = {name: request.network for name, request in requests.items()}
         drafts, review = copy_in_play(first.trials(), networks, goal, rng, tick)
-        origin |= {"plays_as_well": review.passed, "play": review.words}
+        origin |= {"plays_as_well": not review.worse, "play": review.words}
     return {name: x.listed(*drafts[name].entries(), **origin) for name, x in requests.items()}
 
 

@@ -117,7 +117,8 @@ class Extractor:
         return dataclasses.replace(make_request(*given, report, own), trials=self.trials)
 
     def extractions(self, method: str, simplify: bool = False) -> dict[str, Extraction]:
-        record, found = find_method(method), {}
+        record = find_method(method)
+        found: dict[str, Extraction] = {}
         self._report(0, 1, "compiling")
         warm_up(method)
         groups = [list(self.teachers)] if record.together else [[name] for name in self.teachers]
@@ -152,7 +153,7 @@ class Extractor:
     ) -> Extraction:
         regions, started = rules.n_regions if is_exact(rules) else None, time.perf_counter()
         if simplify:
-            rules = rules.simplified(progress=lambda *done: self._report(*done, "simplifying"))
+            rules = rules.simplified(progress=lambda x, of: self._report(x, of, "simplifying"))
         seconds += time.perf_counter() - started
         return Extraction(rules, self.teachers[name].measure(rules, self.seed), seconds, regions)
 

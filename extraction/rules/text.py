@@ -52,14 +52,19 @@ def _fewer_terms(condition: Condition, inputs: Inputs) -> tuple[np.ndarray, floa
 
 
 def term_order(weights: np.ndarray, inputs: Inputs) -> list[int]:
-    """The inputs that a condition names, as it prints them: what matters most in the box first."""
-    sizes = abs(weights)
-    ranking = np.lexsort((-sizes, -sizes * (inputs.high - inputs.low), ~inputs.numeric))
-    return [i for i in ranking.tolist() if weights[i]]
+    """The inputs that a condition names, by how much they matter in the box.
+
+    A number whose weight is already 1 or -1 leads, so that a condition prints as it was written.
+    """
+    sizes, numeric = abs(weights), inputs.numeric
+    ranking = np.lexsort((-sizes, -sizes * (inputs.high - inputs.low), ~numeric))
+    order = [i for i in ranking.tolist() if weights[i]]
+    lead = next((i for i in order if sizes[i] == 1 and numeric[i] == numeric[order[0]]), None)
+    return sorted(order, key=lambda i: i != lead)
 
 
 def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -> str:
-    """The condition scaled so that the number that matters most comes first, with weight 1."""
+    """The condition scaled so that its first term has weight 1."""
     (weights, bound), spans = _fewer_terms(condition, inputs), inputs.high - inputs.low
     if not (order := term_order(weights, inputs)):
         return f"0 {condition.op} {number_text(bound, digits)}"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agents import compare, load_run
-from agents.distillation.wording import in_words
+from agents.evaluation.wording import in_words
 from shepherd_env import load_scenario
 
 ROOT = Path(__file__).parents[2]

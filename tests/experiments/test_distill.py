@@ -5,7 +5,7 @@ import pytest
 
 from agents import compare, distill, load_run
 from agents.distillation import distiller
-from agents.distillation.wording import in_words
+from agents.evaluation.wording import in_words
 from agents.trials import flock
 from extraction import Inputs, Layer, Network, Rules, load_rules
 from extraction.distillation import tuning

@@ -82,7 +82,7 @@ def test_rounding_keeps_the_decisions_and_prints_in_full(seed):
     rng = np.random.default_rng(seed)
     like = model([-200, 0, 1e4], [200, 1e-5, 1e4 + 3])
     states, draft = like.inputs.sample(1_000, rng), random_draft(rng, like.inputs)
-    short = rounded(draft, Examples.like(draft, states, 3), like.inputs, digit_price=0.003)
+    short = rounded(draft, Examples.like(draft, states, 3), states, like.inputs, 0.003)
     assert np.mean(short.decide(states) == draft.decide(states)) > 0.95
     rules = short.rules(like, ORIGIN)
     assert np.array_equal(as_printed(rules, states), rules.predict(states))
@@ -149,7 +149,9 @@ class Trapped:
     def review(self, drafts):
         usual, corner = self.rng.uniform(0, 0.5, (2_000, 2)), self.rng.uniform(0.995, 1, (50, 2))
         stuck = drafts is not None and (drafts["only"].decide(corner) != 2).any()
-        return Review({"only": usual}, {"only": corner[: 50 * stuck]}, float(stuck), not stuck, "")
+        return Review(
+            {"only": usual}, {"only": corner[: 50 * stuck]}, 1.0 * stuck, not stuck, stuck, ""
+        )
 
 
 def test_a_list_learns_from_the_states_where_it_gets_stuck():
