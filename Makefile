@@ -34,7 +34,10 @@ shipped: .venv/.base
 	$(BIN)/shepherd import --out build/shipped/scattered --scenario scattered --frame goal \
 		--collect build/shipped/open/collect/network.npz --drive build/shipped/open/drive/network.npz
 	for part in collect drive; do cp build/shipped/open/$$part/dqn.zip build/shipped/scattered/$$part; done
-	for run in paddock open scattered; do $(BIN)/shepherd extract build/shipped/$$run || exit; done
+	for run in paddock open scattered; do \
+		$(BIN)/shepherd extract build/shipped/$$run --method ecdt,cnet,c5 || exit; done
+	$(BIN)/shepherd extract build/shipped/paddock --method compact --max-rules 12
+	$(BIN)/shepherd extract build/shipped/open --method compact --min-fidelity 0.985 --seed 1
 	$(BIN)/shepherd distill build/shipped/paddock --max-rules 6 --effort 0.5
 	$(BIN)/shepherd distill build/shipped/open --max-rules 6 --sheep 20,50,100
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10

@@ -38,11 +38,11 @@ def test_no_files_import_each_other_even_for_types():
         ),
         (
             "agents",
-            "Comparison Controller Distillation Episode Heuristic Result Run SB3VecEnv Sweep break_down_controller break_down_in_env compare compare_across compare_in_env distill distill_in_env distill_run export_controller extract_network extract_run import_run load_run pair_properties record train",
+            "Comparison Controller Distillation Episode Frontier Heuristic Result Run SB3VecEnv Sweep break_down_controller break_down_in_env compare compare_across compare_in_env distill distill_in_env distill_run export_controller extract_network extract_run import_run load_run pair_properties record sweep_sizes train",
         ),
         (
             "experiments.figures",
-            "comparison_figure learning_figure rules_figure run_figure save_figure sweep_figure",
+            "comparison_figure frontier_figure learning_figure rules_figure run_figure save_figure sweep_figure",
         ),
         ("experiments.study", "run_study"),
         ("experiments.replay", "save_replay watch"),

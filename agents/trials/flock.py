@@ -141,7 +141,8 @@ def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[floa
         np.mean([(x.success.mean(), x.steps[x.success | ~x.success.any()].mean()) for x in side], 0)
         for side in (ours, theirs)
     )
-    failures, slower = their_success - success, steps / their_steps - 1
+    failures = their_success - success
+    slower = their_success * (steps / their_steps - 1)  # a few lucky episodes say little
     episodes = min(sum(len(x.steps) for x in side) for side in (ours, theirs))
     chance = 1.5 * math.sqrt(2 * their_success * (1 - their_success) / episodes)
     passed = bool(failures <= chance and slower <= _SLOWER_TO_MEND)

@@ -85,14 +85,14 @@ def test_a_discrete_observation_plays():
 
 
 @pytest.mark.parametrize("moves", [4, 8])
-def test_everything_works_on_one_imported_policy(shepherd, moves):
+def test_everything_works_on_one_imported_policy(shepherd, moves, brief_compact):
     Path("short.toml").write_text("max_steps = 12")
     env = gymnasium.make("Shepherd-v0", moves=moves, scenario="short.toml")
     model = PPO("MlpPolicy", env, policy_kwargs={"net_arch": [4, 4]}, seed=0)
     model.save("whole.zip")
     assert shepherd("import --policy whole.zip --scenario short.toml --out run").err == ""
     ran = shepherd("extract run --samples 500 --json")
-    assert list(ran.json["methods"]) == ["c5"] and "No ecdt rules" in ran.err
+    assert list(ran.json["methods"]) == ["compact", "c5"] and "No ecdt rules" in ran.err
     for line in (
         "compare run --episodes 3",
         "plot run --out a.png",

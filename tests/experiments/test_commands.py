@@ -22,7 +22,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_the_demo_ends_with_what_to_open(shepherd):
+def test_the_demo_ends_with_what_to_open(shepherd, brief_compact):
     Path("runs/demo").mkdir(parents=True)
     ran = shepherd("demo --steps 24000 --seed 5 --samples 2000 --episodes 2")
     files = [line.split()[0] for line in ran.out.split("Open these:\n")[1].splitlines()]
@@ -34,6 +34,7 @@ def test_the_demo_ends_with_what_to_open(shepherd):
         "heuristic4",
         "network",
         "ecdt",
+        "compact",
         "cnet",
         "c5",
     ]

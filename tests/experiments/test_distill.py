@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from agents import compare, distill, load_run
 from agents.distillation import distiller
@@ -24,14 +25,15 @@ def briefly(monkeypatch, brief_compact):
 
 def test_a_sweep_saves_what_it_tests_and_draws_it(shepherd, briefly, tmp_path):
     line = "distill open --no-tune --max-rules 1,4 --sheep 10,20 --episodes 20 --out mine --json"
-    result, run = shepherd(line).json, load_run("mine")
+    result, run = shepherd(line, "--size", "9x4").json, load_run("mine")
     assert [x["scenario"]["sheep"] for x in result["scenarios"]] == [10, 20]
     figures = result["scenarios"][1]["controllers"]
     assert figures["small-1"]["rules"] == 2 and figures["small-1"]["success_rate"] < 0.6
     assert figures["small-4"]["rules"] <= 8 and not figures["small-4"]["tuned"]
     again = compare({"saved": run.controller("small-4")}, "open", 20)["saved"]
     assert again.success_rate > 0.8 and again.mean_steps == figures["small-4"]["mean_steps"]
-    assert (tmp_path / result["picture"]).stat().st_size > 10_000
+    assert Image.open(tmp_path / result["picture"]).size == (2_700, 1_200)
+    assert result["recommended"] == "small-4"
     shepherd("distill mine --name small-4").refused("already exists", "--force")
 
 
