@@ -79,6 +79,6 @@ def brief_compact(monkeypatch):
     monkeypatch.setattr(copying, "ROUND_CYCLES", (3, 1))
     monkeypatch.setattr(copying, "_MENDING_ROUNDS", 1)
     monkeypatch.setattr(learner, "SAMPLES", 3_000)
-    monkeypatch.setattr(flock, "_BATCHES", (20,))
+    monkeypatch.setattr(flock, "_BATCH_ENDS", (20,))
     monkeypatch.setattr(env, "_REVIEWED_EPISODES", (6, 6))
     monkeypatch.setattr(env, "_WATCHED_EPISODES", 4)

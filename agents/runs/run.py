@@ -1,5 +1,6 @@
 """A run: a folder with a scenario, its networks and their rules."""
 
+import copy
 import dataclasses
 import importlib.metadata
 import json
@@ -230,7 +231,7 @@ class Run:
                 raise InputError(
                     f"{path} is never replaced, since it is text. Rename or remove it."
                 )
-            if path and not overwrite and not load_rules(path).same_as(rules[behaviour]):
+            if path and not overwrite and not _adds_only_notes(rules[behaviour], load_rules(path)):
                 raise InputError(f"{path} holds other rules. Add --force to replace them.")
         for behaviour, model in rules.items():
             new = self.path / behaviour / f"{name}{'.json' if fits_json(model.tree) else '.npz'}"
@@ -261,6 +262,13 @@ class Run:
             for entry in sorted(Path(staging).iterdir(), key=lambda path: path.name == "run.json"):
                 entry.rename(out / entry.name)
         return load_run(out)
+
+
+def _adds_only_notes(new: Rules, old: Rules) -> bool:
+    """Whether these are the old rules again. A later release may record more of their origin."""
+    plain = copy.copy(new)
+    plain.origin = {key: value for key, value in new.origin.items() if key in old.origin}
+    return old.same_as(plain)
 
 
 def finish_run(

@@ -19,11 +19,12 @@ from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 _WATCHED_EPISODES, _WATCHED_STATES = 40, 3_000
 _SHEEP_PER_JOB = 1_000
-# A review plays these batches of episodes, and keeps the states of the first few.
-_BATCHES, _KEPT_BATCHES = (20, 80, 200, 300, 400, 500, 500), 3
-_SHEEP_STEPS, _SHEEP_STEPS_IF_FLAWLESS = 5_000_000, 16_000_000  # after which it stops
+# A review plays its episodes in batches that end at these counts, and keeps the states of the first
+# few. It stops once it has moved so many sheep.
+_BATCH_ENDS, _KEPT_BATCHES, _SHEEP_STEPS = (20, 100, 300, 600, 1_000), 3, 12_000_000
 _REVIEWED_STATES, _TROUBLED_EPISODES = 50_000, 10
-_SLOWER_TO_MEND, _SLOWER_TO_WARN, _FAILURES_TO_WARN = 0.03, 0.05, 0.005  # beyond the networks'
+_SLOWER_TO_MEND, _SLOWER_TO_WARN, _FAILURES_TO_WARN = 0.02, 0.05, 0.005  # beyond the networks'
+_EPISODE = np.dtype([("seed", np.uint64), ("success", bool), ("steps", int)])
 
 
 def _longest_typical(scenario: Scenario) -> float:
@@ -41,7 +42,8 @@ class FlockTrials:
     def __init__(self, run: Run, scenarios: Sequence[Scenario], rng: np.random.Generator) -> None:
         self._teacher, self._networks = run.network_controller, run.networks
         self._scenarios, self._rng = scenarios, rng
-        self._baseline: list[Outcomes] = []  # the networks' episodes, in each scenario
+        # The networks' episodes in each scenario. Lists play the same ones, so luck counts less.
+        self._baseline = [np.empty(0, _EPISODE) for _ in scenarios]
         shares = np.array([scenario.sheep**-0.5 for scenario in scenarios])
         self._shares = shares / shares.sum()
         self._typical = [_longest_typical(scenario) for scenario in scenarios]
@@ -82,34 +84,39 @@ class FlockTrials:
             for name, states in self._observed(visits, _WATCHED_STATES).items()
         }
 
-    def _played(self, controller: Controller, place: int) -> tuple[np.ndarray, Outcomes]:
-        """A review's seeds and outcomes. Lists that never fail play on, in case they rarely do."""
-        scenario, seeds, parts = self._scenarios[place], [], []
-        for batch, count in enumerate(_BATCHES):
-            seeds.append(training_seeds(self._rng, count))
-            parts.append(play(controller, scenario, seeds[-1], count * (batch < _KEPT_BATCHES)))
-            flawless = controller is not self._teacher and all(x.success.all() for x in parts)
-            moved = scenario.sheep * sum(part.steps.sum() for part in parts) / self._shares[place]
-            if moved > (_SHEEP_STEPS_IF_FLAWLESS if flawless else _SHEEP_STEPS):
+    def _played(
+        self, controller: Controller, place: int, seeds: np.ndarray
+    ) -> tuple[np.ndarray, State]:
+        """As many of these episodes as a review can afford, and their usual states."""
+        scenario, parts = self._scenarios[place], []
+        for batch, some in enumerate(filter(len, np.split(seeds, _BATCH_ENDS))):
+            parts.append(play(controller, scenario, some, len(some) * (batch < _KEPT_BATCHES)))
+            moved = scenario.sheep * sum(part.steps.sum() for part in parts)
+            if moved > _SHEEP_STEPS * self._shares[place] / (1 + (controller is self._teacher)):
                 break
-        return np.concatenate(seeds), Outcomes.joined(parts)
+        played = Outcomes.joined(parts)
+        episodes = np.array(list(zip(seeds, played.success, played.steps, strict=False)), _EPISODE)
+        return episodes, self._usual(place, played)
 
     def review(self, drafts: Drafts | None) -> Review:
-        controller, outcomes, usual, troubles = self._controller(drafts), [], [], []
+        controller, usual, troubles, pairs = self._controller(drafts), [], [], []
         for place, scenario in enumerate(self._scenarios):
-            seeds, played = self._played(controller, place)
-            outcomes.append(played)
-            usual.append(self._usual(place, played))
-            steps = (played if drafts is None else self._baseline[place]).steps
-            worst = np.argsort(-played.steps, kind="stable")[:_TROUBLED_EPISODES]
-            worst = worst[played.steps[worst] > PATIENCE * np.median(steps)]
+            known = self._baseline[place]
+            seeds = training_seeds(self._rng, _BATCH_ENDS[-1]) if drafts is None else known["seed"]
+            ours, states = self._played(controller, place, seeds)
+            theirs = ours if drafts is None else known[: len(ours)]
+            if drafts is None:
+                self._baseline[place] = np.concatenate([known, ours])
+            longer = ours["steps"] / (
+                np.median(ours["steps"]) if drafts is None else theirs["steps"]
+            )
+            worst = np.argsort(-longer, kind="stable")[:_TROUBLED_EPISODES]
+            worst = worst[longer[worst] > PATIENCE]
             troubles.append(play(controller, scenario, seeds[worst], len(worst)).visited)
-        if drafts is None:  # each review of the networks sharpens the baseline
-            pairs = zip(*filter(None, [self._baseline, outcomes]), strict=True)
-            self._baseline = list(map(Outcomes.joined, pairs))
-        states = self._observed(usual, _REVIEWED_STATES)
-        verdict = _verdict(outcomes, self._baseline)
-        return Review(states, self._observed(troubles, _WATCHED_STATES), *verdict)
+            usual.append(states)
+            pairs.append((ours, theirs))
+        met = self._observed(usual, _REVIEWED_STATES)
+        return Review(met, self._observed(troubles, _WATCHED_STATES), *_verdict(pairs))
 
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
         controllers = [compile_controller(self._controller(drafts)) for drafts in candidates]
@@ -135,18 +142,22 @@ class FlockTrials:
         return costs
 
 
-def _verdict(ours: Sequence[Outcomes], theirs: Sequence[Outcomes]) -> tuple[float, bool, bool, str]:
-    """The last four fields of a `Review`."""
-    (success, steps), (their_success, their_steps) = (
-        np.mean([(x.success.mean(), x.steps[x.success | ~x.success.any()].mean()) for x in side], 0)
-        for side in (ours, theirs)
-    )
+def _means(episodes: np.ndarray) -> tuple[float, float]:
+    """Success, and steps over the successes if there are any."""
+    success = episodes["success"]
+    return success.mean(), episodes["steps"][success | ~success.any()].mean()
+
+
+def _verdict(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, bool, bool, str]:
+    """The last four fields of a `Review`, from each scenario's episodes: ours and the networks'."""
+    means = np.mean([[_means(side) for side in pair] for pair in pairs], axis=0)
+    (success, steps), (their_success, their_steps) = means
     failures = their_success - success
     slower = their_success * (steps / their_steps - 1)  # a few lucky episodes say little
-    episodes = min(sum(len(x.steps) for x in side) for side in (ours, theirs))
-    chance = 1.5 * math.sqrt(2 * their_success * (1 - their_success) / episodes)
+    episodes = sum(len(ours) for ours, _ in pairs)
+    chance = math.sqrt(2 * their_success * (1 - their_success) / episodes)
     passed = bool(failures <= chance and slower <= _SLOWER_TO_MEND)
-    worse = bool(failures > chance + _FAILURES_TO_WARN or slower > _SLOWER_TO_WARN)
+    worse = bool(failures > 2 * chance + _FAILURES_TO_WARN or slower > _SLOWER_TO_WARN)
     words = f"{success:.1%} success in {steps:,.0f} steps"
     words += f", against {their_success:.1%} in {their_steps:,.0f}"
     return 10 * failures + min(slower, 1), passed, worse, words

@@ -52,12 +52,12 @@ def demo(
         film, polytopes = out / "episode.gif", out / "polytopes.png"
         with progress_bar("Drawing") as update:
             save_figure(run_figure(run), polytopes)
-            episode = record(run.controller("ecdt"), run.scenario, first_episode)
-            save_replay({"ecdt": episode}, film, progress=update)
+            episode = record(run.controller("compact"), run.scenario, first_episode)
+            save_replay({"compact": episode}, film, progress=update)
         files = {
             out / CURVE_PICTURE: "the training",
             polytopes: "each method's direction polytopes",
-            film: "the exact rules at work",
+            film: "the compact rules at work",
             save_results(
                 comparison, players, run, out
             ): "start here: the results, and episodes to explore",

@@ -53,7 +53,8 @@ def _notes(result: "Extraction") -> list[str]:
             f"{origin['antecedents']:,} antecedents, which is a comprehensibility of "
             f"{origin['comprehensibility']:.2%} (lower is simpler)"
         )
-    if (coverage := result.measurement.out_of_sample.coverage) is not None:
+    coverage = result.measurement.out_of_sample.coverage
+    if coverage is not None and rules.method != "compact":  # its default is fitted like any rule
         default = rules.actions[rules.listed[-1].action]
         notes.append(f"covers {percent(coverage)}, and the rest get {default!r}")
     return notes

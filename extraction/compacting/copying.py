@@ -16,7 +16,7 @@ from extraction.models.network import Network
 from extraction.rules.draft import Draft
 
 ROUND_CYCLES = (10, 4, 4)  # of the search, in the rounds that are always played
-_MENDING_ROUNDS, _MENDING_CYCLES = 5, 3  # more, while the lists play worse than the networks
+_MENDING_ROUNDS, _MENDING_CYCLES = 4, 3  # more, while the lists play worse than the networks
 Tick = Callable[[], None]  # called `steps` times for each network
 
 
@@ -51,11 +51,14 @@ def copy_in_play(
 ) -> Copy:
     """The last round that plays as well as the networks, or else the one that comes nearest."""
     learners = {name: Learner(network, goal, rng) for name, network in networks.items()}
-    visited, others = trials.review(None).states, trials.review(None).states
+    first, second = trials.review(None), trials.review(None)
     for name, learner in learners.items():
-        learner.add("visited", 0.65, visited[name], part=0.55)
+        learner.add("visited", 0.65, first.states[name], part=0.55)
+        stuck = np.vstack([first.troubles[name], second.troubles[name]])
+        learner.add("stuck", 0.08, stuck, part=0.08)  # a network's long episodes are many steps
         learner.add_uniform(0.2 if goal.min_fidelity is None else 0.08, part=0.3)
-        learner.check_on(others[name])
+        learner.check_on(second.states[name])
+        learner.check_on(stuck, 0.08)
     rounds: list[Copy] = []
     for number, cycles in enumerate(ROUND_CYCLES + (_MENDING_CYCLES,) * _MENDING_ROUNDS, 1):
         counted = tick if number <= len(ROUND_CYCLES) else lambda: None

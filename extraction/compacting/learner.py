@@ -101,10 +101,8 @@ class Learner:
         return draft
 
     def fidelity(self, draft: Draft) -> float:
-        return sum(
-            share * fidelity_on(draft.decide(states), np.asarray(actions))
-            for share, (states, actions, _) in self._checks
-        )
+        shares = [fidelity_on(draft.decide(x), np.asarray(y)) for _, (x, y, _) in self._checks]
+        return float(np.average(shares, weights=[weight for weight, _ in self._checks]))
 
     def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:
         search = ListSearch(examples, self._style, self._rng)

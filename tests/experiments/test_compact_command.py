@@ -138,3 +138,13 @@ def test_the_real_mountain_car_dqn_becomes_sixteen_rules(shepherd, reference_net
     network = reference_networks / "real" / "dqn_MountainCar-v0.zip"
     found = shepherd("extract --method compact --env MountainCar-v0 --json", network).json
     assert found["rules"] <= 16 and found["fidelity_visited"] > 0.96 and found["plays_as_well"]
+
+
+def test_extracting_again_may_add_to_an_origin_and_never_changes_one(tmp_path):
+    run = load_run("open").copy(tmp_path / "mine")
+    rules = {name: run.rules("compact", name) for name in run.networks}
+    rules["drive"].origin["note"] = 1
+    run.save_rules("compact", rules)
+    rules["drive"].origin["note"] = 2
+    with pytest.raises(InputError, match="other rules"):
+        run.save_rules("compact", rules)
