@@ -37,14 +37,16 @@ shipped: .venv/.base
 	for run in paddock open scattered; do \
 		$(BIN)/shepherd extract build/shipped/$$run --method ecdt,cnet,c5 || exit; done
 	$(BIN)/shepherd extract build/shipped/paddock --method compact --max-rules 12
-	$(BIN)/shepherd extract build/shipped/open --method compact --min-fidelity 0.985 --seed 1
+	$(BIN)/shepherd extract build/shipped/open --method compact --min-fidelity 0.985 --seed 2
 	$(BIN)/shepherd distill build/shipped/paddock --max-rules 6 --effort 0.5
 	$(BIN)/shepherd distill build/shipped/open --max-rules 6 --sheep 20,50,100
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10
 	rm -rf agents/shipped
 	mv build/shipped agents/shipped
-	$(BIN)/shepherd replay paddock --controller ecdt --out docs/images/episode.gif --force
+	$(BIN)/shepherd replay open --controller compact --out docs/images/episode.gif --force
 	$(BIN)/shepherd plot paddock --method c5,cnet,ecdt --out docs/images/polytopes.png --force
+	$(BIN)/shepherd plot open --method compact --out docs/images/compact-map.png --force
+	$(BIN)/shepherd extract paddock --method compact --sweep docs/images/frontier.png --force
 	$(BIN)/shepherd plot open --method small --out docs/images/field-map.png --force
 	$(BIN)/shepherd compare open --controllers heuristic,small --sheep 10:60:10 \
 		--neighbours 5:30:5,all --episodes 50 --seed 7 --out build/map --force

@@ -32,7 +32,26 @@ def test_the_docs_print_the_shipped_rules_and_no_others():
         return re.findall(r"\d\. (?:If .*|Otherwise) go [a-z-]+\.", text)
 
     assert printed("docs/distilling.md") == [line for name in RUNS for line in sentences(name)]
-    assert printed("README.md") == sentences("open")
+
+
+def test_the_readme_prints_the_compact_rules_of_open():
+    blocks = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    for behaviour, block in zip(("drive", "collect"), blocks, strict=True):
+        listed = str(load_run("open").rules("compact", behaviour)).partition("\nrule 1")[2]
+        assert block.split()[1:] == listed.replace("rule ", "").split()
+
+
+@pytest.mark.parametrize(
+    ("name", "most", "visited", "uniform"), [("paddock", 16, 0.97, 0.88), ("open", 8, 0.985, 0.95)]
+)
+def test_the_compact_rules_copy_their_networks(name, most, visited, uniform):
+    run = load_run(name)
+    players = {each: run.controller(each) for each in ("compact", "network")}
+    rules, network = compare(players, name, 100, seed=11).values()
+    assert all(len(run.rules("compact", behaviour)) <= most for behaviour in run.networks)
+    assert rules.fidelity_visited >= visited and rules.fidelity >= uniform
+    assert rules.success_rate >= network.success_rate - 0.01 and rules.conditions_per_rule <= 3
+    assert rules.median_steps == pytest.approx(network.median_steps, rel=0.05)
 
 
 @pytest.mark.parametrize("name", RUNS)
