@@ -9,6 +9,7 @@ from extraction import Inputs, Rules
 from extraction.evaluation.subgroups import Range
 from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import (
+    AS_IT_RUNS,
     condition_text,
     number_text,
     plain,
@@ -19,7 +20,6 @@ from extraction.rules.text import (
 from shepherd_env.frames import Input
 from shepherd_env.frames.registry import frame_with_inputs, frame_with_moves
 
-AS_IT_RUNS = 12  # digits
 Known = tuple[Input, ...]
 
 

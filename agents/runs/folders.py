@@ -77,13 +77,13 @@ def find_run(source: PathLike) -> Path:
     )
 
 
-def check_outputs(paths: Iterable[Path], force: bool) -> None:
+def check_outputs(paths: Iterable[Path], force: bool, option: str = "--out") -> None:
     """Before any work: refuse to replace a result unasked, or to write where it cannot be done."""
     for path in paths:
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if path.resolve().is_relative_to(SHIPPED.resolve()):
-            raise InputError(f"{path} is inside a shipped run. Choose another --out.")
+            raise InputError(f"{path} is inside a shipped run. Choose another {option}.")
         if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"{path} cannot be written as a file. Choose another --out.")
+            raise InputError(f"{path} cannot be written as a file. Choose another {option}.")
         if path.exists() and not force:
-            raise InputError(f"{path} already exists. Add --force, or choose another --out.")
+            raise InputError(f"{path} already exists. Add --force, or choose another {option}.")

@@ -97,7 +97,7 @@ def distill(
         name = "small" if name is None else name
         picture = (out or run.path) / f"{name}-sizes.png" if sizes[1:] else None
         if picture and out is None and not run.shipped:
-            options.check_outputs([picture], force)
+            options.check_outputs([picture], force, "--name")
         with progress_bar("Distilling") as update:
             result = distill_run(
                 run, sizes, list(worlds), name=name, tune=not no_tune,

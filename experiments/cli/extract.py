@@ -141,7 +141,7 @@ def _checked_sweep(
     elif "compact" not in methods:
         raise InputError("On a run, --sweep applies only to compact. Add --method compact.")
     check_suffix(path)
-    options.check_outputs([path], force)
+    options.check_outputs([path], force, "--sweep")
     return Picture(path, options.figure_size(size))
 
 

@@ -73,10 +73,10 @@ def is_file(source: str) -> bool:
     return path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir())
 
 
-def check_outputs(paths: Iterable[Path], force: bool) -> None:
+def check_outputs(paths: Iterable[Path], force: bool, option: str = "--out") -> None:
     from agents.runs import folders
 
-    folders.check_outputs(paths, force)
+    folders.check_outputs(paths, force, option)
 
 
 def check_rules_out(source: str, out: Path | None, force: bool) -> None:

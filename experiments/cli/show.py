@@ -63,7 +63,7 @@ def show(
         chosen = {
             name: list(itertools.islice(rules, limit or None))
             if rule is None
-            else [rules.rule(rule)]
+            else [_numbered(rules, rule, name if len(models) > 1 else "")]
             for name, rules in models.items()
         }
         content = {}
@@ -71,29 +71,47 @@ def show(
             if as_json:
                 content[name] = _content(rules, chosen[name], found.get(name), digits)
                 continue
-            output.say(f"{name}: {len(rules):,} {rules.method} rules")
+            output.say(f"{name}: {len(rules):,} {rules.method} rule{'s' * (len(rules) > 1)}")
             if hidden:
                 output.say(EXPLANATION)
-            _print(output, rules, chosen[name], found.get(name), digits)
             left = len(rules) - limit if limit and rule is None else 0
-            output.say(f"\n... and {left:,} more. Add --limit 0 for all.\n" if left > 0 else "")
+            _print(output, rules, chosen[name], left, found.get(name), digits)
+            if name in found and found[name].unit == "states" and options.is_file(source):
+                output.say("# For shares in use, show a run, or add --env ID or --data TABLE.")
+            output.say("")
         output.result(content)
 
 
+def _numbered(rules: "Rules", number: int, behaviour: str) -> "Rule":
+    from extraction import InputError
+
+    try:
+        return rules.rule(number)
+    except InputError as error:
+        if behaviour:
+            raise InputError(f"{behaviour}: {error} To show one, add --behaviour.") from None
+        raise
+
+
 def _print(
-    output: Output, rules: "Rules", chosen: list["Rule"], found: "Breakdown | None", digits: int
+    output: Output,
+    rules: "Rules",
+    chosen: list["Rule"],
+    left: int,
+    found: "Breakdown | None",
+    digits: int,
 ) -> None:
     from experiments.formatting.breakdowns import comment_lines
     from extraction.rules.text import listing
 
     for line in listing(rules, chosen, digits):
         output.say(line)
+    if left > 0:
+        output.say(f"\n... and {left:,} more. Add --limit 0 for all.")
     if found:
         output.say("\n".join(["", *comment_lines(found, chosen, digits)]))
         if found.box.fidelity is None:
             output.say("# For each rule's precision, add --network FILE.")
-        if found.unit == "states":
-            output.say("# For shares in use, show a run, or add --env ID or --data TABLE.")
 
 
 def _content(

@@ -72,7 +72,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
         else:
             _note(steps, row, "no success")
         if difference := result.steps_difference:
-            _point(panels[2], row, difference.mean, difference.interval, f"{difference.mean:+.0f}")
+            _point(panels[2], row, difference.mean, difference.interval, f"{difference.mean:+z.0f}")
         elif comparison.reference:
             _note(panels[2], row, "" if name == comparison.reference else "no shared success")
     success.set_yticks(range(count), [_label(name, x) for name, x in comparison.items()])

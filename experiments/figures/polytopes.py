@@ -135,7 +135,7 @@ def _legend_notes(views: Sequence[Slice]) -> list[str]:
     if any(each.network is not None for each in views):
         lines.append(
             "Numbers are rules. Red outlines mark where the network differs.\n"
-            "The stripes in them have the colour of its action."
+            "The stripes in them have the colour of the network's action."
         )
     if any(is_tuned(each.rules) for each in views):
         lines.append("Tuned rules are not a copy of the network.")
@@ -277,12 +277,12 @@ def _behaviours_figure(
     height = ((4.6 + 0.3 * striped) * rows + 0.35 + 0.15 * alone) * (1 if alone else len(views))
     width = max(4.8 * (len(views) if alone else columns), 6.4)
     figure = Figure(figsize=(width, height + legend_height(every)), layout="constrained")
-    titles = [f"{BEHAVIOUR_TITLES[kind]}, holding {holding(x[0])}" for kind, x in views.items()]
+    titles = [f"{BEHAVIOUR_TITLES[kind]}, at {holding(x[0])}" for kind, x in views.items()]
     if alone:
         for place, (title, view) in enumerate(zip(titles, every, strict=True), 1):
             draw_map(panel := figure.add_subplot(1, len(views), place), view, names[0], scenario)
-            kind, held = title.split(" holding ", 1)
-            heading = f"{kind} holding\n{textwrap.fill(held, 52)}"
+            kind, held = title.split(" at ", 1)
+            heading = f"{kind} at\n{textwrap.fill(held, 52)}"
             panel.set_title(f"{heading}\n{panel.get_title()}", fontsize=11)
     else:
         parts = figure.subfigures(len(views), 1, squeeze=False).flat

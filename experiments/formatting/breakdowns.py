@@ -11,12 +11,13 @@ from extraction import Breakdown, Rules
 from extraction.evaluation.breakdown import NUDGE, Disagreement, Habit, Usage
 from extraction.rules.rule import Rule
 from extraction.rules.text import DIGITS, plain
-from shepherd_env.frames.registry import frame_with_moves
+from shepherd_env.frames.registry import frame_with_inputs, frame_with_moves
 
 _NOT_A_COPY = "These rules were tuned in closed loop, and are not meant to copy the network."
 _LEAST_SHARE = 0.0005  # that rounds to 0.1%
 _IN_THE_BOX = 2  # groups that are told, after those of the steps or rows
 _TELLING_RATE = 0.25  # below it, ranges say less of a group than that it lies along a border
+_USUAL_RATE = 0.7
 _WIDTH = 100
 
 
@@ -95,8 +96,10 @@ def _habit_text(habit: Habit, usage: Usage, rules: Rules, whole: str) -> str:
     if own and own[chief := max(own, key=own.__getitem__)] > habit.share / 2:
         text += f", {'chiefly ' * (own[chief] < habit.share)}by rule {chief:,}"
     if not habit.ranges:
-        return f"{text}."
-    return f"{text}: {_where(habit, rules)}. There it does so {_rate(habit)} of the time."
+        return f"{text}." if habit.share == 1 else f"{text}, in no one place."
+    if habit.rate_in_ranges >= _USUAL_RATE:
+        return f"{text}: {_where(habit, rules)}. There it does so {_rate(habit)} of the time."
+    return f"{text}: {_where(habit, rules)}, though there it often does otherwise too."
 
 
 def findings(found: Breakdown) -> list[tuple[str, list[str]]]:
@@ -143,6 +146,10 @@ def words_table(found: Breakdown, chosen: list[Rule], digits: int = DIGITS) -> T
     )
 
 
+def bullets(sentences: Iterable[str]) -> list[str]:
+    return [f"- {each}" for each in sentences]
+
+
 def _wrapped(text: str, width: int = _WIDTH - 2, indent: str = "") -> list[str]:
     wrapper = textwrap.TextWrapper(
         width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
@@ -161,8 +168,10 @@ def comment_lines(found: Breakdown, chosen: list[Rule], digits: int) -> Iterator
     ruled = ["-" * max(map(len, title.split("\n"))) for title in header]
     table = [header, ruled, *rows]  # as rows, since tabulate pads a header
     lines = tabulate(table, tablefmt="plain", colalign=sides, disable_numparse=True).splitlines()
+    if known := frame_with_inputs(found.rules.inputs.names):
+        lines += ["", *_wrapped(known[0].glossary)]
     lines += ["", *_wrapped(" ".join([figures_note(found), *tuning_notes(found)]))]
     for heading, sentences in findings(found):
         lines += ["", *_wrapped(heading)]
-        lines += [line for each in sentences for line in _wrapped(f"- {each}", indent="  ")]
+        lines += [line for each in bullets(sentences) for line in _wrapped(each, indent="  ")]
     return (f"# {line}".rstrip() for line in lines)

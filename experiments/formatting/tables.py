@@ -36,8 +36,8 @@ def figure(value: float | None, digits: int = 0) -> str:
 def difference(paired: "Difference | None", scale: float, digits: int) -> str:
     if paired is None:
         return "-"
-    ends = [f"{scale * end:+.{digits}f}" for end in paired.interval or ()]
-    return f"{scale * paired.mean:+.{digits}f}" + (f" [{', '.join(ends)}]" if ends else "")
+    ends = [f"{scale * end:+z.{digits}f}" for end in paired.interval or ()]
+    return f"{scale * paired.mean:+z.{digits}f}" + (f" [{', '.join(ends)}]" if ends else "")
 
 
 def setting(value: float | None) -> str:

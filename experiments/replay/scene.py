@@ -116,7 +116,8 @@ class Scene:
     def _draw_line(self, surface: pygame.Surface, end: str) -> None:
         pygame.draw.line(surface, INK, _MAP.midleft, _MAP.center)
         pygame.draw.aacircle(surface, INK, _MAP.center, 4)
-        self._write(surface, f"← {end}", 12, bottomleft=(_MAP.left + 3, _MAP.centery))
+        ahead = end if end == "target" else "forward"  # a flock may be nearer than the map's edge
+        self._write(surface, f"← {ahead}", 12, bottomleft=(_MAP.left + 3, _MAP.centery))
 
     def _draw_badge(self, surface: pygame.Surface, action: int, badge: pygame.Rect) -> None:
         """The action's colour and arrow. With a field map, it is shown above the line."""

@@ -6,14 +6,20 @@ from typing import Any
 
 from agents import Comparison, Sweep
 from agents.evaluation.gym_comparison import EnvResult
-from agents.evaluation.wording import AS_IT_RUNS, clauses_of, known_inputs
+from agents.evaluation.wording import clauses_of, known_inputs
 from experiments.formatting import tables
-from experiments.formatting.breakdowns import figures_note, figures_table, findings, tuning_notes
+from experiments.formatting.breakdowns import (
+    bullets,
+    figures_note,
+    figures_table,
+    findings,
+    tuning_notes,
+)
 from experiments.formatting.typesetting import Sheet, cells, latex_file, markdown
 from extraction import Breakdown, Export, InputError, Score
 from extraction.export import TABLE_LANGUAGES, language_of
 from extraction.files.writing import PathLike, write_text
-from extraction.rules.text import DIGITS, box_ranges, plain
+from extraction.rules.text import AS_IT_RUNS, DIGITS, box_ranges, plain
 from shepherd_env.frames.registry import frame_with_inputs
 
 _MOST_RULES = 2_000
@@ -119,7 +125,7 @@ def _rule_sheet(name: str, found: Breakdown, digits: int, words: bool) -> Sheet:
     reading += [frame[0].glossary] if frame else []
     reading += [f"Inputs: {'; '.join(box_ranges(rules.inputs))}."]
     notes = [" ".join(reading), figures_note(found), *tuning_notes(found)]
-    notes += [text for heading, told in findings(found) for text in (heading, *told)]
+    notes += [text for heading, told in findings(found) for text in (heading, *bullets(told))]
     title = f"{plain(name)}: " * bool(name) + f"{len(rules):,} {plain(rules.method)} rule"
     header = ["rule", "if", "then", *figures.header]
     return Sheet("", title + "s" * (len(rules) > 1), header, rows, notes, words=3, wrapped=1)

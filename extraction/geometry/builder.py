@@ -211,6 +211,6 @@ class _Tally:
             return
         raise BudgetError(
             f"The tree has {regions} regions, over the budget of {limit}. Narrow the box with "
-            f"--low and --high, use --method c5, get one state's rule from shepherd explain, or "
-            f"raise the budget."
+            f"--low and --high, use --method c5 or compact, get one state's rule from shepherd "
+            f"explain, or raise the budget."
         )

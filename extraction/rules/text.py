@@ -10,6 +10,8 @@ from extraction.rules.rule import Condition, Rule
 from extraction.rules.view import RulesView
 
 DIGITS = 4
+AS_IT_RUNS = 12  # digits
+_LARGEST_IN_FULL = 1e8  # 60000 reads better than 6e+04
 TUNED = "These rules were tuned in closed loop, and are no copy of their network."
 
 
@@ -25,7 +27,8 @@ def with_unit(number: str, unit: str) -> str:
 def number_text(value: float, digits: int, span: float = np.inf) -> str:
     """`digits` significant digits, and more for a number that is large beside its input's span."""
     extra = int(np.log10(abs(value) / span)) if 0 < span < abs(value) else 0
-    return f"{value + 0.0:.{min(digits + extra, 17)}g}"
+    text = f"{value + 0.0:.{min(digits + extra, 17)}g}"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < _LARGEST_IN_FULL else text
 
 
 def _category(position: int, inputs: Inputs, holds: bool = True) -> str:
@@ -108,7 +111,11 @@ def box_ranges(inputs: Inputs, digits: int = DIGITS) -> Iterator[str]:
 def listing(model: RulesView, rules: Iterable[Rule], digits: int = DIGITS) -> Iterator[str]:
     """The box, then the rules, line by line."""
     yield from box_ranges(model.inputs, digits)
-    yield f"The rules are made for this box. Numbers are rounded to {digits} digits for reading."
+    exact = model.listed and all(
+        rule_lines(x, model, digits) == rule_lines(x, model, AS_IT_RUNS) for x in model.listed
+    )
+    rounding = f"Numbers are rounded to {digits} digits for reading."
+    yield f"The rules are made for this box. {'Their numbers are in full.' if exact else rounding}"
     if model.tuned:
         yield TUNED
     if model.listed:

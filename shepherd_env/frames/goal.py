@@ -101,14 +101,16 @@ GOAL: Frame = Frame(
     map_axes=(0, 1),
     map_held={
         "collect": {2: 20.0, 3: 0.0},
-        "drive": {2: 100.0, 3: 8.0},
+        "drive": {2: 100.0, 3: 6.0},
         "whole": {2: 100.0, 3: 8.0, 4: 0.0, 5: 1.0},
     },
     map_title="Its move wherever it stands",
     map_legend="The dog's move. Forward is along the line, and inward is toward it.",
     glossary=(
         "The line runs from the flock to the target or, while collecting, from the stray (the "
-        "furthest sheep) to the flock. Forward is along it, and inward is toward it."
+        "furthest sheep) to the flock. Forward is along it, and inward is toward it. The stray's "
+        "gap is how far it is outside the gathering circle. The alignment is 1 if it is straight "
+        "behind the flock, and -1 if it is straight in front."
     ),
     field_map=FieldMap(
         _lines,

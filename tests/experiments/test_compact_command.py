@@ -148,3 +148,10 @@ def test_extracting_again_may_add_to_an_origin_and_never_changes_one(tmp_path):
     rules["drive"].origin["note"] = 2
     with pytest.raises(InputError, match="other rules"):
         run.save_rules("compact", rules)
+
+
+def test_show_says_when_nothing_is_rounded_and_whose_rule_is_missing(shepherd):
+    line = "show open --method compact --episodes 0"
+    assert "numbers are in full" in shepherd(f"{line} --behaviour drive").out
+    assert "rounded to 2 digits" in shepherd(f"{line} --behaviour drive --digits 2").out
+    shepherd(f"{line} --rule 6").refused("drive", "no rule 6", "--behaviour")

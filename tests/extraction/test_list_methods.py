@@ -51,7 +51,7 @@ def test_tiny_and_huge_units_give_the_same_rules(method):
     states = network.inputs.sample(2_000, np.random.default_rng(0))
     np.testing.assert_array_equal(plain.fired(states), other.fired(states * scale))
     every_bin = str(extract(scaled, method, samples=300, bins=4, selection="paper"))
-    assert len(other) > 1 and "4.768e-07" in every_bin and "5.243e+05" in every_bin
+    assert len(other) > 1 and "4.768e-07" in every_bin and "524300" in every_bin
 
 
 def test_the_budget_ends_a_list_and_the_seed_decides_it():

@@ -130,7 +130,7 @@ export class MapView {
     const edge = [MAP_MARGIN.left, y];
     paint(context, pathOf([edge, [x, y]]), null, MAP_INK);
     paint(context, disc([x, y], 3.5), MAP_INK);
-    const names = [`← ${end}`, start];
+    const names = [end === "target" ? "← target" : "← forward", start]; // a flock may be on the map
     Object.assign(context, { textAlign: "left", textBaseline: "middle", lineWidth: 4 });
     Object.assign(context, { fillStyle: MAP_INK, strokeStyle: MAP_WHITE });
     [MAP_MARGIN.left + 3, x - 14].forEach((left, place) => {
