@@ -85,6 +85,12 @@ def ensemble_sheets(findings: Findings) -> list[Sheet]:
         "that the ensemble and the rules learnt from, which is the paper's kind of measure. "
         "Comprehensibility is antecedents over positive cases × attributes, so lower is simpler."
     )
+    methods = findings.plan.study.methods.values()
+    if papers := [f'"{x.title}"' for x in methods if x.selection == "paper"]:
+        note += (
+            f" The paper's selection, which keeps every candidate rule, is that of "
+            f"{' and '.join(papers)}. Any other list keeps only the rules that raise its fidelity."
+        )
     header = ["Problem", "Variant", "Ensembles", *figures]
     numbered = ["Problem", "Variant", "Ensemble", *figures]
     return [

@@ -21,7 +21,8 @@ def threshold_sweeps(findings: Findings) -> Iterator[CaptionedFigure]:
         # A method that makes no such choice stands in the default selection's panel.
         rows = rows.loc[[variants[name].selection == selection for name in rows.method]]
         if (rows.stage == "sweep").any():
-            sweeps[f"{problem.name}, {selection} selection"] = rows
+            names = rows.method.str.removesuffix(f", {selection}")  # the panel's title says that
+            sweeps[f"{problem.name}, {selection} selection"] = rows.assign(method=names)
     if sweeps:
         title = "Significance rules as the threshold moves"
         caption = (
