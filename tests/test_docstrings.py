@@ -33,7 +33,7 @@ def test_parameters_and_results_are_documented(path):
 
 
 @pytest.mark.parametrize("path", PUBLIC)
-def test_the_example_runs(path, tmp_path, monkeypatch):
+def test_the_example_runs(path, tmp_path, monkeypatch, brief_compact):
     monkeypatch.chdir(tmp_path)
     assert ">>> " in (pkgutil.resolve_name(path).__doc__ or ""), "it has no example"
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

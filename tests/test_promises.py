@@ -1,6 +1,7 @@
 """A program written against a release keeps working, and a study made by one keeps its jobs."""
 
 import dataclasses
+import functools
 import importlib
 import json
 import zipfile
@@ -67,8 +68,13 @@ def test_flags_and_their_defaults(release):
     assert dict(release["flags"].items() - surface.flags().items()) == {}
 
 
-def test_json_keys(release):
-    assert missing(release["json"], surface.json_keys(release["json"])) == {}
+@functools.cache
+def json_keys(lines):
+    return surface.json_keys(lines)
+
+
+def test_json_keys(release, brief_compact):
+    assert missing(release["json"], json_keys(tuple(release["json"]))) == {}
 
 
 def test_environments_and_scenarios(release):

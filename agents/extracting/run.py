@@ -54,7 +54,7 @@ def extract_run(
     Args:
         run: A run of your own. Copy a shipped one first.
         methods: One name or several. The default is those of "ecdt", "compact", "cnet" and "c5"
-            that suit the networks, with a warning for any other.
+            that suit the networks, with a warning for any other. It keeps a stored "compact".
         samples: The number of states that approximate methods learn from.
         simplify: Apply `Rules.simplified`, and store the rules as `METHOD-simple`.
         overwrite: Replace other rules of the same name.
@@ -80,6 +80,10 @@ def extract_run(
     check_settings(own, names)
     check_samples(samples)
     run.check_writable()
+    if not (methods or overwrite or simplify) and "compact" in run.rule_names():
+        names = [name for name in names if name != "compact"]  # its size was someone's choice
+        message = "The run's compact rules are kept. To replace them, add --force."
+        warnings.warn(message, stacklevel=2)
     extractor = run_extractor(run, own, samples, seed, within(budget, max_rules), progress)
     done = {}
     for method in names:

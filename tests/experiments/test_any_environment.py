@@ -118,8 +118,8 @@ def test_a_policy_for_other_inputs_is_pointed_out(shepherd):
 
 
 @pytest.mark.parametrize("page", ["own-shepherds.md", "mountain-car.md"])
-def test_the_walk_throughs_run_as_written(shepherd, page):
-    """Only the lengths of training and of comparing are cut."""
+def test_the_walk_throughs_run_as_written(shepherd, page, brief_compact):
+    """Only the lengths of training, searching and comparing are cut."""
     commands = 0
     for language, block in re.findall(r"```(python|sh)\n(.*?)```", (DOCS / page).read_text(), re.S):
         if language == "python":

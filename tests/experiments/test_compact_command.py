@@ -29,7 +29,9 @@ def test_a_runs_lists_are_stored_and_herd_as_its_networks_do(shepherd):
 
 def test_lists_that_play_worse_say_so(tmp_path):
     with pytest.warns(UserWarning) as caught:
-        extract_run(load_run("open").copy(tmp_path / "mine"), "compact", max_rules=1)
+        extract_run(
+            load_run("open").copy(tmp_path / "mine"), "compact", max_rules=1, overwrite=True
+        )
     assert any("play worse" in str(x.message) and "against 100" in str(x.message) for x in caught)
 
 
@@ -155,3 +157,11 @@ def test_show_says_when_nothing_is_rounded_and_whose_rule_is_missing(shepherd):
     assert "numbers are in full" in shepherd(f"{line} --behaviour drive").out
     assert "rounded to 2 digits" in shepherd(f"{line} --behaviour drive --digits 2").out
     shepherd(f"{line} --rule 6").refused("drive", "no rule 6", "--behaviour")
+
+
+def test_the_default_methods_keep_a_stored_list(tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.extracting.run.DEFAULT_METHODS", ("ecdt", "compact"))
+    run = load_run("open").copy(tmp_path / "mine")
+    with pytest.warns(UserWarning, match="compact rules are kept"):
+        assert list(extract_run(run)) == ["ecdt"]
+    assert run.rules("compact", "drive").same_as(load_run("open").rules("compact", "drive"))
