@@ -13,7 +13,7 @@ from agents.rollout.seeds import MAX_EPISODES
 from agents.training.recipe import MAX_TRAINING_STEPS
 from experiments.study.checks import NAME, TEXT, choice, listed
 from extraction.classifiers.recipes import POOL_SIZE, SCALES
-from extraction.methods import DEFAULT_METHODS, METHODS, method_title
+from extraction.methods import METHODS, method_title
 from extraction.methods.extracting import MAX_SAMPLES
 from extraction.methods.method import Method
 from extraction.methods.settings import SELECTIONS
@@ -165,7 +165,7 @@ class ScalingProblem(Problem):
 
     vary: Annotated[str, choice(("units", "samples", "inputs"))]
     values: Annotated[tuple[int, ...], listed(whole(1, MAX_SAMPLES))]
-    methods: Methods = DEFAULT_METHODS[::-1]
+    methods: Methods = ("c5", "cnet", "ecdt")
     networks: Repeats = 3
     units: Annotated[int, whole(2, 2_048)] = 10  # of both layers together
     inputs: Annotated[int, whole(1, 1_000)] = 4

@@ -96,6 +96,7 @@ def test_the_built_in_studies_have_the_papers_repeats():
     )
     assert counts["shepherding", "rules", "ecdt"] == 20
     assert counts["breast-cancer", "rules", "min-links"] == 5
+    assert {key[2] for key in counts if key[:2] == ("samples", "rules")} == {"c5", "cnet", "ecdt"}
 
 
 @pytest.mark.parametrize("source", [*BUILT_IN, *ROOT.glob("docs/studies/*.toml")], ids=str)
