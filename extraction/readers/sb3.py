@@ -131,3 +131,15 @@ def read_sb3(source: Path | IO[bytes], activation: str | None) -> Network:
 def _statistics_beside(path: Path) -> bool:
     nearby = [*path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")]
     return any("vecnormalize" in file.name.lower().replace("_", "") for file in nearby)
+
+
+def is_sb3(model: Any) -> bool:
+    """Whether this is a live algorithm, its policy or its Q-network, compiled or not."""
+    return hasattr(model, "get_vec_normalize_env") or hasattr(model, "obs_to_tensor")
+
+
+def from_sb3(model: Any, activation: str | None) -> Network:
+    if not hasattr(model, "get_vec_normalize_env"):
+        raise InputError("this is a part of a Stable-Baselines3 model. Give the whole model.")
+    model.save(buffer := io.BytesIO())
+    return read_sb3(buffer, activation)
