@@ -1,7 +1,6 @@
 """Networks from files and live objects. A new reader is a function, and a line in `READERS`."""
 
 import dataclasses
-import io
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -18,9 +17,10 @@ from extraction.models.activations import refuse_activation
 from extraction.models.model import Decision
 from extraction.models.network import Network
 from extraction.models.network_file import read_npz
+from extraction.readers.checking import Runnable, check_against
 from extraction.readers.nnet import read_nnet
 from extraction.readers.onnx_graph import read_onnx
-from extraction.readers.sb3 import StatisticsWarning, read_sb3
+from extraction.readers.sb3 import StatisticsWarning, from_sb3, is_sb3, read_sb3
 from extraction.readers.sklearn_mlp import from_sklearn
 from extraction.readers.state_dict import from_tensors, read_state_dict, tensors_of
 from extraction.readers.torch_module import from_module
@@ -49,12 +49,11 @@ def _from_file(path: Path, activation: str | None) -> Network:
     return READERS[path.suffix.lower()](path, activation)
 
 
-def _from_object(model: Any, activation: str | None) -> Network:
+def _from_object(model: Any, activation: str | None) -> Network | Runnable:
     if isinstance(model, Mapping):
         return from_tensors(tensors_of(model), activation)
-    if hasattr(model, "get_vec_normalize_env"):
-        model.save(buffer := io.BytesIO())
-        return read_sb3(buffer, activation)
+    if is_sb3(model):
+        return from_sb3(model, activation)
     refuse_activation(activation)
     if isinstance(model, Network):
         return model
@@ -120,9 +119,8 @@ def load_network(
     with reading(label, "a network"), warnings.catch_warnings():
         if vecnormalize is not None:
             warnings.simplefilter("ignore", StatisticsWarning)
-        network = (
-            _from_file(Path(source), activation) if is_file else _from_object(source, activation)
-        )
+        read = _from_file(Path(source), activation) if is_file else _from_object(source, activation)
+        network = read.network if isinstance(read, Runnable) else read
         old = network.inputs
         inputs = dataclasses.replace(
             old,
@@ -132,6 +130,8 @@ def load_network(
             units=old.units if units is None else units,  # type: ignore[arg-type]
         )
         actions = network.actions if actions is None else actions
+        if isinstance(read, Runnable):
+            check_against(network.relabelled(inputs, actions), *read[1:])
         network = network.relabelled(inputs, actions, decision)
     return network if vecnormalize is None else with_statistics(network, vecnormalize)
 
