@@ -51,8 +51,9 @@ class Ran(NamedTuple):
         return json.loads(self.out)
 
     def refused(self, *words):
-        """One line on standard error that holds all the words, and nothing else."""
-        assert (self.status, self.out) == (2, ""), self
+        """One line on standard error that holds all the words, and at most the same as JSON."""
+        as_json = json.dumps({"error": self.err.removeprefix("error: ").strip()}) + "\n"
+        assert self.status == 2 and self.out in ("", as_json), self
         assert self.err.startswith("error: ") and self.err.count("\n") == 1, self.err
         assert all(word in self.err for word in words), self.err
 

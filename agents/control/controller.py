@@ -14,6 +14,7 @@ from extraction.models.model import Model
 from shepherd_env import Frame, Scenario, State
 from shepherd_env.frames import get_frame
 from shepherd_env.frames.actions import checked_headings, checked_moves
+from shepherd_env.frames.registry import frame_with_inputs
 
 
 class Policy(Protocol):
@@ -168,26 +169,33 @@ def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:
     return {"deterministic": True} if "deterministic" in names else {}
 
 
-def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
-    if not callable(getattr(policy, "predict", None)):
-        raise InputError(f"The {behaviour} policy has no predict method. Give a network or rules.")
+def check_sizes(policy: Model, frame: Frame, behaviour: str) -> None:
     names = [each.name for each in frame.inputs[behaviour]]
-    if isinstance(policy, Model) and len(policy.inputs) != len(names):
+    if len(policy.inputs) != len(names):
         raise InputError(
             f"The {behaviour} policy takes {len(policy.inputs)} inputs. "
             f"It must take {len(names)}: {', '.join(names)}."
         )
-    for other, known in frame.inputs.items():
-        theirs = tuple(each.name for each in known)
-        if isinstance(policy, Model) and other != behaviour and policy.inputs.names == theirs:
-            warnings.warn(
-                f"The {behaviour} policy has the inputs of {other}. Are they swapped?", stacklevel=4
-            )
-    if isinstance(policy, Model) and len(policy.actions) not in (4, len(frame.moves)):
+    if len(policy.actions) not in (4, len(frame.moves)):
         raise InputError(
             f"The {behaviour} policy has {len(policy.actions)} actions. "
             f"It must have 4 ({', '.join(frame.moves[:4])}), or all {len(frame.moves)} moves."
         )
+
+
+def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
+    if not callable(getattr(policy, "predict", None)):
+        raise InputError(f"The {behaviour} policy has no predict method. Give a network or rules.")
+    if not isinstance(policy, Model):
+        return
+    check_sizes(policy, frame, behaviour)
+    theirs, role = frame_with_inputs(policy.inputs.names) or (frame, behaviour)
+    if theirs.code != frame.code:
+        message = f"The {behaviour} policy has the {theirs.name} frame's inputs. Give that frame."
+        warnings.warn(message, stacklevel=4)
+    elif role != behaviour:
+        message = f"The {behaviour} policy has the inputs of {role}. Are they swapped?"
+        warnings.warn(message, stacklevel=4)
 
 
 def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:

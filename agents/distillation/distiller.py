@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from agents.control.controller import Controller
+from agents.rollout.gym_task import EnvLike, GymTask
 from agents.rollout.playing import play
 from agents.rollout.progress import counter
 from agents.rollout.seeds import training_seeds, trial_generator
@@ -22,6 +23,7 @@ from extraction.compacting.learner import Goal
 from extraction.compacting.style import SPARSE
 from extraction.distillation.tuning import POLISH, SEARCH, Tuner
 from extraction.evaluation.trials import POLICY
+from extraction.models.digest import network_origin
 from shepherd_env import Scenario, load_scenario
 from shepherd_env.errors import whole_number
 from shepherd_env.scenario import ScenarioLike
@@ -58,7 +60,7 @@ def _mostly_fails(run: Run, worlds: list[Scenario], rng: np.random.Generator) ->
 def _origin(network: Network, max_rules: int, seed: int) -> dict[str, Any]:
     return {
         "method": "distill",
-        "network": network.shape,
+        **network_origin(network),
         "max_rules": max_rules,
         "seed": int(seed),
     }
@@ -121,9 +123,10 @@ def distill(
 
 def distill_in_env(
     network: Network,
-    env_id: str,
+    env_id: EnvLike,
     max_rules: int = 8,
     *,
+    env_kwargs: Mapping[str, Any] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Rules:
@@ -131,8 +134,9 @@ def distill_in_env(
 
     Args:
         network: From `load_network`, with up to 256 inputs.
-        env_id: The environment, as `gymnasium.make` names it. Its actions are discrete.
+        env_id: As in `compare_in_env`.
         max_rules: The most rules, the default rule included: 1 to 32.
+        env_kwargs: Keyword arguments for the id or the factory.
         seed: For every random choice.
         progress: Called with the rounds done and the total.
 
@@ -155,8 +159,9 @@ def distill_in_env(
             f"{MAX_INPUTS}. Try shepherd extract with --method c5."
         )
     goal, rng = Goal(max_rules := checked_size(max_rules), style=SPARSE), trial_generator(seed)
-    trials, tick = EnvTrials(network, env_id, rng), functools.partial(counter(progress, steps()), 1)
+    task = GymTask.of(env_id, env_kwargs)
+    trials, tick = EnvTrials(network, task, rng), functools.partial(counter(progress, steps()), 1)
     with threadpool_limits(1, user_api="blas"):
         draft = copy_in_play(trials, {POLICY: trials.network}, goal, rng, tick).drafts[POLICY]
-    how = {"env": env_id, "tuned": False}
+    how = {"env": task.name, "tuned": False}
     return draft.rules(trials.network, _origin(network, max_rules, seed) | how)

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from agents.distillation.distiller import checked_effort, checked_scenarios, checked_size, distill
@@ -10,8 +9,8 @@ from agents.evaluation.comparison import Comparison, compare
 from agents.evaluation.frontier import Frontier, frontier_of, recommended
 from agents.evaluation.wording import in_words
 from agents.rollout.seeds import episode_seeds
-from agents.runs.folders import check_free, check_outputs, check_rules_name, is_text
-from agents.runs.run import Run
+from agents.runs.folders import check_outputs, check_rules_name, is_text
+from agents.runs.run import Run, working_on
 from extraction import InputError
 from extraction.files.writing import PathLike
 from extraction.methods.measured import NotedProgress
@@ -61,20 +60,15 @@ class Distillation:
         return stored | {"controllers": figures[0]["controllers"], "scenarios": figures}
 
 
-def _check_room(run: Run, names: Mapping[int, str], out: Path | None, overwrite: bool) -> None:
+def _check_room(run: Run, names: Mapping[int, str], overwrite: bool) -> None:
     """Refuse now what saving would refuse after minutes of tuning."""
-    if out is None:
-        run.check_writable()
-        check_outputs((run.path / each / "network.npz" for each in run.networks), True)
-    else:
-        check_free(out)
-        check_outputs([out / "run.json"], False)
+    check_outputs((run.path / each / "network.npz" for each in run.networks), True)
     for name in names.values():
         check_rules_name(name)
         for path in filter(None, (run.rules_path(name, behaviour) for behaviour in run.networks)):
             if is_text(path):
                 raise InputError(f"{path} is text, which is never replaced. Choose another --name.")
-            if out is None and not overwrite:
+            if not overwrite:
                 raise InputError(f"{path} already exists. Add --force, or choose another --name.")
 
 
@@ -125,20 +119,23 @@ def distill_run(
     worlds = checked_scenarios(run.scenario if scenarios is None else scenarios)
     checked_effort(effort)
     episode_seeds(seed, episodes)
-    _check_room(run, names, None if out is None else Path(out), overwrite)
 
     def noting(note: str) -> Callable[[int, int], None] | None:
         return progress and (lambda done, total: progress(done, total, note))
 
-    words: dict[str, dict[str, list[str]]] = {}
-    for size, stored in names.items():
-        lists: Any = distill(
-            run, size, worlds, tune=tune, effort=effort, seed=seed, progress=noting(stored)
-        ).policies
-        if out is not None and not words:
-            run = run.copy(out)
-        run.save_rules(stored, lists, overwrite=True)
-        words[stored] = {b: in_words(rules, run.frame.inputs[b]) for b, rules in lists.items()}
+    with working_on(run, out) as run:
+        _check_room(run, names, overwrite or out is not None)
+        how: dict[str, Any] = {"tune": tune, "effort": effort, "seed": seed}
+        made: dict[str, Any] = {
+            stored: distill(run, size, worlds, progress=noting(stored), **how).policies
+            for size, stored in names.items()
+        }
+        for stored, lists in made.items():
+            run.save_rules(stored, lists, overwrite=True)
+    words = {
+        stored: {b: in_words(rules, run.frame.inputs[b]) for b, rules in lists.items()}
+        for stored, lists in made.items()
+    }
     players = {each: run.controller(each) for each in ("heuristic", "network", *words)}
     comparisons = [
         compare(players, world, episodes, seed=seed, progress=noting("evaluating"))

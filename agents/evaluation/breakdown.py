@@ -1,12 +1,14 @@
 """Breaking rules down on the steps that they take, in episodes that nothing learnt from."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from agents.control.controller import Controller
 from agents.rollout.gym_episodes import play_in_env
+from agents.rollout.gym_task import EnvLike, GymTask
 from agents.rollout.playing import play
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
 from extraction import Breakdown, InputError, Rules, break_down
@@ -82,9 +84,10 @@ def break_down_controller(
 def break_down_in_env(
     rules: Rules,
     network: Model | None,
-    env_id: str,
+    env_id: EnvLike,
     episodes: int = WATCHED_EPISODES,
     *,
+    env_kwargs: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> Breakdown:
     """Let rules play in a Gymnasium environment, and break them down on their own steps.
@@ -92,8 +95,9 @@ def break_down_in_env(
     Args:
         rules: What plays.
         network: The model to match. Without one, there are only shares.
-        env_id: The environment, as `gymnasium.make` names it.
+        env_id: As in `compare_in_env`.
         episodes: How many, up to 100.
+        env_kwargs: Keyword arguments for the id or the factory.
         seed: Episodes start from seed 1,000,000 × `seed`.
 
     Returns:
@@ -109,5 +113,6 @@ def break_down_in_env(
     """
     seeds = _seeds(seed, episodes)
     check_pair(rules, None)
-    states = play_in_env("The rules file", rules, env_id, seeds).visited
-    return _of_steps(break_down(rules, network, states, seed=seed), episodes, f"of {env_id}")
+    task = GymTask.of(env_id, env_kwargs)
+    states = play_in_env("The rules file", rules, task, seeds).visited
+    return _of_steps(break_down(rules, network, states, seed=seed), episodes, f"of {task.name}")

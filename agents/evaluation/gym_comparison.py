@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.statistics import Difference, mean_difference
-from agents.rollout.gym_episodes import GymEpisodes, check_fit, make_env, play_in_env
+from agents.rollout.gym_episodes import GymEpisodes, play_in_env
+from agents.rollout.gym_task import EnvLike, GymTask, check_fit
 from agents.rollout.progress import counter
 from agents.rollout.seeds import episode_seeds
 from extraction import InputError, Network, OutsideBoxWarning, Rules
@@ -42,9 +43,10 @@ class EnvResult:
 
 def compare_in_env(
     models: Mapping[str, Network | Rules],
-    env_id: str,
+    env_id: EnvLike,
     episodes: int = 100,
     *,
+    env_kwargs: Mapping[str, Any] | None = None,
     seed: int = 0,
     exact: bool = False,
     progress: Callable[[int, int], None] | None = None,
@@ -53,8 +55,10 @@ def compare_in_env(
 
     Args:
         models: Networks and rules by name. The first is the reference for the others.
-        env_id: The environment, as `gymnasium.make` names it. Its actions are discrete.
+        env_id: A Gymnasium id, an environment, or a function or class that makes one. Its actions
+            are discrete.
         episodes: How many each plays.
+        env_kwargs: Keyword arguments for the id or the factory.
         seed: Episodes start from seed 1,000,000 × `seed`.
         exact: Also work out fidelity by volume, where that is cheap.
         progress: Called with the episodes done and the total.
@@ -75,7 +79,8 @@ def compare_in_env(
     seeds = episode_seeds(seed, episodes)
     if not models or not all(isinstance(model, Model) for model in models.values()):
         raise InputError("Give networks and rules by name, from load_network and load_rules.")
-    with make_env(env_id) as env:
+    task = GymTask.of(env_id, env_kwargs)
+    with task.opened() as (env, *_):
         for name, model in models.items():
             check_fit(name, model, env)
             check_order(model, next(iter(models.values())))
@@ -87,7 +92,7 @@ def compare_in_env(
 
     advance = counter(progress, len(models) * len(seeds))
     played = {
-        name: play_in_env(name, model, env_id, seeds, advance) for name, model in models.items()
+        name: play_in_env(name, model, task, seeds, advance) for name, model in models.items()
     }
     first, network = next(iter(models.items()))
 

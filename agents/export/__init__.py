@@ -12,7 +12,7 @@ from agents.control.controller import Controller, ControllerLike
 from extraction import InputError, Rules
 from extraction.export import Export, dot, language_of
 from extraction.export.c import render_c
-from extraction.export.exported_rules import ExportedRules, prepared
+from extraction.export.exported_rules import ExportedRules, prepared, refuse_own_code
 from extraction.export.python import render_python
 from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
@@ -43,10 +43,9 @@ def _python(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario)
     return render_python(TEMPLATES / "controller.py.jinja", exported, **_values(frame, scenario))
 
 
-def _gathered(scenario: Scenario) -> str:
-    return (
-        f"all {scenario.sheep} sheep are within {scenario.gathering_radius:.4g} m of their centre"
-    )
+def _gathered(scenario: Scenario, digits: str = "") -> str:
+    radius = format(scenario.gathering_radius, digits)
+    return f"all {scenario.sheep} sheep are within {radius} m of their centre"
 
 
 def _dot(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
@@ -57,7 +56,7 @@ def _dot(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) ->
             yield from (f"  {statement}" for statement in dot.nodes_and_edges(each))
             yield "}"
         if len(exported) == 2:
-            yield f"switch [{dot.label([_gathered(scenario)])}];"
+            yield f"switch [{dot.label([_gathered(scenario, '.4g')])}];"
             for answer, each in zip(("no", "yes"), exported, strict=True):
                 yield f'switch -> {dot.root_of(each)} [label=" {answer}: {each.name}"];'
 
@@ -91,7 +90,7 @@ def export_controller(
     """Write a whole controller of rules as one file: positions in, a heading out.
 
     Args:
-        controller: One whose policies are all `Rules`.
+        controller: One whose policies are all `Rules`. One with a method of its own is refused.
         scenario: It sets when the flock is gathered, where the dog stops, and the inputs' bounds.
         path: Where. A file there is replaced.
         to: "c", "python", "dot" or "text". By default the suffix decides.
@@ -117,6 +116,8 @@ def export_controller(
             "Only a controller made of rules can be exported, not networks or a heuristic. "
             "Name some rules, such as ecdt, which decide as the networks do."
         )
+    refuse_own_code(controller, Controller, "The controller")
+    refuse_own_code(controller.frame, Frame, "The controller's frame")
     controller.warn_if_outside(scenario)
     exported = [
         prepared(rules, (networks or {}).get(behaviour), source, digits, seed, behaviour)

@@ -2,15 +2,16 @@
 
 import dataclasses
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from agents.rollout.gym_episodes import play_in_env
+from agents.rollout.gym_task import EnvLike, GymTask, one_hot_groups, optional_task
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds, trial_generator
 from agents.trials.env import EnvTrials
-from extraction import Budget, Extraction, InputError, Network, Table, load_network
+from extraction import Budget, Extraction, InputError, Inputs, Network, Table, load_network
 from extraction.evaluation.measurement import Sample
 from extraction.evaluation.trials import POLICY
 from extraction.methods import check_settings, is_exact
@@ -23,8 +24,22 @@ from extraction.models.streams import LEARNING_STREAM
 _ENV_SAMPLES, _EVALUATION_EPISODES = 50_000, 20
 
 
+def _with_categories(network: Network, task: GymTask) -> Network:
+    """A discrete part of an observation is one of its values, and never a blend of them."""
+    with task.opened() as (env, *_):
+        groups, inputs = one_hot_groups(env.observation_space), network.inputs
+    if inputs.categories or not groups:
+        return network
+    low, high, hot = inputs.low.copy(), inputs.high.copy(), np.concatenate(groups)
+    low[hot], high[hot] = 0, 1
+    names = list(inputs.names)
+    for group in () if inputs.named else groups:
+        names[group.start : group.stop] = (f"x{group.start} is {i}" for i in range(len(group)))
+    return network.relabelled(Inputs(low, high, names, inputs.units, groups), network.actions)
+
+
 def _env_teacher(
-    network: Network, env_id: str, low: Bounds, high: Bounds, count: int, seed: int
+    network: Network, task: GymTask, low: Bounds, high: Bounds, count: int, seed: int
 ) -> Teacher:
     """The box is around the states that the network visits, and other episodes evaluate the rules.
 
@@ -34,14 +49,15 @@ def _env_teacher(
     rng = np.random.default_rng([seed, LEARNING_STREAM])
     seeds = episode_seeds(seed, WATCHED_EPISODES)
     # No comparison plays seeds this far past the first.
-    states = play_in_env("The network", network, env_id, seeds + np.uint64(500_000)).visited
+    states = play_in_env("The network", network, task, seeds + np.uint64(500_000)).visited
+    network = _with_categories(network, task)
     if not (inputs := network.inputs).discrete:
-        margin = np.ptp(states, axis=0) / 10
-        ends = [states.min(axis=0) - margin, states.max(axis=0) + margin]
-        network = boxed(network, list(np.clip(ends, inputs.low, inputs.high)), low, high)
+        margin, own = np.ptp(states, axis=0) / 10, [inputs.low, inputs.high]
+        ends = np.clip([states.min(axis=0) - margin, states.max(axis=0) + margin], *own)
+        network = boxed(network, list(np.where(inputs.numeric, ends, own)), low, high)
     states = rng.permutation(states)[: count // 2]
     data = np.vstack([states, network.inputs.sample(count - len(states), rng)])
-    visited = play_in_env("The network", network, env_id, seeds[:_EVALUATION_EPISODES]).visited
+    visited = play_in_env("The network", network, task, seeds[:_EVALUATION_EPISODES]).visited
     return Teacher(network, Sample.of(network, data), Sample.of(network, visited))
 
 
@@ -58,7 +74,7 @@ def _warn(result: Extraction, teacher: Teacher, least: float | None) -> None:
 def network_extractor(
     network: Network,
     table: Table | None,
-    env: str | None,
+    env: GymTask | None,
     box: tuple[Bounds, Bounds],
     settings: MethodSettings,
     samples: int | None,
@@ -86,7 +102,8 @@ def extract_network(
     method: str = "ecdt",
     *,
     table: Table | None = None,
-    env: str | None = None,
+    env: EnvLike | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
     low: Sequence[float | None] | None = None,
     high: Sequence[float | None] | None = None,
     samples: int | None = None,
@@ -105,8 +122,10 @@ def extract_network(
         method: As in `extraction.extract`.
         table: From `read_table`. It gives the box and the rows to learn from, and its held-out rows
             measure fidelity.
-        env: A Gymnasium id. The states that the network visits there give the box and half of the
-            states to learn from, and other episodes measure fidelity. "compact" also plays there.
+        env: An environment, as in `compare_in_env`. The states that the network visits there give
+            the box and half of the states to learn from, and other episodes measure fidelity.
+            "compact" also plays there.
+        env_kwargs: Keyword arguments for the id or the factory.
         low: Each input's lowest value, before any other source of the box. None keeps a bound.
         high: Each input's highest value, likewise.
         samples: The number of states to learn from, if there is no table.
@@ -132,7 +151,9 @@ def extract_network(
     if sweep:
         check_sweep(method)
     given = own, samples, seed, within(budget, max_rules), progress
-    extractor = network_extractor(network, table, env, (low, high), *given)
+    extractor = network_extractor(
+        network, table, optional_task(env, env_kwargs), (low, high), *given
+    )
     swept = extractor.swept(method, POLICY) if sweep else ()
     result = extractor.extractions(method, simplify)[POLICY]
     _warn(result, extractor.teachers[POLICY], own.min_fidelity)

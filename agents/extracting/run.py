@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.evaluation.fidelity import Reference
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds, trial_generator
-from agents.runs.run import Run
+from agents.runs.run import Run, working_on
 from agents.trials.flock import FlockTrials
 from extraction import Budget, Extraction, InputError
 from extraction.errors import BudgetError, UnsuitedError
@@ -51,6 +51,8 @@ def extract_run(
 ) -> dict[str, dict[str, Extraction]]:
     """Extract, measure and store rules for each behaviour, as `shepherd extract RUN` does.
 
+    If it fails, the run is as it was.
+
     Args:
         run: A run of your own. Copy a shipped one first.
         methods: One name or several. The default is those of "ecdt", "compact", "cnet" and "c5"
@@ -79,24 +81,23 @@ def extract_run(
     own = MethodSettings(**settings)
     check_settings(own, names)
     check_samples(samples)
-    run.check_writable()
-    if not (methods or overwrite or simplify) and "compact" in run.rule_names():
-        names = [name for name in names if name != "compact"]  # its size was someone's choice
-        message = "The run's compact rules are kept. To replace them, add --force."
-        warnings.warn(message, stacklevel=2)
-    extractor = run_extractor(run, own, samples, seed, within(budget, max_rules), progress)
-    done = {}
-    for method in names:
-        try:
-            results = extractor.extractions(method, simplify)
-        except (UnsuitedError, BudgetError) as error:
-            if methods:
-                raise
-            warnings.warn(f"No {method} rules: {error}", stacklevel=2)
-            continue
-        rules = {behaviour: result.rules for behaviour, result in results.items()}
-        name = method + "-set" * any(x.origin.get("rule_set") for x in rules.values())
-        name += "-simple" * simplify
-        run.save_rules(name, rules, overwrite=overwrite)
-        done[name] = results
+    with working_on(run):
+        if not (methods or overwrite or simplify) and "compact" in run.rule_names():
+            names = [name for name in names if name != "compact"]  # its size was someone's choice
+            message = "The run's compact rules are kept. To replace them, add --force."
+            warnings.warn(message, stacklevel=2)
+        extractor = run_extractor(run, own, samples, seed, within(budget, max_rules), progress)
+        done = {}
+        for method in names:
+            try:
+                results = extractor.extractions(method, simplify)
+            except (UnsuitedError, BudgetError) as error:
+                if methods:
+                    raise
+                warnings.warn(f"No {method} rules: {error}", stacklevel=2)
+                continue
+            is_set = any(x.rules.origin.get("rule_set") for x in results.values())
+            done[method + "-set" * is_set + "-simple" * simplify] = results
+        for name, results in done.items():
+            run.save_rules(name, {key: x.rules for key, x in results.items()}, overwrite=overwrite)
     return done

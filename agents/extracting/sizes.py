@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from agents.control.controller import Controller
@@ -11,6 +11,7 @@ from agents.evaluation.frontier import Frontier, Point, frontier_of
 from agents.evaluation.gym_comparison import compare_in_env
 from agents.extracting.network import network_extractor
 from agents.extracting.run import run_extractor
+from agents.rollout.gym_task import EnvLike, GymTask, optional_task
 from agents.rollout.seeds import episode_seeds
 from agents.runs.run import Run
 from extraction import Budget, InputError, Network, Rules, Table
@@ -51,7 +52,7 @@ def _on_flocks(
 
 def _alone(
     extractor: Extractor,
-    env: str | None,
+    env: GymTask | None,
     sized: dict[int, Lists],
     others: dict[str, Lists],
     playing: dict[str, Any],
@@ -77,7 +78,8 @@ def sweep_sizes(
     sizes: Sequence[int] | None = None,
     others: Sequence[str] | None = None,
     table: Table | None = None,
-    env: str | None = None,
+    env: EnvLike | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
     low: Sequence[float | None] | None = None,
     high: Sequence[float | None] | None = None,
     episodes: int | None = None,
@@ -97,6 +99,7 @@ def sweep_sizes(
             stored rules stand in for the method of their name, and by default all are shown.
         table: For a network, as in `extract_network`.
         env: Likewise. Every model then plays there.
+        env_kwargs: Likewise.
         low: Likewise.
         high: Likewise.
         episodes: How many each model plays: by default 500 on flocks, and 100 in `env`.
@@ -117,6 +120,7 @@ def sweep_sizes(
     own, run = MethodSettings(**settings), source if isinstance(source, Run) else None
     check_settings(own, [_NAME])
     check_samples(samples)
+    task = optional_task(env, env_kwargs)
     sizes = compact.SIZES if sizes is None else sorted({within(Budget(), n).rules for n in sizes})
     if not sizes:
         raise InputError("sizes is an empty list. Give at least one.")
@@ -131,7 +135,7 @@ def sweep_sizes(
         names = [x for x in source.rule_names() if x in methods or (others is None and x != _NAME)]
         stored = {name: {b: source.rules(name, b) for b in source.networks} for name in names}
     else:
-        extractor, stored = network_extractor(source, table, env, (low, high), *given), {}
+        extractor, stored = network_extractor(source, table, task, (low, high), *given), {}
     missing = [find_method(method).name for method in methods if method not in stored]
     requests = {name: extractor.request(_NAME, name, "sweeping") for name in extractor.teachers}
     sized = dict(zip(sizes, compact.at_each_size(requests, sizes), strict=False))
@@ -141,6 +145,6 @@ def sweep_sizes(
     found = (
         _on_flocks(run, sized, rivals, playing)
         if run
-        else _alone(extractor, env, sized, rivals, playing)
+        else _alone(extractor, task, sized, rivals, playing)
     )
     return dataclasses.replace(found, min_fidelity=own.min_fidelity)

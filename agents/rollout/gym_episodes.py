@@ -1,17 +1,19 @@
 """Playing a network or rules in any Gymnasium environment with discrete actions."""
 
+import itertools
 import warnings
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
+from agents.control.own_code import blame
+from agents.rollout.gym_task import GymTask, check_fit
 from agents.rollout.seeds import WATCHED_EPISODES
-from extraction import InputError, OutsideBoxWarning
+from extraction import OutsideBoxWarning
 from extraction.models.model import Model
 
-UNLIMITED_STEPS = 10_000  # where an environment registers no limit of its own
 _SIDE_BY_SIDE = 32
 _MOST_KEPT_VALUES = 10_000_000
 
@@ -23,72 +25,66 @@ class GymEpisodes(NamedTuple):
     outside: int  # steps taken outside the model's box
 
 
-def make_env(env_id: str) -> gymnasium.Env:
-    try:
-        env = gymnasium.make(env_id)
-    except (gymnasium.error.Error, ImportError) as error:
-        raise InputError(f"{str(error).rstrip('.')}. Check --env.") from None
-    limited = env.spec is not None and env.spec.max_episode_steps is not None
-    return env if limited else gymnasium.wrappers.TimeLimit(env, UNLIMITED_STEPS)
-
-
-def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
-    actions, seen = env.action_space, env.observation_space
-    if not isinstance(actions, gymnasium.spaces.Discrete):
-        kind = "continuous" if isinstance(actions, gymnasium.spaces.Box) else type(actions).__name__
-        raise InputError(f"The environment has {kind} actions. Rules need Discrete ones.")
-    if seen.shape is None:
-        raise InputError(f"The environment has {type(seen).__name__} observations. Flatten them.")
-    theirs, ours = (
-        (gymnasium.spaces.flatdim(seen), actions.n),
-        (len(model.inputs), len(model.actions)),
-    )
-    if theirs != ours:
-        raise InputError(
-            f"{name} has {ours[0]} inputs and {ours[1]} actions, and the environment has "
-            f"{theirs[0]} and {theirs[1]}. Check --env."
-        )
-
-
-def _steps(model: Model, envs: list[gymnasium.Env], seeds: np.ndarray) -> Iterator[tuple]:
+def _side_by_side(
+    model: Model, task: GymTask, envs: Mapping[int, gymnasium.Env], seeds: np.ndarray
+) -> Iterator[tuple]:
     """For each step of the episodes that still run: their places, states and rewards."""
-    running = {row: envs[row].reset(seed=int(seed))[0] for row, seed in enumerate(seeds)}
-    space, first = envs[0].observation_space, int(envs[0].action_space.start)  # type: ignore[attr-defined]
+
+    def ask(method: Callable[..., Any], *given: Any, **named: Any) -> tuple:
+        """Reset or step, with the observation flattened."""
+        try:
+            seen, *rest = method(*given, **named)
+            return gymnasium.spaces.flatten(space, seen), *rest
+        except Exception as error:
+            raise blame(task.name, error) from error
+
+    one = next(iter(envs.values()))
+    space, first = one.observation_space, int(one.action_space.start)  # type: ignore[attr-defined]
+    running = {row: ask(env.reset, seed=int(seeds[row]))[0] for row, env in envs.items()}
     while rows := list(running):
-        states = np.array([gymnasium.spaces.flatten(space, running[row]) for row in rows], float)
-        rewards = []
+        states, rewards = np.array(list(running.values()), float), []
         for row, action in zip(rows, model.predict(states).tolist(), strict=True):
-            running[row], reward, terminated, truncated, _ = envs[row].step(first + action)
+            running[row], reward, terminated, truncated, _ = ask(envs[row].step, first + action)
             rewards.append(reward)
             if terminated or truncated:
                 del running[row]
         yield rows, states, rewards
 
 
+def _steps(
+    model: Model, task: GymTask, envs: list[gymnasium.Env], seeds: np.ndarray
+) -> Iterator[tuple]:
+    """One environment plays the episodes in turn, and gives the same steps in the same order."""
+    if len(envs) >= len(seeds):
+        yield from _side_by_side(model, task, dict(enumerate(envs[: len(seeds)])), seeds)
+        return
+    episodes = [[*_side_by_side(model, task, {row: envs[0]}, seeds)] for row in range(len(seeds))]
+    for step in itertools.zip_longest(*episodes):
+        yield tuple(map(np.concatenate, zip(*filter(None, step), strict=True)))
+
+
 def play_in_env(
     name: str,
     model: Model,
-    env_id: str,
+    task: GymTask,
     seeds: np.ndarray,
     advance: Callable[[int], None] = lambda episodes: None,
 ) -> GymEpisodes:
-    envs = [make_env(env_id) for _ in seeds[:_SIDE_BY_SIDE]]
     returns, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
     visited, room, outside = [], _MOST_KEPT_VALUES, 0
-    try:
+    with (
+        task.opened(min(len(seeds), _SIDE_BY_SIDE)) as envs,
+        warnings.catch_warnings(action="ignore", category=OutsideBoxWarning),  # it is counted
+    ):
         check_fit(name, model, envs[0])
-        with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # it is counted
-            for first in range(0, len(seeds), _SIDE_BY_SIDE):
-                part = slice(first, first + _SIDE_BY_SIDE)
-                for rows, states, rewards in _steps(model, envs, seeds[part]):
-                    returns[part][rows] += rewards
-                    steps[part][rows] += 1
-                    outside += int(model.inputs.outside(states).sum())
-                    if first < WATCHED_EPISODES and room > 0:
-                        visited.append(states)
-                        room -= states.size
-                advance(len(seeds[part]))
-    finally:
-        for env in envs:
-            env.close()
+        for first in range(0, len(seeds), _SIDE_BY_SIDE):
+            part = slice(first, first + _SIDE_BY_SIDE)
+            for rows, states, rewards in _steps(model, task, envs, seeds[part]):
+                returns[part][rows] += rewards
+                steps[part][rows] += 1
+                outside += int(model.inputs.outside(states).sum())
+                if first < WATCHED_EPISODES and room > 0:
+                    visited.append(states)
+                    room -= states.size
+            advance(len(seeds[part]))
     return GymEpisodes(returns, steps, np.concatenate(visited), outside)

@@ -3,7 +3,7 @@
 It takes the same steps as `Controller.headings` and `Flocks.advance`, with no Python between them.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from agents.control.sensing import misjudge
 from extraction import Layer, Network, Rules
 from extraction.models.circuit import Circuit, circuit_action, make_circuit
 from extraction.models.network import smooth_activation
+from extraction.models.overrides import overridden
 from extraction.rules.arrays import TreeArrays, tree_decision
+from shepherd_env import Frame
 from shepherd_env.kernel.flock import step_flock, survey, unit
 from shepherd_env.kernel.frames import move_heading, observe
 from shepherd_env.kernel.layout import DRIVE, WHOLE
@@ -22,6 +24,7 @@ from shepherd_env.kernel.points import switch
 from shepherd_env.kernel.starts import start_flock
 
 ANY_HEADING, FOUR_MOVES, TWO_POLICIES, ONE_POLICY = range(4)
+_Stock = TypeVar("_Stock")
 _NO_CIRCUIT = make_circuit([Layer([[0.0]], [0.0])])
 _NO_TREE = TreeArrays(
     np.empty((0, 0)), np.empty((0, 2), np.int32), np.empty((0, 0), bool), np.empty((0, 0, 0))
@@ -38,19 +41,23 @@ class CompiledController(NamedTuple):
     noise: float = 0.0  # metres of error in the positions that it sees
 
 
+def _is_stock(instance: object, base: type[_Stock]) -> TypeGuard[_Stock]:
+    return type(instance) is base and not overridden(instance, base)
+
+
 def compile_controller(controller: ControllerLike) -> CompiledController | None:
-    """None if the controller needs Python. Subclasses do: they may decide in their own way."""
-    if type(controller) is Heuristic:
+    """None if the controller needs Python. Subclasses and patches do: they may decide otherwise."""
+    if _is_stock(controller, Heuristic):
         kind = FOUR_MOVES if controller.four_moves else ANY_HEADING
         return CompiledController(kind, 0, (_NO_TREE, _NO_TREE), (_NO_CIRCUIT, _NO_CIRCUIT))
-    if type(controller) is not Controller:
+    if not (_is_stock(controller, Controller) and _is_stock(controller.frame, Frame)):
         return None
     trees, circuits = [], []
     for policy in controller.policies.values():
-        if type(policy) is Rules:
+        if _is_stock(policy, Rules):
             trees.append(policy.tree)
             circuits.append(_NO_CIRCUIT)
-        elif type(policy) is Network and not smooth_activation(policy.hidden):
+        elif _is_stock(policy, Network) and not smooth_activation(policy.hidden):
             trees.append(_NO_TREE)
             circuits.append(make_circuit([*policy.hidden, policy.scoring]))
         else:

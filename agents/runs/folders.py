@@ -1,14 +1,16 @@
 """Where runs and their files are, and where new ones may go."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agents.control.heuristic import HEURISTICS
 from extraction import InputError
+from extraction.files.changing import Change, changing, recover
 from extraction.files.writing import PathLike
-from extraction.rules.storage import SUFFIXES, TEXT
+from extraction.rules.storage import SUFFIXES, TEXT, in_a_run
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 CHECKPOINT = "checkpoint.npz"
@@ -30,12 +32,6 @@ def is_text(path: Path) -> bool:
     return path.suffix.lower() == TEXT
 
 
-def in_a_run(path: Path) -> bool:
-    """Whether a file is in the folder of a run's behaviour."""
-    folder = path.absolute().parent
-    return (folder / "network.npz").exists() and (folder.parent / "run.json").exists()
-
-
 def check_text_name(path: Path) -> None:
     """Refuse to put a text in a run under a name that is taken."""
     twins = [path.with_suffix(suffix) for suffix in SUFFIXES if suffix != TEXT]
@@ -47,21 +43,40 @@ def check_text_name(path: Path) -> None:
         )
 
 
+def is_shipped(path: Path) -> bool:
+    return path.resolve().is_relative_to(SHIPPED.resolve())
+
+
+def check_not_shipped(out: Path) -> None:
+    if is_shipped(out):
+        raise InputError(f"{out} is among the shipped runs. Choose another --out.")
+
+
 def check_free(out: Path) -> None:
     """Refuse a folder in which a new run would overwrite something."""
+    check_not_shipped(out)
+    recover(out)
     if (out / "run.json").exists():
         raise InputError(f"{out} already holds a run. Choose another --out.")
     if (out / CHECKPOINT).exists():
         raise InputError(f"{out} holds unfinished training. Add --resume, or choose another --out.")
     if out.exists() and (not out.is_dir() or any(p.name[0] != "." for p in out.iterdir())):
         raise InputError(f"{out} is not an empty folder. Choose another --out.")
-    if out.resolve().is_relative_to(SHIPPED.resolve()):
-        raise InputError(f"{out} is among the shipped runs. Choose another --out.")
+
+
+@contextlib.contextmanager
+def new_run(out: Path) -> Iterator[Change]:
+    """The block makes a whole run in a free folder, or leaves none."""
+    check_free(out)
+    with changing(out) as change:
+        check_free(out)  # another command may have been quicker
+        yield change
 
 
 def find_run(source: PathLike) -> Path:
     """The run's folder. A folder of the user's comes before a shipped run of the same name."""
     path, shipped = Path(source), sorted(folder.name for folder in SHIPPED.iterdir())
+    recover(path)
     if (path / "run.json").exists():
         return path
     if (path / CHECKPOINT).exists():
@@ -81,7 +96,7 @@ def check_outputs(paths: Iterable[Path], force: bool, option: str = "--out") -> 
     """Before any work: refuse to replace a result unasked, or to write where it cannot be done."""
     for path in paths:
         folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if path.resolve().is_relative_to(SHIPPED.resolve()):
+        if is_shipped(path):
             raise InputError(f"{path} is inside a shipped run. Choose another {option}.")
         if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"{path} cannot be written as a file. Choose another {option}.")

@@ -1,15 +1,13 @@
 """A run from policies that were trained elsewhere."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from agents.control.controller import check_policy, frame_inputs
-from agents.runs.folders import check_free
+from agents.control.controller import Controller, check_sizes, frame_inputs
+from agents.runs.folders import check_free, new_run
+from agents.runs.frame_check import check_frame
 from agents.runs.run import Run, finish_run
-from extraction import InputError, Network, load_network
+from extraction import InputError, load_network
 from extraction.files.writing import PathLike
 from shepherd_env import Frame, load_scenario
 from shepherd_env.frames import get_frame
@@ -36,7 +34,7 @@ def import_run(
         drive: A policy for `ShepherdDrive-v0`.
         policy: One for `Shepherd-v0`, in place of both.
         scenario: A name, a TOML file or a `Scenario`.
-        frame: The frame that they were trained in.
+        frame: The frame that they were trained in. Policies that show another are refused.
 
     Returns:
         The run.
@@ -55,21 +53,14 @@ def import_run(
         raise InputError("Give both --collect and --drive, or --policy alone.")
     out, scenario, frame = Path(out), load_scenario(scenario), get_frame(frame)
     check_free(out)
-    networks = {}
-    for behaviour, source in given.items():
-        network, inputs = load_network(source), frame_inputs(frame, behaviour, scenario)
-        check_policy(network, frame, behaviour)
-        theirs, ours = (np.array([box.low, box.high]) for box in (network.inputs, inputs))
-        known = np.isfinite(theirs)
-        if not np.allclose(theirs[known], ours[known], rtol=0.01):
-            message = (
-                f"The {behaviour} policy was made for other bounds than those of "
-                f"{', '.join(inputs.names)} in this scenario. It will be given metres and degrees. "
-                "Check --frame and --scenario."
-            )
-            warnings.warn(message, stacklevel=2)
-        moves = frame.moves[: len(network.actions)]
-        networks[behaviour] = Network(
-            network.layers, inputs, moves, network.decision, network.centre
-        )
-    return finish_run(out, scenario, frame, networks)
+    loaded = {behaviour: load_network(source) for behaviour, source in given.items()}
+    for behaviour, network in loaded.items():
+        check_sizes(network, frame, behaviour)
+    check_frame(loaded, frame, scenario)
+    Controller.of(loaded, frame)  # warns of a swapped pair
+    networks = {
+        name: x.relabelled(frame_inputs(frame, name, scenario), frame.moves[: len(x.actions)])
+        for name, x in loaded.items()
+    }
+    with new_run(out):
+        return finish_run(out, scenario, frame, networks)

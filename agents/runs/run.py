@@ -1,28 +1,30 @@
 """A run: a folder with a scenario, its networks and their rules."""
 
+import contextlib
 import copy
 import dataclasses
 import importlib.metadata
 import json
 import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from agents.control.controller import Controller, ControllerLike, Policy
 from agents.control.heuristic import HEURISTICS
 from agents.runs.folders import (
-    SHIPPED,
     check_free,
     check_rules_name,
     find_run,
     is_rules_name,
+    is_shipped,
     is_text,
+    new_run,
 )
 from extraction import InputError, Network, Rules, load_network, load_rules
+from extraction.files.changing import OURS, changing, remove
 from extraction.files.reading import check_format, read_json, reading
-from extraction.files.writing import PathLike, write_text
+from extraction.files.writing import PathLike, replacing, write_text
 from extraction.rules.storage import SUFFIXES, fits_json
 from shepherd_env import Frame, Scenario
 from shepherd_env.errors import unknown
@@ -78,7 +80,7 @@ class Run:
     @property
     def shipped(self) -> bool:
         """Whether it comes with the package, and so is never written to."""
-        return self.path.resolve().is_relative_to(SHIPPED.resolve())
+        return is_shipped(self.path)
 
     def _rule_files(self, behaviour: str) -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
@@ -215,29 +217,24 @@ class Run:
             raise InputError(f"{self.path.name} is a shipped run. Work on a copy: add --out DIR.")
 
     def save_rules(self, name: str, rules: Mapping[str, Rules], *, overwrite: bool = False) -> None:
-        """Store rules where `controller(name)` finds them.
+        """Store rules where `controller(name)` finds them: those of every behaviour, or none.
 
         Args:
             name: Their name.
             rules: By behaviour.
             overwrite: Replace other rules of that name. A text is never replaced.
         """
-        self.check_writable()
         check_rules_name(name)
         Controller.of({**self.networks, **rules}, self.frame)
-        old = {behaviour: self.rules_path(name, behaviour) for behaviour in rules}
-        for behaviour, path in old.items():
-            if path and is_text(path):  # it may be the only copy of someone's work
-                raise InputError(
-                    f"{path} is never replaced, since it is text. Rename or remove it."
-                )
-            if path and not overwrite and not _adds_only_notes(rules[behaviour], load_rules(path)):
-                raise InputError(f"{path} holds other rules. Add --force to replace them.")
-        for behaviour, model in rules.items():
-            new = self.path / behaviour / f"{name}{'.json' if fits_json(model.tree) else '.npz'}"
-            model.save(new)
-            if (path := old[behaviour]) and path != new:
-                path.unlink()
+        with working_on(self):
+            for behaviour, model in rules.items():
+                suffix = ".json" if fits_json(model.tree) else ".npz"
+                new = self.path / behaviour / (name + suffix)
+                if old := self.rules_path(name, behaviour):
+                    _check_replaceable(old, model, overwrite)
+                model.save(new)
+                if old and old != new:
+                    remove(old)
 
     def copy(self, out: PathLike) -> "Run":
         """Copy the run, to work on it.
@@ -249,19 +246,23 @@ class Run:
             The copy.
         """
         out = Path(out)
-        check_free(out)
         if out.resolve().is_relative_to(self.path.resolve()):
+            check_free(out)
             raise InputError(f"{out} is inside the run itself. Choose a folder outside it.")
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out, prefix=".") as staging:
-            for file in (path for path in self.path.rglob("*") if path.is_file()):
-                # Contents only: a read-only install must not make a read-only copy.
-                target = staging / file.relative_to(self.path)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, target)
-            for entry in sorted(Path(staging).iterdir(), key=lambda path: path.name == "run.json"):
-                entry.rename(out / entry.name)
-        return load_run(out)
+        entries = [x for x in self.path.iterdir() if not x.name.startswith(OURS)]
+        files = [x for entry in entries for x in (entry, *entry.rglob("*")) if x.is_file()]
+        with new_run(out):
+            for file in sorted(files, key=lambda path: path == self.path / "run.json"):
+                with replacing(out / file.relative_to(self.path)) as temporary:
+                    shutil.copyfile(file, temporary)  # not its mode, which may be read-only
+            return load_run(out)
+
+
+def _check_replaceable(old: Path, rules: Rules, overwrite: bool) -> None:
+    if is_text(old):  # it may be the only copy of someone's work
+        raise InputError(f"{old} is never replaced, since it is text. Rename or remove it.")
+    if not overwrite and not _adds_only_notes(rules, load_rules(old)):
+        raise InputError(f"{old} holds other rules. Add --force to replace them.")
 
 
 def _adds_only_notes(new: Rules, old: Rules) -> bool:
@@ -269,6 +270,15 @@ def _adds_only_notes(new: Rules, old: Rules) -> bool:
     plain = copy.copy(new)
     plain.origin = {key: value for key, value in new.origin.items() if key in old.origin}
     return old.same_as(plain)
+
+
+@contextlib.contextmanager
+def working_on(run: Run, out: PathLike | None = None) -> Iterator[Run]:
+    """The run, or its copy in `out`, for one writer. A block that fails leaves no trace."""
+    if out is None:
+        run.check_writable()
+    with changing(run.path) if out is None else new_run(Path(out)):
+        yield run if out is None else run.copy(out)
 
 
 def finish_run(

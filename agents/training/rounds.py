@@ -24,6 +24,7 @@ from agents.training.learner import Learner
 from agents.training.recipe import Recipe
 from agents.training.records import CURVE, FORMAT, VERSION, Restart, Round
 from extraction import InputError
+from extraction.files.changing import remove
 from extraction.files.reading import read_arrays, reading
 from extraction.files.writing import write_arrays, write_text
 from shepherd_env.env.task import Reward
@@ -186,5 +187,5 @@ class Training:
         }
         frame = get_frame(recipe.frame)
         run = finish_run(self.out, recipe.scenario, frame, networks, recipe.seed, training)
-        (self.out / CHECKPOINT).unlink()
+        remove(self.out / CHECKPOINT)
         return run

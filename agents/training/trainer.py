@@ -8,11 +8,12 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from agents.runs.folders import CHECKPOINT, check_free
+from agents.runs.folders import CHECKPOINT, check_free, check_not_shipped
 from agents.runs.run import Run, load_run
 from agents.training.recipe import Recipe
 from agents.training.records import Round, checkpoint_recipe, run_recipe
 from extraction import InputError
+from extraction.files.changing import changing, recover
 from extraction.files.writing import PathLike
 from shepherd_env import Frame, load_scenario
 from shepherd_env.env.task import Reward
@@ -47,7 +48,7 @@ def train(
         frame: "world", the default, or "goal".
         reward: `reward(before, after)` replaces both built-in rewards, and `{"drive": reward}` one.
         resume: Go on with an interrupted training in `out`, under its stored settings. It ends with
-            the networks that it would have reached.
+            the networks that it would have reached. So does the same call again, without `reward`.
         progress: Called after each round with the round's figures and the total steps.
 
     Returns:
@@ -64,33 +65,46 @@ def train(
     given["scenario"] = None if scenario is None else load_scenario(scenario)
     given = {key: value for key, value in given.items() if value is not None}
     given["rewards"] = {key: getattr(f, "__name__", type(f).__name__) for key, f in rewards.items()}
-    stored = stored_recipe(out) if resume else None
-    recipe = dataclasses.replace(stored or Recipe(), **given)
-    if stored is None:
-        check_free(out)
-    else:
+    if resume and (stored := stored_recipe(out)) and (out / "run.json").exists():
+        _check_unchanged(stored, dataclasses.replace(stored, **given), out)
+        return load_run(out)
+    check_not_shipped(out)
+    with changing(out) as change:
+        recipe, goes_on = _recipe(out, given, resume)
+
+        from agents.training.rounds import Training  # imports torch, so bad input is refused first
+
+        with threadpool_limits(1, user_api="blas"):  # the same sums, and so networks, on any cores
+            training = Training(recipe, out, rewards)
+            if goes_on:
+                training.restore()
+            while training.steps < training.planned_steps:
+                latest = training.next_round()
+                if restart := training.restart_if_failing():
+                    warnings.warn(str(restart), stacklevel=2)
+                training.save()
+                change.keep()
+                if progress:
+                    progress(latest, training.planned_steps)
+        return training.finish()
+
+
+def _recipe(out: Path, given: dict[str, Any], resume: bool) -> tuple[Recipe, bool]:
+    """What to train, and whether that goes on from a checkpoint."""
+    unfinished = (out / CHECKPOINT).exists() and not (out / "run.json").exists()
+    stored = checkpoint_recipe(out) if unfinished else None
+    recipe = dataclasses.replace(stored if resume and stored else Recipe(), **given)
+    # The same command again ends with the same networks. A reward's name does not show its code.
+    if stored and (resume or (stored == recipe and not recipe.rewards)):
         _check_unchanged(stored, recipe, out)
-        if (out / "run.json").exists():
-            return load_run(out)
-
-    from agents.training.rounds import Training  # imports torch, so bad input is refused first
-
-    with threadpool_limits(1, user_api="blas"):  # the same sums, and so networks, on any cores
-        training = Training(recipe, out, rewards)
-        if stored is not None:
-            training.restore()
-        while training.steps < training.planned_steps:
-            latest = training.next_round()
-            if restart := training.restart_if_failing():
-                warnings.warn(str(restart), stacklevel=2)
-            training.save()
-            if progress:
-                progress(latest, training.planned_steps)
-    return training.finish()
+        return recipe, True
+    check_free(out)
+    return recipe, False
 
 
 def stored_recipe(out: Path) -> Recipe | None:
     """The settings of the training in `out`, finished or not."""
+    recover(out)
     if (out / "run.json").exists():
         return run_recipe(load_run(out))
     return checkpoint_recipe(out) if (out / CHECKPOINT).exists() else None

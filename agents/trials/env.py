@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.rollout.gym_episodes import GymEpisodes, play_in_env
+from agents.rollout.gym_task import GymTask
 from extraction import Network, load_network
 from extraction.evaluation.trials import POLICY, Drafts, Review, States
 
@@ -22,8 +23,8 @@ class EnvTrials:
     `network` has a box: where a bound was missing, it lies well beyond the states that it visits.
     """
 
-    def __init__(self, network: Network, env_id: str, rng: np.random.Generator) -> None:
-        self.network, self._env_id, self._rng = network, env_id, rng
+    def __init__(self, network: Network, task: GymTask, rng: np.random.Generator) -> None:
+        self.network, self._task, self._rng = network, task, rng
         played, inputs = self._play(None, self._seeds(_WATCHED_EPISODES)), network.inputs
         self._return = float(played.returns.mean())
         self._episodes = int(np.clip(_REVIEWED_STEPS / played.steps.mean(), *_REVIEWED_EPISODES))
@@ -39,7 +40,7 @@ class EnvTrials:
     def _play(self, drafts: Drafts | None, seeds: np.ndarray) -> GymEpisodes:
         network = self.network
         model = network if drafts is None else drafts[POLICY].rules(network, {"method": "distill"})
-        return play_in_env("The network", model, self._env_id, seeds)
+        return play_in_env("The network", model, self._task, seeds)
 
     def watch(self, drafts: Drafts | None) -> States:
         visited = self._play(drafts, self._seeds(_WATCHED_EPISODES)).visited

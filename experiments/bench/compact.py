@@ -8,6 +8,7 @@ from pathlib import Path
 from agents import Controller, compare, compare_in_env, load_run, train
 from agents.extracting.network import network_extractor
 from agents.extracting.run import run_extractor
+from agents.rollout.gym_task import GymTask
 from experiments.bench.timing import Row, Settings, timed
 from extraction import Budget, Rules, load_network
 from extraction.evaluation.trials import POLICY
@@ -51,7 +52,8 @@ def _on_flocks(name: str, seed: int) -> Row:
 
 def _in_env(path: Path, seed: int) -> Row:
     env, given = path.stem.partition("_")[2], (MethodSettings(), None, seed, Budget(_ENV_SIZE))
-    extractor = network_extractor(load_network(path), None, env, (None, None), *given, None)
+    task = GymTask.of(env)
+    extractor = network_extractor(load_network(path), None, task, (None, None), *given, None)
 
     def fidelity(lists: Lists) -> float:
         network = extractor.teachers[POLICY].network

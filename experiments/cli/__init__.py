@@ -6,6 +6,7 @@ so that `--help` loads neither torch nor numba.
 
 import importlib.metadata
 import importlib.util
+import json
 import os
 import re
 import signal
@@ -90,9 +91,12 @@ def _clash() -> str | None:
     )
 
 
-def _fail(message: str) -> int:
-    print("error:", *message.split(), file=sys.stderr)
-    return BAD_INPUT
+def _fail(arguments: Sequence[str], message: str, status: int = BAD_INPUT) -> int:
+    line = " ".join(message.split())
+    print(f"error: {line}" if status == BAD_INPUT else line, file=sys.stderr)
+    if "--json" in arguments:
+        print(json.dumps({"error": line}))
+    return status
 
 
 def _explain(error: Exception) -> str | None:
@@ -113,7 +117,7 @@ def _explain(error: Exception) -> str | None:
 def run(arguments: Sequence[str]) -> int:
     """Carry out a command line, and return its exit status."""
     if "--help" not in arguments and (clash := _clash()):
-        return _fail(clash)
+        return _fail(arguments, clash)
     shown: set[str] = set()
 
     def warn_once(message: Warning | str, *_: object) -> None:
@@ -134,12 +138,10 @@ def run(arguments: Sequence[str]) -> int:
         if _interrupted.is_set():  # a library turned the interruption into an error of its own
             status = INTERRUPTED
         elif line := _explain(error):
-            return _fail(line)
+            return _fail(arguments, line)
         else:
             raise
-    if status == INTERRUPTED:
-        print("Interrupted.", file=sys.stderr)
-    return int(status)
+    return _fail(arguments, "Interrupted.", status) if status == INTERRUPTED else int(status)
 
 
 def main() -> NoReturn:

@@ -1,11 +1,14 @@
 """Options that say what to set rules against, and in which states: for `show` and `export`."""
 
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from experiments.cli import network_options, options, table_options
+from experiments.cli.env_options import arguments_option, env_option, task_of
 from experiments.cli.groups import Group
 
 if TYPE_CHECKING:
@@ -26,7 +29,8 @@ _STATES = {
         "How many the rules play. With 0, only the box is measured.",
         int | None, min=0, max=100, show_default="100",
     ),
-    "env": _option("For a rules file: a Gymnasium id to play it in.", str | None),
+    "env": Annotated[str | None, env_option("For a rules file: play it in", PANEL)],
+    "env_arg": Annotated[list[str] | None, arguments_option(PANEL)],
     "data": _option("For a rules file: a table, whose held-out rows count.", Path | None),
 }  # fmt: skip
 States = Annotated[dict[str, Any], Group({**_STATES, **_TABLE.options})]
@@ -37,16 +41,30 @@ NetworkFile = Annotated[
 ]
 
 
-def network_for(source: Path, network: Path | None, reading: dict[str, Any]) -> "Network | None":
+def warn_if_unrelated(name: object, rules: "Rules", networks: Mapping[str, "Network"]) -> None:
+    from extraction.models.digest import is_of_other_network
+
+    if networks and all(is_of_other_network(rules.origin, x) for x in networks.values()):
+        message = (
+            f"{name} was made from another network than {' or '.join(networks)}, or from that file "
+            f"read with other options, such as --vecnormalize."
+        )
+        warnings.warn(message, stacklevel=2)
+
+
+def network_for(
+    source: Path, rules: "Rules", network: Path | None, reading: dict[str, Any]
+) -> "Network | None":
     """The one that is named, or else the one beside a rules file in a run."""
-    from agents.runs.folders import in_a_run
     from extraction import load_network
+    from extraction.rules.storage import in_a_run
     from extraction.rules.text_reader import NEIGHBOUR
 
     if network is None:
         options.refuse_unused(reading, "--network")
         return load_network(source.with_name(NEIGHBOUR)) if in_a_run(source) else None
-    return load_network(network, **reading)
+    warn_if_unrelated(source, rules, {str(network): (named := load_network(network, **reading))})
+    return named
 
 
 def of_file(
@@ -56,7 +74,8 @@ def of_file(
     from extraction import break_down
 
     table = {name: value for name, value in given.items() if name not in _STATES}
-    env, data, episodes = given.get("env"), given.get("data"), given.get("episodes")
+    env = task_of(given.get("env"), given.get("env_arg"))
+    data, episodes = given.get("data"), given.get("episodes")
     if data is not None:
         options.refuse_unused({"env": env, "episodes": episodes}, "measuring without --data")
         return break_down(rules, network, table_options.read(data, rules, table), seed=seed)

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from experiments.cli import compare_sweep, lists, network_options, options, table_options
+from experiments.cli.breakdown_options import warn_if_unrelated
 from experiments.cli.compare_env import compare_env
 from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.compare_table import compare_table
+from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import flock_text, herding_table, size_notes, size_table
 
@@ -65,12 +67,8 @@ def compare(
         ),
     ] = None,
     size: options.FigureSize = None,
-    env: Annotated[
-        str | None,
-        typer.Option(
-            help="A Gymnasium id to play the files in.", rich_help_panel=network_options.PANEL
-        ),
-    ] = None,
+    env: Annotated[str | None, env_option("Play the files in")] = None,
+    env_arg: EnvArguments = None,
     data: Annotated[
         Path | None,
         typer.Option(help="A table to evaluate the files on.", rich_help_panel=table_options.PANEL),
@@ -93,6 +91,7 @@ def compare(
     if len(table_paths(out, force=True)) < 2:
         options.refuse_unused({"size": size}, "the chart in an --out folder")
     with Output(as_json) as output:
+        task = task_of(env, env_arg)
         if env is not None or data is not None:
             others = {"scenario": scenario, "controllers": controllers, "size": size}
             options.refuse_unused(flock | others, "a run")
@@ -102,10 +101,10 @@ def compare(
             compare_table(output, _by_file_name(sources, reading), data, table, seed, paths)
             return
         options.refuse_unused(table, "--data")
-        if env is not None:
+        if task is not None:
             count = 100 if episodes is None else episodes
             paths = table_paths(out, force)
-            compare_env(output, _by_file_name(sources, reading), env, count, seed, paths)
+            compare_env(output, _by_file_name(sources, reading), task, count, seed, paths)
             return
         if len(sources) > 1 or options.is_file(sources[0]):
             raise InputError(
@@ -140,13 +139,20 @@ def compare(
 
 def _by_file_name(files: list[str], reading: dict[str, Any]) -> dict[str, "Network | Rules"]:
     """Each file's model under its name, or under its path if two share a name."""
-    from extraction import load_model
+    from extraction import Network, Rules, load_model
 
     names = [Path(file).name for file in files]
-    return {
+    models = {
         name if names.count(name) == 1 else file: load_model(file, **reading)
         for name, file in zip(names, files, strict=True)
     }
+    networks = {name: x for name, x in models.items() if isinstance(x, Network)}
+    if not networks:
+        options.refuse_unused(reading, "a network's file")
+    for name, model in models.items():
+        if isinstance(model, Rules):
+            warn_if_unrelated(name, model, networks)
+    return models
 
 
 def compare_and_report(
@@ -185,11 +191,12 @@ def save_results(
     size: tuple[float, float] | None = None,
 ) -> Path:
     from experiments.results import save_comparison, save_report, save_tables
+    from extraction.files.changing import changing
 
-    save_comparison(comparison, out, size)
-    for path in table_paths(out, force=True):
-        save_tables(comparison, path)
-    with progress_bar("Writing the report") as update:
+    with changing(out), progress_bar("Writing the report") as update:
+        save_comparison(comparison, out, size)
+        for path in table_paths(out, force=True):
+            save_tables(comparison, path)
         return save_report(
             comparison, players, out, reference=run.network_controller, progress=update
         )

@@ -8,21 +8,23 @@ from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import env_tables
 
 if TYPE_CHECKING:
+    from agents.rollout.gym_task import GymTask
     from extraction import Network, Rules
 
 
 def compare_env(
     output: Output,
     models: dict[str, "Network | Rules"],
-    env: str,
+    task: "GymTask",
     episodes: int,
     seed: int,
     paths: list[Path],
 ) -> None:
     from agents import compare_in_env
 
+    env = task.name
     with progress_bar(f"Playing {env}") as update:
-        results = compare_in_env(models, env, episodes, seed=seed, exact=True, progress=update)
+        results = compare_in_env(models, task, episodes, seed=seed, exact=True, progress=update)
     output.say(f"{episodes:,} episodes of {env}, the same for each. Brackets hold 95% intervals.\n")
     returns, sizes = env_tables(results)
     output.table(*returns)

@@ -31,6 +31,7 @@ def compare_sweep(
     from experiments.cli.controllers import find_controllers
     from experiments.results import save_sweep
     from experiments.results.data_files import SWEEP_FILES
+    from extraction.files.changing import changing
 
     swept = {name: lists.swept(text, name) for name, text in flock.items()}
     paths = table_paths(out, force, "sweep")
@@ -62,8 +63,11 @@ def compare_sweep(
         output.table(*sizes)
         for note in size_notes(sweep.first):
             output.say(f"\n{note}")
-    write_tables(output, sweep, paths)
-    if out is not None and out not in paths:
-        picture = save_sweep(sweep, out, size)[-1]
+    if out is None or out in paths:
+        write_tables(output, sweep, paths)
+    else:
+        with changing(out):
+            picture = save_sweep(sweep, out, size)[-1]
+            write_tables(output, sweep, paths)
         output.say(f"Saved CSV and JSON, with intervals, in {out}. Open {picture}")
     output.result(sweep.to_dict())

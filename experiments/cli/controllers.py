@@ -1,45 +1,23 @@
 """Controllers by name on the command line, the user's own `module:object` included."""
 
-import importlib
 import inspect
-import sys
-import traceback
-from pathlib import Path
 from typing import Any
 
 from agents import Controller, Heuristic, Run
 from agents.control.controller import ControllerLike, steering_of
+from agents.control.own_code import blame, own_module
 from extraction import InputError
-from shepherd_env import SettingError, State
-
-
-def _blame(name: str, error: Exception) -> InputError:
-    if isinstance(error, InputError | SettingError):
-        return InputError(f"{name}: {error}")
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    where = "" if last.filename.startswith("<") else f" at {last.filename}:{last.lineno}"
-    return InputError(f"{name} raised {type(error).__name__}{where}: {error}. Fix that code.")
+from shepherd_env import State
 
 
 def _import_object(name: str) -> Any:
-    module, _, attribute = name.rpartition(":")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # last, so that it cannot shadow an installed package
+    module, attribute = own_module(name), name.rpartition(":")[2]
+    if (found := getattr(module, attribute, None)) is None:
+        raise InputError(f"{name}: {module.__name__} has no {attribute!r}. Check its name.")
     try:
-        found = getattr(importlib.import_module(module), attribute, None)
-        found = found() if inspect.isclass(found) else found
+        return found() if inspect.isclass(found) else found
     except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
-            raise InputError(
-                f"{name}: there is no module {module!r} in {folder}. Check its name."
-            ) from None
-        raise _blame(name, error) from None
-    if found is None:
-        raise InputError(f"{name}: {module} has no {attribute!r}. Check its name.")
-    return found
+        raise blame(name, error) from None
 
 
 def find_controller(run: Run, name: str) -> ControllerLike:
@@ -54,7 +32,7 @@ def find_controller(run: Run, name: str) -> ControllerLike:
         try:
             return steer(state)
         except Exception as error:
-            raise _blame(name, error) from None
+            raise blame(name, error) from None
 
     return guarded
 

@@ -8,7 +8,7 @@ import typer
 
 from experiments.cli import options
 from experiments.cli.compare import compare_and_report, save_results
-from experiments.cli.extract import Samples, extract_and_report
+from experiments.cli.extract import Samples, report_extractions
 from experiments.cli.output import Output, progress_bar
 from experiments.cli.train import CURVE_PICTURE, Steps, train_and_report
 
@@ -30,7 +30,7 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """The whole job: train, extract rules, compare, and draw."""
-    from agents import record
+    from agents import extract_run, record
     from agents.rollout.seeds import episode_seeds
     from agents.runs.folders import check_free
     from experiments.figures import run_figure, save_figure
@@ -45,7 +45,9 @@ def demo(
         output.say("1/4  Training. Each step compiles its kernels the first time that it runs.")
         run = train_and_report(output, out, seed=seed, steps=steps, resume=resume)
         output.say("\n2/4  Extracting rules")
-        extract_and_report(output, run, None, seed=seed, samples=samples)
+        with progress_bar("Extracting") as update:
+            done = extract_run(run, seed=seed, samples=samples, progress=update)
+        report_extractions(output, done)
         output.say("\n3/4  Herding with every controller")
         comparison, players = compare_and_report(output, run, None, run.scenario, episodes, seed)
         output.say("\n4/4  Drawing")

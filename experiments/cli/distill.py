@@ -1,12 +1,14 @@
 """`shepherd distill`"""
 
 import itertools
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from experiments.cli import lists, network_options, options
+from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import (
     figure,
@@ -18,7 +20,8 @@ from experiments.formatting.tables import (
 )
 
 if TYPE_CHECKING:
-    from agents import Distillation
+    from agents import Distillation, Run
+    from agents.rollout.gym_task import GymTask
     from extraction import Rules
     from shepherd_env import Scenario
 
@@ -56,10 +59,8 @@ def distill(
         Path | None,
         typer.Option(help="For a run, a copy to work on. For a network, the rules' file."),
     ] = None,
-    env: Annotated[
-        str | None,
-        typer.Option(help="The Gymnasium id to play in.", rich_help_panel=network_options.PANEL),
-    ] = None,
+    env: Annotated[str | None, env_option("Play in")] = None,
+    env_arg: EnvArguments = None,
     *,
     reading: network_options.Reading,
     size: options.FigureSize = None,
@@ -82,14 +83,16 @@ def distill(
     flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours, "flocks": flocks}
     with Output(as_json) as output:
         if options.is_file(source):
-            if env is None:
+            if (task := task_of(env, env_arg)) is None:
                 raise InputError("A network is distilled in its environment. Add --env ID.")
             if len(sizes) > 1:
                 raise InputError("One file holds one list of rules. Give one --max-rules.")
             options.refuse_unused(flock | {"name": name, "effort": effort}, "a run")
-            _distill_file(output, source, reading, env, sizes[0], count, seed, out, force)
+            _distill_file(output, source, reading, task, sizes[0], count, seed, out, force)
             return
-        options.refuse_unused(reading | {"env": env}, "a network's file")
+        options.refuse_unused(
+            reading | {"env": env, "env_arg": env_arg or None}, "a network's file"
+        )
         if no_tune:
             options.refuse_unused({"effort": effort}, "tuning")
         run = load_run(source)
@@ -98,14 +101,29 @@ def distill(
         picture = (out or run.path) / f"{name}-sizes.png" if sizes[1:] else None
         if picture and out is None and not run.shipped:
             options.check_outputs([picture], force, "--name")
-        with progress_bar("Distilling") as update:
+        with _with_picture(run, out, picture), progress_bar("Distilling") as update:
             result = distill_run(
                 run, sizes, list(worlds), name=name, tune=not no_tune,
                 effort=1 if effort is None else effort, episodes=count, out=out, overwrite=force,
                 seed=seed, progress=update,
             )  # fmt: skip
-        _print_run(output, result, list(worlds.values()), no_tune, picture, inches)
+            if picture:
+                from experiments.figures import frontier_figure, save_figure
+
+                frontiers = dict(zip(worlds.values(), result.frontiers, strict=True))
+                save_figure(frontier_figure(frontiers), picture, inches)
+        _print_run(output, result, list(worlds.values()), no_tune, picture)
         output.result(result.to_dict() | {"picture": picture and str(picture)})
+
+
+def _with_picture(run: "Run", out: Path | None, picture: Path | None) -> AbstractContextManager:
+    """A sweep's picture is part of the change. One list is kept even if evaluating is cut short."""
+    from agents.runs.folders import new_run
+    from agents.runs.run import working_on
+
+    if picture is None:
+        return nullcontext()
+    return working_on(run) if out is None else new_run(out)
 
 
 def _limit(rules: "Rules") -> list[str]:
@@ -121,7 +139,6 @@ def _print_run(
     labels: list[str],
     sizes: bool,
     picture: Path | None,
-    inches: tuple[float, float] | None,
 ) -> None:
     for name, words in result.words.items():
         for behaviour, lines in words.items():
@@ -140,10 +157,6 @@ def _print_run(
     for note in size_notes(first):
         output.say(f"\n{note}")
     if picture:
-        from experiments.figures import frontier_figure, save_figure
-
-        frontiers = dict(zip(labels, result.frontiers, strict=True))
-        save_figure(frontier_figure(frontiers), picture, inches)
         output.say(f"\nSuccess and steps against size: {picture}. Take {result.recommended}.")
     replay = f"shepherd replay {folder} --controller {result.recommended}"
     output.say(f"\nThe rules are in {folder}. Next: {replay}")
@@ -183,7 +196,7 @@ def _distill_file(
     output: Output,
     source: str,
     reading: dict[str, Any],
-    env: str,
+    task: "GymTask",
     size: int,
     episodes: int,
     seed: int,
@@ -196,13 +209,13 @@ def _distill_file(
 
     options.check_rules_out(source, out, force)
     network = load_network(source, **reading)
-    with progress_bar(f"Distilling in {env}") as update:
-        rules = distill_in_env(network, env, size, seed=seed, progress=update)
+    with progress_bar(f"Distilling in {task.name}") as update:
+        rules = distill_in_env(network, task, size, seed=seed, progress=update)
     if out is not None:
         rules.save(out)
     with progress_bar("Evaluating") as update:
         models: dict[str, Any] = {"network": network, "rules": rules}
-        theirs, mine = compare_in_env(models, env, episodes, seed=seed, progress=update).values()
+        theirs, mine = compare_in_env(models, task, episodes, seed=seed, progress=update).values()
     output.say(f"{rule_count(len(rules))}. The first that holds decides.")
     for rule in rules:
         text = " ".join(rule_lines(rule, rules)).replace("if  ", "if ", 1)
@@ -218,4 +231,4 @@ def _distill_file(
         output.say(line)
     output.say(f"Saved {out}." if out else "Add --out to save them.")
     figures = mine.to_dict() | {"network_return": theirs.mean_return, "tuned": False}
-    output.result({"env": env, "episodes": episodes, "out": out and str(out)} | figures)
+    output.result({"env": task.name, "episodes": episodes, "out": out and str(out)} | figures)

@@ -93,7 +93,7 @@ def _export_file(
         raise InputError(
             f"{out} is the source itself, whose comments would be lost. Choose another --out."
         )
-    peer = breakdown_options.network_for(source, network, reading)
+    peer = breakdown_options.network_for(source, rules, network, reading)
     if "states" in settings:
         from experiments.results import save_rule_tables
 

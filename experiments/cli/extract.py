@@ -1,14 +1,16 @@
 """`shepherd extract`"""
 
+import contextlib
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from experiments.cli import lists, method_options, network_options, options, table_options
+from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.extract_report import (
     Picture,
     print_box,
@@ -21,7 +23,7 @@ from experiments.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
     from agents import Run
-    from extraction import Network, Rules
+    from extraction import Extraction, Network, Rules
 
 Samples = Annotated[
     int | None,
@@ -70,12 +72,8 @@ def extract(
             help="A table of states: the box, and what to learn from.", rich_help_panel=PANEL
         ),
     ] = None,
-    env: Annotated[
-        str | None,
-        typer.Option(
-            help="Take the box from the states visited in this Gymnasium id.", rich_help_panel=PANEL
-        ),
-    ] = None,
+    env: Annotated[str | None, env_option("Take the box from the states visited in")] = None,
+    env_arg: EnvArguments = None,
     *,
     settings: method_options.Extracting,
     reading: network_options.Reading,
@@ -103,27 +101,56 @@ def extract(
     sweep = _checked_sweep(swept, size, methods or DEFAULT_METHODS[:1], is_file, force)
     budget = Budget(max_rules or Budget.rules, max_megabytes or Budget.megabytes)
     settings |= {"samples": samples, "simplify": simplify, "seed": seed, "budget": budget}
-    with Output(as_json) as output:
+    with Output(as_json) as output, _removed_if_a_write_fails(swept):
         if is_file:
             chosen, *more = methods or DEFAULT_METHODS[:1]
             if more:
                 raise InputError("One file holds one method's rules. Give one --method.")
-            settings |= {"method": chosen, "env": env}
+            settings |= {"method": chosen, "env": task_of(env, env_arg)}
             _extract_file(output, source, reading, data, table, out, sweep, force, settings)
             return
-        unused = reading | table | {"data": data, "env": env}
+        unused = reading | table | {"data": data, "env": env, "env_arg": env_arg or None}
         options.refuse_unused(unused, "a network's file")
-        run = load_run(source) if out is None else load_run(source).copy(out)
-        # A shipped run can be swept where it is, though nothing can be stored in it.
+        _extract_run(output, load_run(source), methods, out, sweep, force, settings)
+
+
+@contextlib.contextmanager
+def _removed_if_a_write_fails(picture: Path | None) -> Iterator[None]:
+    """A new picture without its rules would make the same command ask for --force."""
+    new = picture if picture and not picture.exists() else None
+    try:
+        yield
+    except OSError:
+        if new:
+            new.unlink(missing_ok=True)
+        raise
+
+
+def _extract_run(
+    output: Output,
+    source: "Run",
+    methods: list[str] | None,
+    out: Path | None,
+    sweep: Picture | None,
+    force: bool,
+    settings: dict[str, Any],
+) -> None:
+    from agents import extract_run
+    from agents.runs.run import working_on
+
+    if sweep is not None and source.shipped and out is None:
+        sizes = _sweep_sizes(output, source, sweep, settings)
+        output.say("Add --out to store a list, in a copy of this shipped run.")
+        output.result({"run": str(source.path), "methods": {}} | sizes)
+        return
+    with working_on(source, out) as run:
         sizes = {} if sweep is None else _sweep_sizes(output, run, sweep, settings)
-        if sweep is not None and run.shipped:
-            output.say("Add --out to store a list, in a copy of this shipped run.")
-            output.result({"run": str(run.path), "methods": {}} | sizes)
-            return
-        overwrite = force or out is not None
-        figures = extract_and_report(output, run, methods, overwrite=overwrite, **settings)
-        output.say(f"The rules are in {run.path}. Next: shepherd compare {run.path}")
-        output.result({"run": str(run.path), "methods": figures} | sizes)
+        with progress_bar("Extracting") as update:
+            overwrite = force or out is not None
+            done = extract_run(run, methods, overwrite=overwrite, progress=update, **settings)
+    figures = report_extractions(output, done)
+    output.say(f"The rules are in {run.path}. Next: shepherd compare {run.path}")
+    output.result({"run": str(run.path), "methods": figures} | sizes)
 
 
 def _checked_sweep(
@@ -158,13 +185,7 @@ def _sweep_sizes(
     return {"frontier": frontier.to_dict()}
 
 
-def extract_and_report(
-    output: Output, run: "Run", methods: list[str] | None, **settings: Any
-) -> dict[str, Any]:
-    from agents import extract_run
-
-    with progress_bar("Extracting") as update:
-        done = extract_run(run, methods, progress=update, **settings)
+def report_extractions(output: Output, done: dict[str, dict[str, "Extraction"]]) -> dict[str, Any]:
     print_results(output, {(m, name): x for m in done for name, x in done[m].items()}, "behaviour")
     return {m: {name: result.to_dict() for name, result in done[m].items()} for m in done}
 
@@ -202,7 +223,7 @@ def _extract_file(
                 network, table=rows, sweep=bool(sweep), progress=update, **bounds, **settings
             )
     except InputError as error:
-        where = f"{source} in {settings['env']}" if settings["env"] else source
+        where = f"{source} in {settings['env'].name}" if settings["env"] else source
         raise InputError(f"{where}: {error}") from None
     if rows is not None:
         output.say(f"{rows.report}\n")

@@ -77,7 +77,7 @@ def plot(
             if differences is False:
                 options.refuse_unused({"network": network, **reading}, "a map with differences")
             elif network or reading or is_striped(rules, differences):
-                peer = breakdown_options.network_for(Path(source), network, reading)
+                peer = breakdown_options.network_for(Path(source), rules, network, reading)
             if differences and peer is None:
                 raise InputError("There is no network to differ from. Add --network FILE.")
             picture = rules_figure(rules, network=peer, **view)

@@ -47,7 +47,7 @@ def show(
         if options.is_file(source):
             models = {source: (rules := load_rules(source))}
             if not hidden and (is_short_list(rules) or network or states or reading):
-                peer = breakdown_options.network_for(Path(source), network, reading)
+                peer = breakdown_options.network_for(Path(source), rules, network, reading)
                 found[source] = breakdown_options.of_file(rules, peer, states, seed)
         else:
             episodes = breakdown_options.episodes_for_a_run(states, network=network, **reading)

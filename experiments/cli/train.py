@@ -1,5 +1,6 @@
 """`shepherd train`"""
 
+import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -58,14 +59,23 @@ def train(
         output.result({"run": str(out), "seed": run.seed} | (run.training or {}))
 
 
+def _is_drawn(out: Path) -> bool:
+    from agents.runs.folders import is_shipped
+
+    return is_shipped(out) or (out / CURVE_PICTURE).exists()
+
+
 def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
     import agents
     from agents.runs.folders import CHECKPOINT
     from agents.training.recipe import FINAL_SUCCESS
     from agents.training.records import Round
     from experiments.figures import learning_figure, save_figure
+    from extraction.files.changing import changing
 
-    with progress_bar("Training collect and drive") as update:
+    # A finished run that is only reported on may be read-only.
+    writing = contextlib.nullcontext() if _is_drawn(out) else changing(out)
+    with writing, progress_bar("Training collect and drive") as update:
 
         def report(latest: Round, total: int) -> None:
             update(
@@ -80,8 +90,8 @@ def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
             if (out / CHECKPOINT).exists():
                 print(f"To go on: shepherd train --out {out} --resume", file=sys.stderr)
             raise
-    if not (run.shipped or (out / CURVE_PICTURE).exists()):
-        save_figure(learning_figure(run), out / CURVE_PICTURE)
+        if not _is_drawn(out):
+            save_figure(learning_figure(run), out / CURVE_PICTURE)
     training = run.training or {}
     output.say(
         f"Trained two {run.drive.shape} networks. The best pair succeeds in "

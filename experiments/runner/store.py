@@ -5,11 +5,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
 from experiments.runner.job import Job
 from experiments.runner.result import JobResult, unpack
 from extraction.errors import InputError
+from extraction.files.changing import locked
 from extraction.files.reading import reading
 from extraction.files.writing import PathLike, replacing
 
@@ -20,19 +19,12 @@ class JobStore:
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self._jobs = self.folder / "jobs"
-        self._lock = filelock.FileLock(self.folder / ".lock", timeout=0)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator["JobStore"]:
-        """Keep other studies out. Blocks may nest, and a process that dies lets go."""
-        self._jobs.mkdir(parents=True, exist_ok=True)
-        try:
-            held = self._lock.acquire()
-        except filelock.Timeout:
-            raise InputError(
-                f"Another study is running in {self.folder}. Wait for it, or choose another --out."
-            ) from None
-        with held:
+        """Keep other writers out. Blocks may nest."""
+        with locked(self.folder):
+            self._jobs.mkdir(exist_ok=True)
             for half_written in self._jobs.glob(f".{'[0-9a-f]' * 8}.zip"):
                 half_written.unlink()
             yield self

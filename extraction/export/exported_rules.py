@@ -7,7 +7,9 @@ from extraction.errors import InputError
 from extraction.evaluation.measurement import FIDELITY_STATES, fidelity
 from extraction.export.rounding import rounded
 from extraction.models.model import Model
+from extraction.models.overrides import overridden
 from extraction.rules.text import TUNED, plain, with_unit
+from extraction.rules.text_writer import _exact as exact_text
 from extraction.rules.tree import Rules
 
 
@@ -38,12 +40,20 @@ class ExportedRules:
         yield from self.summary()
         yield "Inputs, and the box that the rules were made for:"
         for i, (name, unit) in enumerate(zip(inputs.names, inputs.units, strict=True)):
-            ends = f"{inputs.low[i]:.8g} to {with_unit(f'{inputs.high[i]:.8g}', unit)}"
+            ends = f"{exact_text(inputs.low[i])} to {with_unit(exact_text(inputs.high[i]), unit)}"
             yield f"  x[{i}]  {plain(name)}: {ends}"
         for group in inputs.categories:
             yield f"  One of {', '.join(f'x[{i}]' for i in group)} is 1, and the others are 0."
         yield "Actions:"
         yield from (f"  {i}  {plain(name)}" for i, name in enumerate(self.rules.actions))
+
+
+def refuse_own_code(instance: object, base: type, what: str) -> None:
+    if names := overridden(instance, base):
+        raise InputError(
+            f"{what} has its own {' and '.join(names)}, which an export cannot see. "
+            f"Export plain rules, and write that part in the target's language."
+        )
 
 
 def prepared(
@@ -59,6 +69,7 @@ def prepared(
         raise InputError(
             f"Only rules can be exported, not a {type(rules).__name__}. Extract some first."
         )
+    refuse_own_code(rules, Rules, f"The {name}" + " policy" * (name != "policy"))
     rules = rules if digits is None else rounded(rules, digits)
     if network is None:
         return ExportedRules(rules, source, None, name)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from extraction.files.changing import change_of
+
 PathLike = str | os.PathLike[str]
 
 
@@ -17,13 +19,19 @@ PathLike = str | os.PathLike[str]
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary path with the same suffix, which becomes `path` if the block succeeds."""
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{secrets.token_hex(4)}{path.suffix}")
+    change = change_of(path)
+    temporary = (
+        change.scratch if change else path.parent
+    ) / f".{secrets.token_hex(4)}{path.suffix}"
+    temporary.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield temporary
+        if change:
+            change.make_way(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
         temporary.replace(path)
     except OSError as error:
-        if error.filename == str(temporary):
+        if error.errno and error.filename in (None, str(temporary)):
             error.filename = str(path)
         raise
     finally:

@@ -11,6 +11,7 @@ from extraction.geometry.builder import Budget, PreorderTree, Progress, grow
 from extraction.geometry.walk import Graft
 from extraction.local.sampler import Sampler
 from extraction.methods.settings import MethodSettings
+from extraction.models.digest import network_origin
 from extraction.models.network import Layer, Network
 from extraction.models.streams import LEARNING_STREAM
 from extraction.rules.arrays import from_preorder
@@ -52,7 +53,12 @@ class Request:
         )
 
     def _origin(self, own: dict[str, Any]) -> dict[str, Any]:
-        return {"method": self.method, "network": self.network.shape} | self.settings.given() | own
+        return {
+            "method": self.method,
+            **network_origin(self.network),
+            **self.settings.given(),
+            **own,
+        }
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,14 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.files.reading import check_format, open_archive, read_arrays, read_json, reading
 from extraction.files.writing import PathLike, write_arrays, write_parts
+from extraction.models.digest import DIGEST, is_of_other_network
 from extraction.models.inputs import Inputs
 from extraction.models.model import Decision
+from extraction.models.network_file import read_npz
 from extraction.rules import lists
 from extraction.rules.arrays import TreeArrays
 from extraction.rules.rule import Rule
-from extraction.rules.text_reader import read_text
+from extraction.rules.text_reader import NEIGHBOUR, read_text
 from extraction.rules.text_writer import text_source
 from extraction.rules.view import RulesView
 
@@ -40,6 +43,12 @@ def holds_rules(path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES
     with reading(path, "an .npz file"), open_archive(path) as archive:
         return "tests.npy" in archive.namelist()
+
+
+def in_a_run(path: Path) -> bool:
+    """Whether a file is in the folder of a run's behaviour."""
+    folder = path.absolute().parent
+    return (folder / NEIGHBOUR).exists() and (folder.parent / "run.json").exists()
 
 
 def fits_json(tree: TreeArrays) -> bool:
@@ -111,7 +120,21 @@ def read_rules(path: PathLike) -> Parts:
         inputs.require_box()
         tree, listed = checked_arrays(header["kind"], arrays, len(inputs), len(actions))
         decision = Decision(**header["decision"])
-        return tree, inputs, actions, decision, header["origin"], listed
+    _warn_if_stale(path, header["origin"])
+    return tree, inputs, actions, decision, header["origin"], listed
+
+
+def _warn_if_stale(path: Path, origin: Mapping[str, Any]) -> None:
+    """In a run, rules lie beside the network that they stand for."""
+    if DIGEST in origin and in_a_run(path):
+        with reading(network := path.with_name(NEIGHBOUR), "a network"):
+            if not is_of_other_network(origin, read_npz(network, None)):
+                return
+        message = (
+            f"{path} was made from another network than {network}, which may have changed since. "
+            f"Make the rules again, with --force."
+        )
+        warnings.warn(message, stacklevel=4)
 
 
 def checked_arrays(

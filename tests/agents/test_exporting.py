@@ -1,4 +1,5 @@
 import math
+import re
 import subprocess
 
 import gymnasium
@@ -8,10 +9,12 @@ import pytest
 from agents import Controller, load_run, record
 from agents.control.controller import frame_inputs
 from agents.export import export_controller
-from extraction import InputError, Layer, Network, extract
-from shepherd_env import load_scenario
+from agents.rollout.playing import play
+from extraction import InputError, Inputs, Layer, Network, export_rules, extract
+from shepherd_env import Frame, load_scenario
 from shepherd_env.frames import FRAMES
 from tests.references.exported import compiled, needs_dot, needs_gcc, steering
+from tests.references.programs import needs
 
 LANGUAGES = [pytest.param(".c", marks=needs_gcc), ".py"]
 
@@ -117,3 +120,65 @@ def test_the_graph_starts_with_the_switch(paddock, tmp_path):
 def test_only_rules_export(paddock, name, tmp_path):
     with pytest.raises(InputError, match="made of rules"):
         export_controller(paddock.controller(name), paddock.scenario, tmp_path / "dog.c")
+
+
+def test_code_that_an_export_cannot_see_is_refused_and_is_played(tmp_path):
+    run = load_run("open")
+    stock, scenario = run.controller("small"), load_scenario("open", max_steps=30)
+
+    class Switching(Controller):
+        def split(self, state):
+            yield "drive", np.arange(len(state))
+
+    class Blind(Frame):
+        def observe(self, state, behaviour):
+            return 0 * super().observe(state, behaviour)
+
+    class Named(Controller):
+        name = "only a name"
+
+    patched = run.rules("small", "collect")
+    patched.predict = lambda states: np.ones(len(states), int)
+    for name, controller in {
+        "split": Switching(stock.collect, stock.drive, stock.frame),
+        "observe": Controller(stock.collect, stock.drive, Blind(**vars(stock.frame))),
+        "predict": Controller(patched, stock.drive, stock.frame),
+    }.items():
+        with pytest.raises(InputError, match=f"its own {name}, which"):
+            export_controller(controller, scenario, tmp_path / "dog.c")
+        own, usual = (play(x, scenario, np.arange(1), 1).visited.dog for x in (controller, stock))
+        np.testing.assert_array_equal(own, record(controller, scenario, 0).states.dog[:-1])
+        assert not np.array_equal(own, usual)
+    with pytest.raises(InputError, match="its own predict"):
+        export_rules(patched, tmp_path / "dog.c")
+    assert not (tmp_path / "dog.c").exists()
+    named = Named(stock.collect, stock.drive, stock.frame)
+    assert export_controller(named, scenario, tmp_path / "dog.c").rules == 7
+
+
+@needs("g++")
+@pytest.mark.parametrize("method", ["small", "ecdt"])
+def test_cpp_links_the_c(method, tmp_path):
+    run = load_run("open")
+    export_controller(run.controller(method), run.scenario, tmp_path / "dog.c")
+    export_rules(rules := run.rules(method, "drive"), tmp_path / "drive.c")
+    (tmp_path / "main.cpp").write_text(
+        '#define STEER_DECLARATIONS_ONLY\n#include "dog.c"\n'
+        '#define RULES_DECLARATIONS_ONLY\n#include "drive.c"\n'
+        "int main() { const double dog[] = {20, 30}, sheep[] = {80, 90}, to[] = {0, 0};\n"
+        "const double x[] = {-20, 30, 50, 5};\n"
+        "return 10 * steer(dog, sheep, 1, to).behaviour + decide(x); }"
+    )
+    strict = "-Wall -Wextra -Werror -pedantic"
+    build = f"gcc -std=c99 {strict} -c dog.c drive.c && g++ -std=c++11 {strict} main.cpp *.o"
+    subprocess.run(build, shell=True, check=True, cwd=tmp_path)
+    assert subprocess.run(tmp_path / "a.out").returncode == 10 + rules.predict([-20, 30, 50, 5])
+
+
+@pytest.mark.parametrize("suffix", [".c", ".py", ".dot"])
+def test_a_header_states_the_exact_box(suffix, tmp_path):
+    box = [1_700_000_010.25, 1e-9 / 3], [1_700_000_040.5, 0.1 + 0.2]
+    network = Network([Layer([[1, 0], [0, 1]], [0, 1_700_000_020])], Inputs(*box, ["t", "u"]))
+    export_rules(extract(network), path := tmp_path / f"rules{suffix}")
+    stated = re.findall(r"[tu]: ([\d.e-]+) to ([\d.e-]+)", path.read_text())
+    assert np.array(stated, float).T.tolist() == list(box)

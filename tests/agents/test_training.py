@@ -1,4 +1,5 @@
 import copy
+import shutil
 import subprocess
 import sys
 
@@ -76,6 +77,11 @@ def test_an_interrupted_training_resumes_to_the_same_networks(briefly_trained, t
             attempt()
     with pytest.raises(InputError, match="started with sheep = 20, not 9"):
         train(load_scenario(sheep=9), tmp_path, resume=True)
+    shutil.copytree(tmp_path, again := tmp_path.with_name("again"))
+    rounds = []
+    repeated = train("paddock", again, seed=5, steps=24_000, progress=lambda x, _: rounds.append(x))
+    np.testing.assert_array_equal(weights(repeated), weights(briefly_trained))
+    assert len(rounds) == 1
     resumed = train(out=tmp_path, resume=True)
     np.testing.assert_array_equal(weights(resumed), weights(briefly_trained))
     assert read_curve(resumed) == read_curve(briefly_trained)

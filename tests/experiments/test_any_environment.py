@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from stable_baselines3 import DQN, PPO
 
-from agents import compare_in_env, load_run, record
+from agents import Controller, compare_in_env, load_run, record
 from extraction import Inputs, Layer, Network, extract, load_network, load_rules
 from tests.references.regions import random_network
 
@@ -155,3 +155,22 @@ def test_the_real_cart_poles(shepherd, reference_networks):
         "controllers"
     ]
     assert table["c5.json"]["mean_return"] >= 495
+
+
+@pytest.mark.parametrize(
+    ("name", "frame", "other"), [("open", "goal", "world"), ("paddock", "world", "goal")]
+)
+def test_policies_of_the_other_frame_are_noticed(shepherd, name, frame, other):
+    run = load_run(name)
+    for behaviour, network in run.networks.items():
+        network.relabelled(Inputs([-np.inf] * 4, [np.inf] * 4), None).save(f"{behaviour}.npz")
+    zips = [x for b in run.networks for x in (f"--{b}", run.path / b / "dqn.zip")]
+    Path("wide.toml").write_text("field_side = 300")
+    for scenario in (name, "wide.toml"):
+        wrong = shepherd(f"import --out r --scenario {scenario} --frame {other}", *zips)
+        wrong.refused(f"--frame {frame}")
+    bare = f"import --collect collect.npz --drive drive.npz --scenario {name}"
+    assert f"with --frame {frame}" in shepherd(f"{bare} --frame {other} --out r").err
+    assert not shepherd(f"{bare} --frame {frame} --out right").err
+    with pytest.warns(UserWarning, match=f"the {frame} frame's inputs"):
+        Controller(run.collect, run.drive, other)

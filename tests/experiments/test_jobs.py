@@ -203,7 +203,7 @@ def test_a_stopped_study_leaves_no_worker_and_repeats_no_finished_job(tmp_path, 
         stack.callback(study.kill)
         ((worker, _),) = until(lambda: starts(tmp_path, "c"))
         assert os.getsid(worker) == os.getsid(0)  # a new session would escape `nice`
-        with pytest.raises(InputError, match="Another study is running"):
+        with pytest.raises(InputError, match="Another command is writing"):
             run_jobs(jobs, store)
         if ending == "Ctrl-C":  # which a terminal sends to the whole group
             os.killpg(study.pid, signal.SIGINT)

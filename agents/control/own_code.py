@@ -1,0 +1,36 @@
+"""The user's own code, named as `module:object` or `file.py:object`."""
+
+import importlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from extraction import InputError
+from shepherd_env import SettingError
+
+
+def blame(name: str, error: Exception) -> InputError:
+    """One line for an error in that code, with its place."""
+    if isinstance(error, InputError | SettingError):
+        return InputError(f"{name}: {error}")
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    where = "" if last.filename.startswith("<") else f" at {last.filename}:{last.lineno}"
+    return InputError(f"{name} raised {type(error).__name__}{where}: {error}. Fix that code.")
+
+
+def own_module(name: str) -> ModuleType:
+    """The module before the colon. It may be in the current folder."""
+    module, folder = name.rpartition(":")[0], Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # last, so that it cannot shadow an installed package
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise InputError(
+                f"{name}: there is no module {module!r} in {folder}. Check its name."
+            ) from None
+        raise blame(name, error) from error
