@@ -12,7 +12,6 @@ def _code_of(base: type) -> dict[str, object]:
 
 def overridden(instance: object, base: type) -> list[str]:
     """The methods and properties of `base` that a subclass, or the instance itself, replaces."""
-    if type(instance) is base:  # the usual case, in the inner loop of tuning
-        return sorted(vars(instance).keys() & _code_of(base))
-    stock = _code_of(base).items()
-    return [name for name, code in stock if inspect.getattr_static(instance, name) is not code]
+    stock = _code_of(base)
+    names = stock.keys() & vars(instance) if type(instance) is base else stock  # the first is quick
+    return sorted(x for x in names if inspect.getattr_static(instance, x) is not stock[x])

@@ -2,6 +2,7 @@
 
 import errno
 import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -11,12 +12,14 @@ import warnings
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
 from agents import distill_run, extract_run, import_run, load_run, train
 from agents.distillation import run as distilling
 from agents.extracting import run as extracting
 from agents.runs.folders import SHIPPED
 from agents.runs.run import working_on
+from agents.training import recipe
 from extraction import InputError, Layer, Network, extract, load_network, load_rules
 from extraction.files.changing import changing
 from extraction.files.writing import write_text
@@ -28,7 +31,7 @@ DRIVE = "--behaviour drive --at=12,-130,90,-135"
 class Disk:
     """Python's audit events show every write, whichever library makes it."""
 
-    folder, fails_at, stays_broken, writes = None, 0, False, 0
+    folder, fails_at, stays_broken, writes = None, 0, False, ()
 
     def hear(self, event, arguments):
         if self.folder is None or event not in EVENTS or isinstance(arguments[0], int):
@@ -38,12 +41,12 @@ class Disk:
         if path.is_relative_to(self.folder) and not (
             reads or (event == "os.mkdir" and path.is_dir())
         ):
-            self.writes += 1
-            if self.writes == self.fails_at or (self.stays_broken and self.writes > self.fails_at):
+            self.writes += (event,)
+            if (past := len(self.writes) - self.fails_at) == 0 or (self.stays_broken and past > 0):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def running(self, command, fails_at=0, stays_broken=False):
-        self.folder, self.fails_at, self.writes = str(Path.cwd()), fails_at, 0
+        self.folder, self.fails_at, self.writes = str(Path.cwd()), fails_at, ()
         self.stays_broken = stays_broken
         try:
             return command()
@@ -89,6 +92,8 @@ def small_run(shepherd, paddock, monkeypatch, brief_compact):
     run = import_run("old", collect=paddock.collect, drive=paddock.drive, scenario="short.toml")
     for name in ("c5", "ecdt", "small", "small-2"):
         run.save_rules(name, paddock.models("small"))
+    monkeypatch.setattr(recipe, "ROUND_STEPS", 300)
+    monkeypatch.setattr(Figure, "savefig", lambda _, path, **how: Path(path).write_bytes(b"drawn"))
     monkeypatch.setattr(extracting, "run_extractor", once(extracting.run_extractor, lambda *_: 0))
     made = once(extracting.Extractor.extractions, lambda _, method, *more: method)
     monkeypatch.setattr(extracting.Extractor, "extractions", made)
@@ -98,7 +103,7 @@ def small_run(shepherd, paddock, monkeypatch, brief_compact):
 
 
 COMMANDS = {
-    "train": "train --out r --scenario short.toml --steps 9000",
+    "train": "train --out r --scenario short.toml --steps 600",
     "import": "import --out r --collect old/collect/network.npz --drive old/drive/network.npz",
     "extract": "extract r --method ecdt,c5 --samples 300 --force",
     "extract a copy": "extract old --method ecdt --out r",
@@ -108,9 +113,9 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("tries", [3, pytest.param(None, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", COMMANDS)
-def test_failing_each_write_leaves_the_old_run_or_the_new(shepherd, disk, small_run, name, tries):
+def test_a_failed_write_leaves_the_old_run_or_the_new(shepherd, disk, small_run, name, every):
     command = functools.partial(shepherd, COMMANDS[name])
 
     def start():
@@ -123,18 +128,18 @@ def test_failing_each_write_leaves_the_old_run_or_the_new(shepherd, disk, small_
     assert disk.running(command).status == 0
     new, writes, failures = seen("r"), disk.writes, 0
     assert old != new and not list(Path("r").glob(".*"))
-    for at in range(2, writes, writes // tries + 1) if tries else range(1, writes + 1):
-        # A disk that stays broken leaves what a killed process would.
-        for stays_broken in [at % 2] if tries else (False, True):
-            start()
-            ran = disk.running(command, at, stays_broken)
-            if ran.status:
-                failures += 1
-                assert ran.status == 2 and "No space" in ran.err.splitlines()[-1], (at, ran)
-                assert seen("r") == old, (at, stays_broken)
-                assert command().status == 0, (at, stays_broken)
-            assert seen("r") == new, (at, stays_broken)
-    assert failures > 1
+    last_move = len(writes) - writes[::-1].index("os.rename")
+    # A disk that stays broken leaves what a killed process would.
+    each = itertools.product(range(1, len(writes) + 1), (False, True))
+    for at, stays_broken in each if every else [(last_move, "copy" not in name)]:
+        start()
+        if (ran := disk.running(command, at, stays_broken)).status:
+            failures += 1
+            assert ran.status == 2 and "No space" in ran.err.splitlines()[-1], (at, ran)
+            assert seen("r") == old, (at, stays_broken)
+            assert command().status == 0, (at, stays_broken)
+        assert seen("r") == new, (at, stays_broken)
+    assert failures
 
 
 def test_a_failed_command_leaves_no_copy(shepherd):
@@ -156,7 +161,7 @@ def test_a_picture_does_not_block_the_retry(shepherd, disk, paddock, brief_compa
     paddock.drive.save("net.npz")
     line = "extract net.npz --method significance --samples 200 --sweep s.png --out r.json"
     assert disk.running(lambda: shepherd(line)).status == 0
-    writes = disk.writes
+    writes = len(disk.writes)
     Path("s.png").unlink(), Path("r.json").unlink()
     assert disk.running(lambda: shepherd(line), writes - 1).status == 2
     assert list(Path().iterdir()) == [Path("net.npz")]
