@@ -51,6 +51,10 @@ class Flocks:
         start_batch(self.world, self._codes[1], keys, sheep, status)
         self.sheep[chosen], self.status[chosen] = sheep, status
 
+    def redraw(self, rows: Sequence[int], rng: np.random.Generator) -> None:
+        """Let `rng` pick what follows the episodes in `rows`, which are about to restart."""
+        self.status["seed"][rows] = rng.integers(2**63, size=len(rows))
+
     def headings(self, moves: np.ndarray) -> np.ndarray:
         """What each flock's move, already checked, means in its present state."""
         headings = np.empty((self.count, 2))

@@ -6,8 +6,14 @@ import gymnasium
 import numpy as np
 
 from shepherd_env.drawing.viewer import Viewer
-from shepherd_env.env.task import RENDER_FPS, RENDER_MODES, Task, checked_render_mode
-from shepherd_env.scenario import ScenarioLike
+from shepherd_env.env.task import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Task,
+    check_reset_options,
+    checked_render_mode,
+)
+from shepherd_env.scenario import Scenario, ScenarioLike
 from shepherd_env.state import State
 
 
@@ -67,11 +73,15 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._task = Task(self.behaviour, 1, scenario, **options)
-        self.scenario = self._task.scenario
         self.observation_space = self._task.observation_space
         self.action_space = self._task.action_space
         self._viewer = Viewer(RENDER_FPS)
-        self._started = False
+        self._started = self._seeded = False
+
+    @property
+    def scenario(self) -> Scenario:
+        """The field and its flock, which are fixed when the environment is made."""
+        return self._task.scenario
 
     @property
     def state(self) -> State:
@@ -81,8 +91,11 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        check_reset_options(options)
         super().reset(seed=seed)
-        if seed is None and not self._started:
+        # After a seed, each episode names the next. Gymnasium marks an assigned generator by -1.
+        self._seeded = seed is not None or (self._seeded and self.np_random_seed != -1)
+        if not self._seeded:
             seed = int(self.np_random.integers(2**63))
         if seed is not None:
             self._task.flocks.start([seed])
@@ -102,6 +115,8 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
         return inputs[0], float(rewards[0]), terminated, bool(late[0]), {"is_success": terminated}
 
     def render(self) -> Any:
+        if self.render_mode and not self._started:
+            raise gymnasium.error.ResetNeeded("Call reset() before render().")
         if self.render_mode == "human":
             return self._viewer.show(self.state)
         return self._viewer.frames(self.state)[0] if self.render_mode else None

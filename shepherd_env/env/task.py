@@ -1,7 +1,8 @@
 """What the single and the vector environment share: arguments, spaces, observations, rewards."""
 
 import dataclasses
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,11 @@ class Task:
             limit = min(limit, BEHAVIOUR_STEPS)
         if max_episode_steps not in (None, -1):
             # Like the TimeLimit that `gymnasium.make` adds for it, this can only shorten.
-            limit = min(limit, whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS))
+            asked = whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
+            if asked > limit and overrides.get("max_steps") is None:
+                message = f"max_episode_steps cannot lift the limit of {limit:,}. Pass max_steps."
+                warnings.warn(message, stacklevel=2)
+            limit = min(limit, asked)
         self.scenario = dataclasses.replace(scenario, max_steps=limit)
         self.flocks = Flocks(self.scenario, get_frame(frame), behaviour, count)
         self._choices = 0 if moves == "any" else int(moves)
@@ -110,6 +115,17 @@ def _checked_rewards(rewards: ArrayLike, flocks: int) -> np.ndarray:
     if not np.isfinite(values).all():
         raise SettingError("reward returned NaN or infinity. Return finite numbers.")
     return values
+
+
+def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
+    if options is not None and not isinstance(options, Mapping):
+        raise SettingError(f"reset's options must be a dictionary, not {options!r}.")
+    for name in options or ():
+        if name not in known:
+            raise SettingError(
+                f"reset has no option {name!r}: the seed alone picks the start. "
+                f"Give a scenario's parameters when the environment is made."
+            )
 
 
 def checked_render_mode(mode: str | None) -> str | None:

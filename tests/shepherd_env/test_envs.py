@@ -140,6 +140,7 @@ def test_success_on_the_last_step_is_no_time_out():
         ("ShepherdDrive-v0", {"max_episode_steps": 999}, 300),
     ],
 )
+@pytest.mark.filterwarnings("ignore:max_episode_steps cannot lift")
 def test_class_make_and_make_vec_truncate_together(name, options, limit):
     options = options | {"scenario": "open", "sensing_range": 0.01}
     kind = getattr(shepherd_env, name.replace("-v0", "Env"))
