@@ -17,7 +17,7 @@ from extraction.evaluation.measurement import (
 )
 from extraction.evaluation.subgroups import Range, describe, within
 from extraction.evaluation.table_scores import check_table_fit, held_out_by_all
-from extraction.models.model import Model, check_order
+from extraction.models.model import Model, check_order, shared_batch
 from extraction.rules.tree import Rules
 from extraction.tables.table import Table
 
@@ -228,7 +228,7 @@ def break_down(
             "unit": "rows",
             "source": "that are held out, which fit and extract never learn from",
         }
-    given = () if states is None else rules.inputs.batch(states)
+    given = () if states is None else shared_batch(states, rules, network)
     with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # of other rules
         box = usage_on(rules, Sample.of(network, evaluation_states(rules, FIDELITY_STATES, seed)))
         observed = usage_on(rules, Sample.of(network, np.asarray(given))) if len(given) else None

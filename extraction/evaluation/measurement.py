@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extraction.models.model import Model, check_order
+from extraction.models.model import Model, check_order, shared_batch
 from extraction.models.streams import EVALUATION_STREAM
 from extraction.rules.tree import Rules
 
@@ -211,6 +211,7 @@ def fidelity(
     """
     if isinstance(rules, Model) and isinstance(network, Model):
         check_order(rules, network)
+        states = None if states is None else shared_batch(states, rules, network)
     if states is None:
         states = evaluation_states(rules, FIDELITY_STATES, seed)
     return fidelity_on(rules.predict(states), network.predict(states))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import operator
-import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
+from extraction.models.attributes import Attribute, find_attributes
+from extraction.models.columns import arranged, is_plain, labelled
 from extraction.models.schema import Schema
 
 UNBOUNDED = 1e38  # Gymnasium writes float32's largest number for "no bound"
@@ -22,14 +24,6 @@ def checked_names(names: Sequence[str], count: int, kind: str) -> tuple[str, ...
     if isinstance(names, str) or len(names) != count or not all(isinstance(n, str) for n in names):
         raise InputError(f"Expected {count} {kind}, as a list of text, but got {names!r}.")
     return tuple(str(name) for name in names)
-
-
-class Attribute(NamedTuple):
-    """What a user calls one input: a number, or a one-hot group with a level for each position."""
-
-    name: str
-    positions: tuple[int, ...]
-    levels: tuple[str, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True, eq=False, init=False)
@@ -110,17 +104,7 @@ class Inputs:
     @functools.cached_property
     def attributes(self) -> tuple[Attribute, ...]:
         """The inputs in order, with each one-hot group as one."""
-        grouped = {i for group in self.categories for i in group}
-        found = [Attribute(name, (i,)) for i, name in enumerate(self.names) if i not in grouped]
-        columns = {x.name for x in self.schema.features if x.levels} if self.schema else set()
-        for number, group in enumerate(self.categories):
-            names = [self.names[i] for i in group]
-            name, joint, _ = os.path.commonprefix(names).rpartition(" is ")  # noqa: RUF071
-            while columns and name not in columns and " is " in name:  # its levels say "is" too
-                name = name.rpartition(" is ")[0]
-            levels = tuple(each.removeprefix(name + joint) for each in names)
-            found.append(Attribute(name or f"group {number}", group, levels))
-        return tuple(sorted(found, key=lambda each: each.positions[0]))
+        return find_attributes(self.names, self.categories, self.schema)
 
     def attribute_of(self, position: int) -> Attribute:
         """The number or the one-hot group that an input belongs to.
@@ -194,8 +178,23 @@ class Inputs:
         Returns:
             True for one state.
         """
-        scalars = self.discrete and len(self.categories) == 1 and self._are_indices(states)
-        return np.ndim(states) < (1 if scalars else 2)
+        if not is_plain(states):
+            if given := labelled(states, self.names, self.attributes):
+                return given.single
+            if self._are_labelled_rows(states):
+                return False
+        if self.discrete and self._are_indices(states):
+            return np.ndim(states) < min(len(self.categories), 2)
+        shape = np.shape(states)
+        return len(shape) < 2 or self._is_one_grid(shape)
+
+    def _is_one_grid(self, shape: tuple[int, ...]) -> bool:
+        """Whether this is one observation with rows of its own, such as stacked frames."""
+        return shape[0] > 1 and math.prod(shape) == len(self) and not self.schema
+
+    def _are_labelled_rows(self, states: Any) -> bool:
+        listed = type(states) in (list, tuple) and len(states) > 0
+        return listed and labelled(states[0], self.names, self.attributes) is not None
 
     def _one_hot(self, indices: np.ndarray) -> np.ndarray:
         states = np.zeros((len(indices), len(self)))
@@ -210,18 +209,26 @@ class Inputs:
 
         Args:
             states: One state or many. Discrete inputs may also come as an environment gives them:
-                one integer for each group.
+                one integer for each group. In a DataFrame, Series, dictionary or structured array,
+                columns that bear the inputs' names are matched by name, and a category may be given
+                by its own. Other columns go by position, with a warning if the inputs are named.
 
         Returns:
             A float64 array (states, inputs).
         """
+        if not is_plain(states):
+            if given := labelled(states, self.names, self.attributes):
+                states = arranged(given, self.names, self.attributes, self.named, bool(self.schema))
+            elif self._are_labelled_rows(states):
+                return np.vstack([self.batch(row) for row in states])  # type: ignore[union-attr]
         if self.discrete and self._are_indices(states):
             return self._one_hot(np.reshape(states, (-1, len(self.categories))))
         try:
             array = np.ascontiguousarray(states, np.float64)
         except (TypeError, ValueError):
             raise InputError(f"A state is {len(self)} numbers: {', '.join(self.names)}.") from None
-        width = array.size if array.ndim == 1 else int(np.prod(array.shape[1:]))
+        single = array.ndim == 1 or self._is_one_grid(array.shape)
+        width = array.size if single else math.prod(array.shape[1:])
         if width != len(self):
             raise InputError(
                 f"A state has {len(self)} inputs ({', '.join(self.names[:8])}), "

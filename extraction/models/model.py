@@ -121,7 +121,7 @@ class Model(abc.ABC):
         """Choose actions, always greedily.
 
         Args:
-            observation: One state, or a batch.
+            observation: One state, or a batch. Named columns are matched as `Inputs.batch` says.
             **sb3: Stable-Baselines3's `state`, `episode_start` or `deterministic`.
 
         Returns:
@@ -145,6 +145,12 @@ class Model(abc.ABC):
         """
         outputs = self.decision.outputs(self.scores(self._checked(states)))
         return outputs[0] if self.inputs.is_single(states) else outputs
+
+
+def shared_batch(states: ArrayLike, *models: Model | None) -> np.ndarray:
+    """One batch for models that are compared. Any of them may have the names of its columns."""
+    inputs = [model.inputs for model in models if model is not None]
+    return next((each for each in inputs if each.named), inputs[0]).batch(states)
 
 
 def check_order(a: Model, b: Model) -> None:

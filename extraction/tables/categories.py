@@ -42,16 +42,24 @@ def _absent(texts: list[str], marks: Sequence[str], as_written: bool) -> set[str
 
 
 def find_levels(
-    cells: np.ndarray, name: str, marks: Sequence[str], as_written: bool, report: Report
+    cells: np.ndarray,
+    name: str,
+    marks: Sequence[str],
+    as_written: bool,
+    report: Report,
+    typed: bool = False,
 ) -> tuple[str, ...]:
-    """A column's categories, in order. Spellings of one word count as the most frequent one."""
+    """A column's categories, in order. Spellings of one word count as the most frequent one.
+
+    In a `typed` column of text, NA is a word, and 01 is not 1.
+    """
     counts: collections.Counter[str] = collections.Counter()
     for cell, count in collections.Counter(cells).items():
         counts[tidy(cell)] += count
-    present = counts.keys() - _absent(list(counts), marks, as_written)
+    present = counts.keys() - _absent(list(counts), marks, as_written or typed)
     levels, spellings = [], dict[str | float, str]()
     for text in sorted(present, key=lambda text: (-counts[text], text)):
-        key = text if as_written else _key(text)
+        key = text if as_written or (typed and is_number(text)) else _key(text)
         first = spellings.setdefault(key, text)
         pair = f"column {name!r} has both {shown(first)} and {shown(text)}"
         if first == text:

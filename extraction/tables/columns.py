@@ -39,10 +39,10 @@ def _holds_numbers(name: str, sample: list[str], report: Report) -> bool:
     return numbers >= len(words) or 2 * sum(counts[word] for word in words) < len(sample)
 
 
-def _reason_to_drop(name: str, sample: list[str]) -> str | None:
+def _reason_to_drop(name: str, sample: list[str], kind: str | None) -> str | None:
     """Why a column of text is not categorical, or None if it is."""
     distinct = set(sample)
-    if 2 * sum(bool(_DATE.fullmatch(cell)) for cell in sample) > len(sample):
+    if kind == "time" or 2 * sum(bool(_DATE.fullmatch(cell)) for cell in sample) > len(sample):
         return "holds dates or times"
     measures = [cell for cell in sample if _MEASURE.fullmatch(cell)]
     if len(set(measures)) > _FEW and 2 * len(measures) > len(sample):
@@ -62,7 +62,11 @@ def _levels(
     cells = raw.columns[position]
     if len(set(sample_cells(cells))) > 4 * MAX_CATEGORIES:
         return None
-    levels = find_levels(cells, raw.names[position], options.marks, as_written, report)
+    kind = raw.kinds.get(position)
+    as_written |= kind == "category"
+    levels = find_levels(
+        cells, raw.names[position], options.marks, as_written, report, kind == "text"
+    )
     return levels if len(levels) <= MAX_CATEGORIES else None
 
 
@@ -73,9 +77,23 @@ def feature_column(
     name, cells = raw.names[position], raw.columns[position]
     present = [tidy(x) for x in sample_cells(cells[cells != ""]) if x not in options.marks]
     sample = [cell for cell in present if not is_missing(cell)]
-    if sample and not categorical and _holds_numbers(name, sample, report):
+    kind = raw.kinds.get(position)
+    categorical |= kind == "category"
+    if (
+        sample
+        and not categorical
+        and (kind == "number" if kind else _holds_numbers(name, sample, report))
+    ):
         return Column(name, position)
-    reason = "is empty" if not sample else None if categorical else _reason_to_drop(name, sample)
+    reason = (
+        "is empty" if not sample else None if categorical else _reason_to_drop(name, sample, kind)
+    )
+    if kind == "text" and not categorical and sample and all(map(is_number, sample)):
+        advice = "If it holds amounts, convert it with pandas.to_numeric."
+        if reason:
+            report.warn(f"column {name!r} is text with many values, so it is left out. {advice}")
+            return None
+        report.notes.append(f"Column {name!r} is text, so its digits are categories. {advice}")
     if reason is None:
         levels = _levels(raw, position, options, categorical, report)
         if levels is None:

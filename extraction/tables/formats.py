@@ -13,11 +13,7 @@ from extraction.tables.options import TableOptions
 from extraction.tables.report import Report
 from extraction.tables.row_source import RowSource
 from extraction.tables.text_file import open_text
-from extraction.tables.workbook import frame_source, open_workbook
-
-
-def is_frame(table: Any) -> bool:
-    return hasattr(table, "itertuples")
+from extraction.tables.workbook import open_workbook
 
 
 @contextlib.contextmanager
@@ -48,9 +44,6 @@ def _is_workbook(path: Path, options: TableOptions) -> bool:
 
 @contextlib.contextmanager
 def open_source(table: Any, options: TableOptions, report: Report) -> Iterator[RowSource]:
-    if is_frame(table):
-        yield frame_source(table, report)
-        return
     if not isinstance(table, str | os.PathLike):
         raise InputError("this is not a table. Give a file, or a pandas DataFrame.")
     with _rereadable(Path(table)) as path:

@@ -12,7 +12,8 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.tables import limits
 from extraction.tables.cells import folded, is_comment, is_number, typed_cells
-from extraction.tables.formats import is_frame, open_source
+from extraction.tables.data_frame import frame_columns, is_frame
+from extraction.tables.formats import open_source
 from extraction.tables.layout import Layout, find_layout
 from extraction.tables.options import Columns, TableOptions, listed
 from extraction.tables.report import Report, some
@@ -35,6 +36,9 @@ class RawTable:
     lines: np.ndarray  # each row's line in the file
     short: np.ndarray  # which rows had too few cells, and were padded with empty ones
     separator: str
+    # What a DataFrame knows, by position: "number", "text", "category" or "time"; and its numbers.
+    kinds: dict[int, str] = dataclasses.field(default_factory=dict)
+    numbers: dict[int, np.ndarray] = dataclasses.field(default_factory=dict)
 
     @property
     def has_row_names(self) -> bool:
@@ -193,6 +197,34 @@ def _summary_rows(columns: list[np.ndarray]) -> list[int]:
     ]
 
 
+def _from_frame(frame: Any, options: TableOptions, report: Report) -> RawTable:
+    header, columns, kinds, numbers = frame_columns(frame, options, report)
+    lines = np.arange(len(frame)) + 2  # as in a file with a header
+    return RawTable(header, [""] * len(columns), columns, lines, lines < 0, "", kinds, numbers)
+
+
+def _from_file(
+    table: Any,
+    options: TableOptions,
+    names: Sequence[str],
+    report: Report,
+    progress: Progress | None,
+) -> RawTable:
+    names = listed(options.label) if isinstance(options.label, str) else names
+    with open_source(table, options, report) as source:
+        sample = _sample(source.records)
+        layout = find_layout(sample, source.separator, options.header, names, report)
+        width = layout.width - layout.left
+        limits.check_shape(source.lines - layout.first_line, width)
+        short: list[int] = []
+        source = source._replace(records=itertools.chain(sample, source.records))
+        rows = _data_rows(source, layout, short, report)
+        columns, lines = _columns(rows, width, source.lines, progress)
+    return RawTable(
+        layout.names, layout.units, columns, lines, np.isin(lines, short), source.separator
+    )
+
+
 def read_raw_table(
     table: Any,
     options: TableOptions,
@@ -201,20 +233,13 @@ def read_raw_table(
     progress: Progress | None,
 ) -> RawTable:
     """`names` are some that the header may hold, beside the label's."""
-    header = 1 if is_frame(table) else options.header
-    names = listed(options.label) if isinstance(options.label, str) else names
-    with open_source(table, options, report) as source:
-        sample = _sample(source.records)
-        layout = find_layout(sample, source.separator, header, names, report)
-        width = layout.width - layout.left
-        limits.check_shape(source.lines - layout.first_line, width)
-        short: list[int] = []
-        source = source._replace(records=itertools.chain(sample, source.records))
-        rows = _data_rows(source, layout, short, report)
-        columns, lines = _columns(rows, width, source.lines, progress)
-    if totals := _summary_rows(columns):
-        report.drop("being a total below the table", lines[totals])
-        *columns, lines = (np.delete(each, totals) for each in [*columns, lines])
-    return RawTable(
-        layout.names, layout.units, columns, lines, np.isin(lines, short), source.separator
-    )
+    if is_frame(table):
+        raw = _from_frame(table, options, report)
+    else:
+        raw = _from_file(table, options, names, report, progress)
+    if not (totals := _summary_rows(raw.columns)):
+        return raw
+    report.drop("being a total below the table", raw.lines[totals])
+    *columns, lines, short = (np.delete(x, totals) for x in [*raw.columns, raw.lines, raw.short])
+    numbers = {place: np.delete(values, totals) for place, values in raw.numbers.items()}
+    return dataclasses.replace(raw, columns=columns, lines=lines, short=short, numbers=numbers)

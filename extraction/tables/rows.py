@@ -17,9 +17,11 @@ from extraction.tables.raw_table import RawTable
 from extraction.tables.report import Report, counted, shown, some
 
 
-def _numbers(cells: np.ndarray, mark: str, marks: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def _numbers(
+    cells: np.ndarray, stored: np.ndarray | None, mark: str, marks: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
     """The values, and which of them are missing. Any other NaN is a cell that cannot be read."""
-    values = parse_numbers(cells, mark)
+    values = parse_numbers(cells, mark) if stored is None else stored.copy()
     values[np.abs(values) >= UNBOUNDED] = np.nan
     absent = np.isin(values, [number(each, mark) for each in marks])
     odd = np.flatnonzero(np.isnan(values))
@@ -64,7 +66,7 @@ def _parsed(
     raw: RawTable, columns: Sequence[Column], options: TableOptions, report: Report
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Each column's values or codes, and which of them are missing."""
-    numeric = [column.position for column in columns if not column.levels]
+    numeric = [x.position for x in columns if not x.levels and x.position not in raw.numbers]
     marks = decimal_marks(raw, numeric, options.decimal, report)
     values, gaps = [], []
     for column in columns:
@@ -74,7 +76,8 @@ def _parsed(
             gap = found == ABSENT
         else:
             check_symbols(cells, column.name, report)
-            found, gap = _numbers(cells, marks[column.position], options.marks)
+            stored, mark = raw.numbers.get(column.position), marks.get(column.position, ".")
+            found, gap = _numbers(cells, stored, mark, options.marks)
         values.append(found)
         gaps.append(gap)
     return values, gaps

@@ -2,12 +2,12 @@
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from extraction.errors import InputError
+from extraction.models.columns import rest_in_order
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.models.schema import Column, Schema
@@ -39,6 +39,29 @@ def _in_order(raw: RawTable, count: int, left_out: set[int], what: str) -> list[
             f"Keep one column for each, in order; --label and --drop leave others out."
         )
     return kept
+
+
+def _partly_by_name(raw: RawTable, inputs: Inputs, kept: list[int], report: Report) -> list[int]:
+    if not (raw.named and inputs.named):
+        return kept
+    free, found = set(kept), list[int | None]()
+    for name in inputs.names:
+        found.append(place := next((x for x in raw.matches(name) if x in free), None))
+        free -= {place}
+    lacking = [name for name, place in zip(inputs.names, found, strict=True) if place is None]
+    report.warn(
+        f"it does not name the network's inputs {some(lacking)}, so the columns "
+        f"{some([raw.names[place] for place in sorted(free)])} are taken in order."
+    )
+    return rest_in_order(found, kept)
+
+
+def _warn_of_twins(raw: RawTable, places: list[int], left_out: set[int], report: Report) -> None:
+    known = {*places, *left_out}
+    for place in places if raw.named else ():
+        heading = raw.header[place]
+        if heading and raw.header.count(heading) > 1 and not known.issuperset(raw.matches(heading)):
+            report.warn(f"several columns are called {heading!r}. Column {place} is read.")
 
 
 def _fitted_places(
@@ -105,10 +128,11 @@ def _columns(
         pairs = zip(schema.features, places, strict=True)
         features = [dataclasses.replace(column, position=place) for column, place in pairs]
     else:
-        if not places and raw.named and inputs.named:
-            report.warn("it does not name the network's inputs, so its columns are taken in order.")
-        places = places or _in_order(raw, len(inputs), left_out, "input")
+        if not places:
+            kept = _in_order(raw, len(inputs), left_out, "input")
+            places = _partly_by_name(raw, inputs, kept, report)
         features = grouped or [Column(raw.names[place], place) for place in places]
+    _warn_of_twins(raw, places, left_out if label is None else left_out | {label}, report)
     for place in left_out.intersection(places):
         raise InputError(
             f"the network reads column {raw.names[place]!r}. Take it out of --label and --drop."
@@ -118,9 +142,8 @@ def _columns(
     return features, _label(raw, label, model, options.marks, report)
 
 
-def _load_array(path: Path, report: Report) -> tuple[RawTable, np.ndarray]:
+def _array_head(array: np.ndarray, report: Report) -> tuple[RawTable, np.ndarray]:
     """An array's first rows as text, in which to find its columns, and the whole array."""
-    array = np.load(path, mmap_mode="r", allow_pickle=False)
     array = array.reshape(len(array), -1)
     limits.check_limit(array.size, limits.MAX_VALUES, "values")
     report.read_as.append("an array")
@@ -129,9 +152,9 @@ def _load_array(path: Path, report: Report) -> tuple[RawTable, np.ndarray]:
 
 
 def _from_array(
-    path: Path, model: Model, options: TableOptions, report: Report
+    array: np.ndarray, model: Model, options: TableOptions, report: Report
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    raw, array = _load_array(path, report)
+    raw, array = _array_head(array, report)
     report.rows = len(array)
     if options.label is None and not options.drop and array.shape[1] == len(model.inputs):
         return model.inputs.batch(array), None
@@ -155,8 +178,16 @@ def read_states(
 ) -> Table:
     """Columns are found by name if the header has the model's names, and else by position."""
     schema, names = model.inputs.schema, None
-    if str(report.source).lower().endswith(".npy"):
-        states, labels = _from_array(Path(source), model, options, report)
+    is_array = str(report.source).lower().endswith(".npy")
+    if is_array:
+        source = np.load(source, mmap_mode="r", allow_pickle=False)
+    if is_array and source.dtype.names:  # its fields are named columns
+        import pandas as pd
+
+        limits.check_shape(len(source), len(source.dtype.names))
+        source, is_array = pd.DataFrame(source), False
+    if is_array:
+        states, labels = _from_array(source, model, options, report)
     else:
         marks = (*options.marks, *(schema.missing if schema else ()))
         options = dataclasses.replace(options, missing=marks)

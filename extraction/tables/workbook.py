@@ -1,4 +1,4 @@
-"""Rows from cells that have types: a sheet of an xlsx workbook, or a pandas DataFrame."""
+"""Rows from a sheet of an xlsx workbook."""
 
 import contextlib
 import itertools
@@ -81,10 +81,3 @@ def open_workbook(path: Path, options: TableOptions, report: Report) -> Iterator
             sheet = _chosen_sheet(book.worksheets, options.sheet)
             report.read_as.append(f"the sheet {sheet.title!r} of a workbook")
             yield RowSource(_records(_rows(sheet)), stated[sheet.title])
-
-
-def frame_source(frame: Any, report: Report) -> RowSource:
-    limits.check_shape(*frame.shape)
-    report.read_as.append("a DataFrame")
-    rows = itertools.chain([frame.columns], frame.itertuples(index=False, name=None))
-    return RowSource(_records(rows), len(frame))
