@@ -1,9 +1,11 @@
-"""Stable-Baselines3 zips of any version: DQN, and PPO or A2C with discrete actions.
+"""Zips of any version of Stable-Baselines3 and sb3-contrib, with discrete actions.
 
-Nothing is unpickled. The zip's `data` has plain fields beside each pickled one, and they hold the
-spaces and the activation's class name as text.
+The zip's `data` has each object twice: pickled, and printed for people. Spaces and observations
+come from the pickles, of which no code is run. Classes are known by their printed names.
 """
 
+import base64
+import contextlib
 import io
 import json
 import re
@@ -14,25 +16,45 @@ from typing import IO, Any
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.files.reading import MAX_NETWORK_BYTES, open_archive
-from extraction.models.inputs import Inputs
+from extraction.files.reading import MAX_NETWORK_BYTES, open_archive, reading
+from extraction.models.activations import Activation, clip, leaky_relu, parse_activation
 from extraction.models.network import Network
-from extraction.readers.chain import refuse
-from extraction.readers.state_dict import dense_chain, load_tensors, sb3_policy
+from extraction.readers.chain import Chain, refuse
+from extraction.readers.sb3_layers import Actor, average_quantiles, find_actor
+from extraction.readers.sb3_live import from_sb3, is_sb3
+from extraction.readers.sb3_pickles import unpickle
+from extraction.readers.sb3_spaces import (
+    Space,
+    count_actions,
+    inputs_of,
+    parts_of,
+    refuse_images,
+    space_of,
+)
+from extraction.readers.sb3_traces import (
+    StatisticsWarning,
+    Traces,
+    true_bounds,
+    warn_of_masks,
+    warn_of_statistics,
+)
+from extraction.readers.state_dict import load_tensors
+from extraction.readers.vecnormalize import saved_nearby
 
-_ACTIVATIONS = {
+__all__ = ["StatisticsWarning", "from_sb3", "is_sb3", "read_sb3"]
+
+_PLAIN = {
     "ReLU": "relu",
-    "LeakyReLU": "leaky_relu",
     "ReLU6": "relu6",
-    "Hardtanh": "hardtanh",
     "Tanh": "tanh",
     "Sigmoid": "sigmoid",
     "Identity": "identity",
 }
-
-
-class StatisticsWarning(UserWarning):
-    """A policy seems to need `VecNormalize` statistics that were not given."""
+_ACTIVATION = re.compile(
+    r"(?:functools\.partial\()?<class 'torch\.nn\.[\w.]*\.(\w+)'>(?:, (.*))?\)?"
+)
+_STOCK_EXTRACTOR = re.compile(r"<class 'stable_baselines3\.[\w.]*\.(Flatten|Combined)Extractor'>")
+_GO_LIVE = "Pass the live model to load_network in Python"
 
 
 def _members(source: Path | IO[bytes], nested: bool = False) -> tuple[dict[str, Any], IO[bytes]]:
@@ -55,91 +77,136 @@ def _members(source: Path | IO[bytes], nested: bool = False) -> tuple[dict[str, 
 
 def _class_name(text: object) -> str:
     """Name, from "<class 'package.Name'>". Anything else is returned whole."""
-    found = re.fullmatch(r"<class '(?:[\w.]*\.)?(\w+)'>", str(text))
+    found = re.fullmatch(r"<class '(?:[\w.<>]*\.)?(\w+)'>", str(text))
     return found[1] if found else str(text)
+
+
+def _stored(field: Any) -> Any:
+    """A field's pickled value, or None if it has none that is plain data."""
+    with contextlib.suppress(InputError), reading("data", "a pickle"):
+        return unpickle(io.BytesIO(base64.b64decode(field[":serialized:"])))
+    return None
 
 
 def _numbers(text: object) -> np.ndarray:
     """From NumPy's printed form of an array."""
-    return np.array(re.sub(r"[\[\],]", " ", str(text)).split(), np.float64)
+    return np.array(re.sub(r"[\[\](),]", " ", str(text)).split(), np.float64)
 
 
-def _inputs(space: dict[str, Any], width: int) -> Inputs | None:
-    kind = _class_name(space[":type:"])
-    if kind in ("Discrete", "MultiDiscrete"):
-        sizes = _numbers(space["n" if kind == "Discrete" else "nvec"]).astype(int)
-        if sizes.sum() != width or sizes.min() < 1 or _numbers(space.get("start", 0)).any():
-            refuse("a discrete observation that does not count from 0")
-        labels = ["state"] if len(sizes) == 1 else [f"x{i}" for i in range(len(sizes))]
-        names = [
-            f"{name} is {i}" for name, size in zip(labels, sizes, strict=True) for i in range(size)
-        ]
-        groups = [part.tolist() for part in np.split(np.arange(width), np.cumsum(sizes)[:-1])]
-        return Inputs(np.zeros(width), np.ones(width), names, categories=groups)
-    if kind == "MultiBinary":
-        return Inputs(np.zeros(width), np.ones(width))
+def _space(field: dict[str, Any]) -> Space:
+    """From the pickle. If that asks for other code, the printed fields are the next best."""
+    if (space := _stored(field)) is not None:
+        return space_of(space)
+    kind = _class_name(field[":type:"])
+    if kind == "Dict":
+        refuse("a Dict observation whose spaces are not all Gymnasium's")
     if kind != "Box":
-        refuse(f"a {kind} observation")
-    if space["dtype"] == "uint8" and len(space.get("_shape") or space["shape"]) == 3:
-        refuse("images")
-    if "..." in space["low"]:  # NumPy shortens long arrays
+        return kind, {
+            name: _numbers(field[name]) for name in ("n", "nvec", "start") if name in field
+        }
+    shape = field.get("_shape") or field["shape"]
+    warnings.warn(
+        "This policy's bounds can only be read as they were printed, which may be rounded or cut "
+        "short. Pass --low and --high.",
+        stacklevel=2,
+    )
+    if "..." in field["low"]:
+        return kind, {"low": np.full(shape, -np.inf), "high": np.full(shape, np.inf)}
+    with np.errstate(over="ignore"):
+        ends = {
+            x: _numbers(field[x]).astype(field["dtype"]).reshape(shape) for x in ("low", "high")
+        }
+    return kind, ends
+
+
+def _named_activation(text: str) -> Activation | None:
+    """From the printed form of a torch class, or of a partial of one. None for other code."""
+    if not (found := _ACTIVATION.fullmatch(text)):
         return None
-    low, high = _numbers(space["low"]), _numbers(space["high"])
-    if space["dtype"] == "float32":  # undo the printing, which gave the shortest digits
-        with np.errstate(over="ignore"):
-            low, high = low.astype(np.float32), high.astype(np.float32)
-    return Inputs(low, high)
+    name, given = found[1], [x.rpartition("=") for x in re.findall(r"[^,()\s]+", found[2] or "")]
 
+    def setting(place: int, key: str, default: float) -> float:
+        named = [value for word, _, value in given if word == key]
+        return float([*named, *[value for word, _, value in given if not word][place:], default][0])
 
-def _activation(data: dict[str, Any], usual: str) -> str:
-    settings, module = data.get("policy_kwargs") or {}, data["policy_class"].get("__module__", "")
-    if "activation_fn" not in settings and module.startswith(("stable_baselines3", "sb3_contrib")):
-        return usual
-    if "activation_fn" not in settings:
-        raise InputError(f"its policy class is from {module}. Pass --activation, if it is dense.")
-    name = _class_name(settings["activation_fn"])
-    if name not in _ACTIVATIONS or "torch.nn" not in settings["activation_fn"]:
+    if name not in (*_PLAIN, "LeakyReLU", "Hardtanh"):
         refuse(f"the activation {name}")
-    return _ACTIVATIONS[name]
+    try:
+        if name == "LeakyReLU":
+            return leaky_relu(setting(0, "negative_slope", 0.01))
+        if name == "Hardtanh":
+            return clip(setting(0, "min_val", -1), setting(1, "max_val", 1))
+    except ValueError:  # an argument that is no plain number
+        return None
+    return parse_activation(_PLAIN[name])
 
 
-def read_sb3(source: Path | IO[bytes], activation: str | None) -> Network:
-    data, weights = _members(source)
-    actions = _class_name(data["action_space"][":type:"])
-    if actions != "Discrete":
-        refuse("continuous actions" if actions == "Box" else f"{actions} actions")
-    if _numbers(data["action_space"].get("start", 0)).any():
-        refuse("actions that do not count from 0")
-    tensors, usual = sb3_policy(load_tensors(weights)) or refuse("an unknown kind of policy")
-    extractor = _class_name((data.get("policy_kwargs") or {}).get("features_extractor_class"))
-    if extractor not in ("None", "FlattenExtractor"):
-        refuse(f"the features extractor {extractor}")
-    chain = dense_chain(tensors, activation or _activation(data, usual))
-    if chain.width != int(data["action_space"]["n"]):
-        raise ValueError("its outputs do not match its actions")
-    network = chain.network(_inputs(data["observation_space"], chain.inputs))
-    # Only PPO and A2C leave a trace of VecNormalize, but training tools save it close by.
-    traced = usual == "tanh" and data.get("_last_original_obs") is not None
-    if traced or (isinstance(source, Path) and _statistics_beside(source)):
+def _activation(data: dict[str, Any], actor: Actor, given: str | None, stock: bool) -> Any:
+    printed = (data.get("policy_kwargs") or {}).get("activation_fn")
+    if printed is None:
+        named = parse_activation(actor.activation) if stock else None
+    else:
+        named = _named_activation(str(printed))
+    if given is not None and named not in (None, parse_activation(given)) and stock:
         message = (
-            "This policy seems to be trained under VecNormalize. Pass --vecnormalize FILE.pkl."
+            "--activation differs from the one that this policy was trained with, and is used."
         )
-        warnings.warn(message, StatisticsWarning, stacklevel=2)
-    return network
+        warnings.warn(f"{message} Leave it out to read the policy as it is.", stacklevel=2)
+    if given is None and named is None and len(actor.layers) > 1:
+        cause = (
+            f"policy class is from {_module(data)}"
+            if printed is None
+            else "activation is its own code"
+        )
+        raise InputError(f"its {cause}. {_GO_LIVE}, or give --activation if it is dense.")
+    return given or named
 
 
-def _statistics_beside(path: Path) -> bool:
-    nearby = [*path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")]
-    return any("vecnormalize" in file.name.lower().replace("_", "") for file in nearby)
+def _module(data: dict[str, Any]) -> str:
+    return data["policy_class"].get("__module__", "")
 
 
-def is_sb3(model: Any) -> bool:
-    """Whether this is a live algorithm, its policy or its Q-network, compiled or not."""
-    return hasattr(model, "get_vec_normalize_env") or hasattr(model, "obs_to_tensor")
-
-
-def from_sb3(model: Any, activation: str | None) -> Network:
-    if not hasattr(model, "get_vec_normalize_env"):
-        raise InputError("this is a part of a Stable-Baselines3 model. Give the whole model.")
-    model.save(buffer := io.BytesIO())
-    return read_sb3(buffer, activation)
+def read_sb3(source: Path, activation: str | None) -> Network:
+    data, weights = _members(source)
+    if _class_name(data["action_space"][":type:"]) == "Box":
+        refuse("continuous actions")
+    actions = count_actions(_space(data["action_space"]))
+    parts, tensors = parts_of(_space(data["observation_space"])), load_tensors(weights)
+    settings = data.get("policy_kwargs") or {}
+    if "torch.nn" in str(settings.get("activation_fn")):  # refused by name, before its tensors are
+        _named_activation(settings["activation_fn"])
+    actor = find_actor(tensors)
+    refuse_images(parts)
+    extractor = settings.get("features_extractor_class")
+    if extractor is not None and not _STOCK_EXTRACTOR.fullmatch(extractor):
+        raise InputError(
+            f"it uses the features extractor {_class_name(extractor)}, whose code a zip does not "
+            f"show. {_GO_LIVE}."
+        )
+    stock = _module(data).startswith(("stable_baselines3.", "sb3_contrib."))
+    between = _activation(data, actor, activation, stock)
+    chain = Chain(sum(part.low.size for part in parts))
+    if actor.layers[0][0].shape[1] != chain.inputs:
+        raise InputError(f"its own code turns its observation into other features. {_GO_LIVE}.")
+    for number, layer in enumerate(actor.layers):
+        if number:
+            chain.activate(between)
+        chain.affine(*layer)
+    if actor.quantiles:
+        average_quantiles(chain, actions)
+    if chain.width != actions:
+        refuse(f"{chain.width} outputs for {actions} actions")
+    for doubt in ([] if stock else [f"its class is from {_module(data)}"]) + actor.oddities:
+        warnings.warn(
+            f"This is a custom policy: {doubt}. A zip does not show its code, so it is taken as "
+            f"dense layers with one --activation between each two. {_GO_LIVE} to check that.",
+            stacklevel=2,
+        )
+        break
+    warn_of_masks(_module(data))
+    seen = (_stored(data.get(name)) for name in ("_last_obs", "_last_original_obs"))
+    traces = Traces(*seen, off_policy="buffer_size" in data)  # type: ignore[misc]
+    parts = [true_bounds(part, traces) for part in parts]
+    inputs = inputs_of(parts)
+    warn_of_statistics(parts, traces, lambda: saved_nearby(source, inputs))
+    return chain.network(inputs)

@@ -1,7 +1,9 @@
-"""`VecNormalize` statistics, from a pickle, through an unpickler that builds only plain data."""
+"""`VecNormalize` statistics, from its file or the live wrapper, put in front of a network."""
 
-import pickle
-import re
+import dataclasses
+import itertools
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,87 +12,128 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.files.reading import reading
 from extraction.models.activations import clip
+from extraction.models.inputs import Inputs
 from extraction.models.network import Network
-from extraction.readers.chain import Chain
+from extraction.readers.chain import Chain, refuse
+from extraction.readers.sb3_pickles import array_of, fields_of, unpickle
+from extraction.readers.sb3_spaces import Part, inputs_of, parts_of, space_of
 
 MAX_BYTES = 2**26
-_NUMPY = re.compile(r"numpy(\._?core\.(multiarray|numeric))?")
-_RECORDS = re.compile(
-    r"stable_baselines3\.common\.(vec_env\.vec_normalize\.VecNormalize|running_mean_std\.RunningMeanStd)"
-    r"|gym(nasium)?\.(spaces\.\w+\.\w+|utils\.seeding\.[\w.]+|vector\.vector_env\.AutoresetMode)"
-    r"|numpy\.random\.[\w.]+|collections\.OrderedDict|builtins\.getattr"
-)
+_MOST_NEARBY = 10  # files that are opened in search of a policy's statistics
 
 
-class _Record:
-    """Stands in for each admitted class, so that none of their code runs. It keeps their state."""
-
-    state: Any = None
-    arguments: tuple = ()
-
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
-    def __call__(self, *arguments: Any) -> "_Record":
-        return _Record(*arguments)
-
-    def __setstate__(self, state: Any) -> None:
-        self.state = state
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        pass
+def _settings(path: Path) -> Mapping[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MB. Is it VecNormalize's?")
+    with path.open("rb") as file:
+        try:
+            return fields_of(unpickle(file))
+        except InputError as error:
+            raise InputError(f"{error} Give VecNormalize's file, or the live wrapper.") from None
 
 
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        arrays = ("ndarray", "dtype", "_reconstruct", "_frombuffer", "scalar")
-        if (_NUMPY.fullmatch(module) and name in arrays) or _RECORDS.fullmatch(f"{module}.{name}"):
-            return _Record
-        raise InputError(
-            f"it asks for {module}.{name}, which is never run. Give VecNormalize's file."
+def _stacked(parts: Sequence[Part], frames: int) -> list[Part]:
+    return [x._replace(low=np.tile(x.low, frames), high=np.tile(x.high, frames)) for x in parts]
+
+
+def _box(inputs: Inputs) -> np.ndarray:
+    return np.array([inputs.low, inputs.high])
+
+
+def _may_fit(file: Path, inputs: Inputs) -> bool:
+    try:
+        with reading(file, "a VecNormalize file"):
+            settings = _settings(file)
+            own = inputs_of(parts_of(space_of(settings["observation_space"])))
+            return settings["norm_obs"] and np.array_equal(_box(own), _box(inputs))
+    except InputError:
+        return True
+
+
+def saved_nearby(path: Path, inputs: Inputs) -> bool:
+    """Whether statistics for these inputs lie where training tools put them."""
+    nearby = sorted([*path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")])
+    named = (file for file in nearby if "vecnormalize" in file.name.lower().replace("_", ""))
+    return any(_may_fit(file, inputs) for file in itertools.islice(named, _MOST_NEARBY))
+
+
+def _as_stack(network: Network, parts: Sequence[Part], actions: Any) -> Inputs:
+    """The network's inputs, if they are several of the statistics' observations in a row."""
+    inputs, width = network.inputs, sum(part.low.size for part in parts)
+    frames, rest = divmod(len(inputs), width)
+    kind, fields = space_of(actions)
+    wrong = InputError(
+        f"it has statistics for {width} inputs, and the policy has {len(inputs)}, which are no "
+        f"stack of those. Give the file that was saved with this policy."
+    )
+    if rest or kind != "Discrete" or array_of(fields["n"]) != len(network.actions):
+        raise wrong
+    stated = [
+        x._replace(low=x.low.repeat(frames, -1), high=x.high.repeat(frames, -1)) for x in parts
+    ]
+    box, true = _box(inputs), _box(inputs_of(_stacked(parts, frames)))
+    box = np.where((box == _box(inputs_of(stated))).all(axis=1, keepdims=True), true, box)
+    known = np.array_equal(box, true) or ((box == true) & np.isfinite(box) & (box != 0)).any()
+    if not known and len(parts) == 1:  # the user may have given the bounds, alike in each frame
+        by_frame = box.reshape(-1, frames, parts[0].low.shape[-1])
+        if (by_frame != by_frame[:, :1]).any():
+            raise wrong
+    if not known or any(part.low.ndim > 1 for part in parts):
+        warnings.warn(
+            f"The statistics are for {width} inputs, so the policy's {len(inputs)} are taken as "
+            f"{frames} frames, stacked on their last axis. If they are not, check --vecnormalize.",
+            stacklevel=3,
         )
+    return dataclasses.replace(inputs, low=box[0], high=box[1])
 
 
-def _values(value: Any) -> np.ndarray:
-    """The numbers of a pickled NumPy array or scalar, from its bytes."""
-    if not isinstance(value, _Record):
-        return np.array([value], np.float64)
-    parts = value.state or value.arguments
-    dtype = next(part for part in parts if isinstance(part, _Record))
-    raw = next(part for part in parts if isinstance(part, bytes | bytearray))
-    if dtype.arguments[0] not in ("f4", "f8", "i4", "i8"):
-        raise ValueError("its statistics are not numbers")
-    values = np.frombuffer(raw, dtype.state[1] + dtype.arguments[0]).astype(np.float64)
-    if value.state and value.state[3]:  # stored in column order
-        return values.reshape(value.state[1], order="F").ravel()
-    return values
+def _moments(settings: Mapping[str, Any], part: Part, frames: int) -> np.ndarray:
+    """Three rows: each input's mean, its spread, and whether it is scaled and clipped at all."""
+    moments = settings["obs_rms"]
+    if part.key is not None:
+        if part.key not in (settings.get("norm_obs_keys") or moments):
+            return np.repeat([[0.0], [1.0], [0.0]], part.low.size * frames, axis=1)
+        moments = moments[part.key]
+    mean, variance = (
+        np.tile(array_of(fields_of(moments)[name]).reshape(part.low.shape), frames).ravel()
+        for name in ("mean", "var")
+    )
+    if not np.isfinite([mean, variance]).all():
+        raise InputError("its statistics hold NaN or infinity. Use an earlier checkpoint.")
+    return np.array([mean, np.sqrt(variance + array_of(settings["epsilon"])), np.ones(len(mean))])
+
+
+def _clip(chain: Chain, limit: float, chosen: np.ndarray) -> None:
+    if chosen.all() or np.isinf(limit):
+        chain.activate(clip(-limit, limit))
+        return
+    # A layer has one activation. clip(z) = relu(z+c) - relu(z-c) - c, and z = relu(z) - relu(-z).
+    same, limits = np.eye(len(chosen)), limit * chosen
+    chain.affine(np.vstack([same, np.diag(2 * chosen - 1)]), [*limits, *-limits])
+    chain.activate("relu")
+    chain.affine(np.hstack([same, -same]), -limits)
 
 
 def with_statistics(network: Network, source: Any) -> Network:
     """The network behind the scaling and clipping of `source`: a file, or a live `VecNormalize`."""
     live = hasattr(source, "norm_obs")
     with reading("VecNormalize" if live else Path(source), "a VecNormalize file"):
-        if not live and Path(source).stat().st_size > MAX_BYTES:
-            raise InputError(
-                f"it is over the limit of {MAX_BYTES // 2**20} MB. Is it VecNormalize's?"
-            )
-        if live:
-            settings = vars(source)
-        else:
-            with Path(source).open("rb") as file:
-                settings = _Unpickler(file).load().state
+        for name in ("normalize_obs", "_normalize_obs") if live else ():
+            if not getattr(source, name).__module__.startswith("stable_baselines3"):
+                refuse(f"its own {name}")
+        # Wrappers around a live one pass on its attributes and methods.
+        settings = vars(source.normalize_obs.__self__) if live else _settings(Path(source))
         if not settings["norm_obs"]:
             return network
-        moments = vars(settings["obs_rms"]) if live else settings["obs_rms"].state
-        mean, variance = (_values(moments[name]).ravel() for name in ("mean", "var"))
-        epsilon, limit = (_values(settings[name]).item() for name in ("epsilon", "clip_obs"))
-        if len(mean) != len(network.inputs):
-            raise InputError(
-                f"it has statistics for {len(mean)} inputs, and the policy has "
-                f"{len(network.inputs)}. Give the file that was saved with this policy."
-            )
-        chain, spread = Chain(len(mean)), np.sqrt(variance + epsilon)
+        parts, inputs = parts_of(space_of(settings["observation_space"])), network.inputs
+        width = sum(part.low.size for part in parts)
+        if width != len(inputs):
+            inputs = _as_stack(network, parts, settings["action_space"])
+        mean, spread, chosen = np.hstack(
+            [_moments(settings, x, len(inputs) // width) for x in parts]
+        )
+        chain = Chain(len(inputs))
         chain.scale(1 / spread, -mean / spread)
-        chain.activate(clip(-limit, limit))
+        _clip(chain, float(array_of(settings["clip_obs"]).item()), chosen)
         chain.extend(network.layers)
-        return Network(chain.layers(), network.inputs, network.actions, network.decision)
+        return Network(chain.layers(), inputs, network.actions, network.decision)

@@ -3,10 +3,8 @@
 import base64
 import json
 import pickle
-import zipfile
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -17,63 +15,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from extraction import InputError, extract, load_network
 from extraction.readers import sb3
-
-BOX = spaces.Box(np.float32([-1.2, -0.07, 0]), np.float32([0.6, 0.07, 300]))
-
-
-class Spaces(gymnasium.Env):
-    def __init__(self, observations, actions):
-        self.observation_space, self.action_space = observations, actions
+from tests.extraction.sb3_models import BOX, UNIT, assert_decides_as, made, rewritten, saved
 
 
 class Trap:
     def __reduce__(self):
         return Path.touch, (Path("sprung"),)
-
-
-def made(algorithm, observations=BOX, actions=None, policy="MlpPolicy", **policy_kwargs):
-    env = Spaces(observations, actions or spaces.Discrete(3))
-    options = {"buffer_size": 10} if algorithm in (DQN, SAC) else {}
-    model = algorithm(
-        policy, env, policy_kwargs={"net_arch": [6, 5]} | policy_kwargs, seed=0, **options
-    )
-    with torch.no_grad():  # this also parts q_net from q_net_target
-        for parameter in model.policy.parameters():
-            parameter.normal_(0, 1 if parameter.ndim > 1 else 0.1)
-        if policy == "MlpPolicy" and actions is None:  # so that every action is taken somewhere
-            last = model.q_net.q_net[-1] if algorithm is DQN else model.policy.action_net
-            hook = last.register_forward_hook(
-                lambda _, __, out: out + 0 * last.bias.sub_(out.mean(dim=0))
-            )
-            observations.seed(1)
-            model.policy.predict(np.array([observations.sample() for _ in range(200)]))
-            hook.remove()
-    return model
-
-
-def saved(model, folder):
-    model.save(folder / "model.zip")
-    return folder / "model.zip"
-
-
-def assert_decides_as(decider, model):
-    model.observation_space.seed(0)
-    seen = np.array([model.observation_space.sample() for _ in range(500)])
-    expected = model.predict(seen, deterministic=True)[0]
-    assert len(set(expected)) > 1
-    np.testing.assert_array_equal(decider.predict(seen), expected)
-
-
-def rewritten(path, change):
-    with zipfile.ZipFile(path) as old:
-        members = change({name: old.read(name) for name in old.namelist()})
-    with zipfile.ZipFile(path, "w") as new:
-        for name, content in members.items():
-            new.writestr(name, content)
-    return path
-
-
-UNIT = spaces.Box(-3, 3, (3,))
 
 
 @pytest.mark.parametrize("algorithm", [DQN, PPO, A2C])
@@ -160,7 +107,8 @@ def test_an_old_zip_is_read_and_no_pickle_in_it_runs(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     model = made(DQN, UNIT, activation_fn=torch.nn.LeakyReLU)
-    assert_decides_as(load_network(rewritten(saved(model, tmp_path), age)), model)
+    with pytest.warns(UserWarning, match="as they were printed"):
+        assert_decides_as(load_network(rewritten(saved(model, tmp_path), age)), model)
     assert not Path("sprung").exists()
 
 
@@ -200,7 +148,6 @@ def test_half_a_download_and_an_archive_past_the_limit(tmp_path, monkeypatch):
             lambda: made(DQN, spaces.Box(0, 255, (1, 36, 36), np.uint8), policy="CnnPolicy"),
             "convolution",
         ),
-        (lambda: made(PPO, spaces.Dict(a=BOX), policy="MultiInputPolicy"), "Dict observation"),
         (lambda: made(DQN, activation_fn=torch.nn.ELU), "activation ELU"),
         (lambda: made(DQN, activation_fn=torch.nn.PReLU), "PReLU"),
     ],
