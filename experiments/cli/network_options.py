@@ -1,15 +1,12 @@
 """Options that say how to read a network's file."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from experiments.cli.groups import Group
 from experiments.cli.lists import numbers
-
-if TYPE_CHECKING:
-    from extraction import Decision
 
 PANEL = "For a network's file"
 
@@ -18,24 +15,12 @@ def _option(text: str, kind: Any = str | None) -> Any:
     return Annotated[kind, typer.Option(help=text, rich_help_panel=PANEL)]
 
 
-def _decision(text: str) -> "Decision":
-    from extraction import Decision
-
-    try:
-        threshold = float(text)
-    except ValueError:
-        return Decision(text)  # type: ignore[arg-type]
-    return Decision("threshold", threshold)
-
-
 def _parse(given: dict[str, Any]) -> dict[str, Any]:
     """As `load_network` takes them."""
     for name in given.keys() & {"names", "units", "actions"}:
         given[name] = [part.strip() for part in given[name].split(",")]
     for name in sorted(given.keys() & {"low", "high"}, reverse=True):
         given[name] = numbers(given[name], f"--{name}", blanks=True)
-    if "decision" in given:
-        given["decision"] = _decision(given["decision"])
     return given
 
 
@@ -47,8 +32,9 @@ GROUP = Group(
         "units": _option("The inputs' units: `m,m/s`."),
         "actions": _option("The actions' names: `left,right`."),
         "vecnormalize": _option("The policy's `VecNormalize` statistics.", Path | None),
-        "activation": _option("The hidden activation, where the file names none."),
+        "activation": _option("The hidden activation, or one a layer, where the file names none."),
         "decision": _option("`highest`, `lowest`, or a threshold for one output."),
+        "output": _option("Which of the file's outputs or parts is the policy: `logits`, `actor`."),
     },
     _parse,
 )

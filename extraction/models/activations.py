@@ -101,9 +101,26 @@ def parse_activation(description: Any) -> Activation:
     if isinstance(description, dict):
         points, slopes = (tuple(map(float, description[key])) for key in ("breakpoints", "slopes"))
         return Piecewise(points, slopes, float(description.get("offset", 0.0)))
-    if description not in _NAMED:
+    if not isinstance(description, str) or description not in _NAMED:
         raise InputError(f"Unknown activation {description!r}. Choose from {', '.join(_NAMED)}.")
     return _NAMED[description]
+
+
+def listed_activations(given: Any) -> list[Activation]:
+    """From a user's option: one activation, or several as a list or with commas."""
+    parts = [x.strip().lower() for x in given.split(",")] if isinstance(given, str) else given
+    return [parse_activation(x) for x in (parts if isinstance(parts, list | tuple) else [parts])]
+
+
+def hidden_activations(given: Any, count: int) -> list[Activation]:
+    """For `count` hidden layers, from one activation for all or one for each."""
+    listed = listed_activations(given)
+    if len(listed) not in (1, count):
+        raise InputError(
+            f"--activation lists {len(listed)}, for {count} hidden layer{'s' * (count != 1)}. "
+            f"Give one for all, or one for each."
+        )
+    return listed * count if len(listed) == 1 else listed
 
 
 def describe_activation(activation: Activation) -> str | dict[str, Any]:

@@ -5,6 +5,7 @@ output wins; a single output is compared with 0. An ensemble's arrays are member
 """
 
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.files.reading import MAX_NETWORK_BYTES, check_format, read_arrays
-from extraction.models.activations import refuse_activation
+from extraction.models.activations import hidden_activations, refuse_activation
 from extraction.models.ensemble import Ensemble
 from extraction.models.inputs import Inputs
 from extraction.models.model import Decision
 from extraction.models.network import FORMAT, VERSION, Layer, Network
+
+_KEYS = ("format", "version", "activations", "decision", "inputs", "actions", "members")
 
 
 def read_npz(path: Path, activation: str | None) -> Network:
@@ -26,6 +29,16 @@ def read_npz(path: Path, activation: str | None) -> Network:
     if header:
         refuse_activation(activation)
         check_format(header, FORMAT, VERSION)
+    known = r"(member\d+_)?([Wb]\d+|centre)|low|high"
+    unread = [name for name in arrays if not re.fullmatch(known, name)]
+    if (unread := unread + [key for key in header if key not in _KEYS]) and (
+        "W0" in arrays or header
+    ):
+        warnings.warn(
+            f"{path}: a network has no {', '.join(unread[:6])}, so that is not read. "
+            f"If it changes the outputs, fold it into the layers.",
+            stacklevel=2,
+        )
     if "members" not in header:
         return _network(arrays, header, activation)
     return Ensemble(
@@ -43,7 +56,16 @@ def _network(
     if "W0" not in arrays:
         found = ", ".join(list(arrays)[:6]) or "nothing"
         raise InputError(f"it holds {found}. Name the arrays W0, b0, W1, ..., low and high.")
-    activations = [*header.get("activations", [activation or "relu"] * (depth - 1)), "identity"]
+    expected = [f"{kind}{number}" for number in range(depth) for kind in "Wb"]
+    for name in [*expected, *(x for x in arrays if re.fullmatch(r"b\d+|low|high|centre", x))]:
+        if name.startswith("b") and name not in expected:
+            name = f"W{name[1:]}"
+        if name not in arrays:
+            raise InputError(f"it has no {name!r}. Give each layer both, from W0 and b0 on.")
+        if arrays[name].dtype.kind not in "biuf" or (name[0] == "W" and arrays[name].ndim != 2):
+            raise InputError(f"{name} is not {'a matrix of ' * (name[0] == 'W')}real numbers.")
+    usual = hidden_activations(activation or "relu", depth - 1)
+    activations = [*header.get("activations", usual), "identity"]
     layers = [
         Layer(arrays[f"W{number}"], arrays[f"b{number}"], name)
         for number, name in zip(range(depth), activations, strict=True)

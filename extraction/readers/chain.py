@@ -1,6 +1,8 @@
 """Assembling a network from the operations that a reader meets, in order."""
 
-from collections.abc import Sequence
+import re
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -17,6 +19,11 @@ _KINDS = {
     "convolution": ("conv", "cnn", "pool"),
     "recurrence": ("lstm", "gru", "rnn", "loop", "scan"),
 }
+_CONTINUOUS = re.compile(r"log_?(std|sigma)|action_scale|(^|[._])mu\.|latent_pi\.", re.IGNORECASE)
+
+
+class DecisionWarning(UserWarning):
+    """A source does not say how its outputs become an action."""
 
 
 def refuse(part: str) -> NoReturn:
@@ -29,15 +36,31 @@ def refuse(part: str) -> NoReturn:
     )
 
 
+def refuse_continuous(sign: str) -> NoReturn:
+    """Every reader's continuous actions end here. `sign` is what shows them."""
+    refuse(f"continuous actions ({sign})")
+
+
+def refuse_signs_of_continuous(names: Iterable[str]) -> None:
+    """Weights and outputs with such names belong to a Gaussian or a deterministic actor."""
+    for name in filter(_CONTINUOUS.search, names):
+        refuse_continuous(name)
+
+
+def check_width(width: int) -> None:
+    if width > MAX_INPUTS:
+        raise InputError(f"it has {width:,} inputs, over the limit of {MAX_INPUTS:,}.")
+
+
 class Chain:
     """Affine steps that follow each other are folded into one layer."""
 
     def __init__(self, width: int) -> None:
-        if width > MAX_INPUTS:
-            raise InputError(f"it has {width:,} inputs, over the limit of {MAX_INPUTS:,}.")
+        check_width(width)
         self.inputs = self.width = width
         self._layers: list[Layer] = []
         self._open: Layer | None = None  # the affine steps since the last activation
+        self._closing: list[Activation] = []  # the activations since the last dense layer
         self._ended = False
 
     def affine(self, weights: ArrayLike, bias: ArrayLike | None = None) -> None:
@@ -53,18 +76,23 @@ class Chain:
         bias = self._each(0.0 if bias is None else bias)
         if self._open:
             weights, bias = weights @ self._open.weights, weights @ self._open.bias + bias
-        self._open = Layer(weights, bias)
+        self._open, self._closing = Layer(weights, bias), []
 
     def scale(self, factors: ArrayLike = 1.0, shifts: ArrayLike = 0.0) -> None:
         """`factors * x + shifts`, value by value."""
-        self.affine(np.diag(self._each(factors)), shifts)
+        factors, shifts = self._each(factors), self._each(shifts)
+        if (factors != 1).any() or shifts.any():
+            self._check_open()
+            before = self._before()
+            self._open = Layer(factors[:, None] * before.weights, factors * before.bias + shifts)
 
     def activate(self, activation: Activation | str) -> None:
         self._check_open()
         if (activation := parse_activation(activation)) != IDENTITY:
-            before = self._open or Layer(np.eye(self.width), np.zeros(self.width))
+            before = self._before()
             self._layers.append(Layer(before.weights, before.bias, activation))
             self._open = None
+            self._closing.append(activation)
 
     def extend(self, layers: Sequence[Layer]) -> None:
         for layer in layers:
@@ -74,6 +102,9 @@ class Chain:
     def pick_highest(self) -> None:
         """A softmax or an argmax, which changes no decision if nothing follows it."""
         self._ended = True
+
+    def _before(self) -> Layer:
+        return self._open or Layer(np.eye(self.width), np.zeros(self.width))
 
     def _check_open(self) -> None:
         if self._ended:
@@ -87,16 +118,28 @@ class Chain:
 
     def layers(self) -> list[Layer]:
         """A closing sigmoid is left off, since it keeps the order: outputs are then logits."""
-        if self._open:
-            return [*self._layers, self._open]
-        if not self._layers:
+        if not (self._layers or self._open):
             raise InputError("it holds no dense layer. Check that it is the policy's file.")
-        *earlier, last = self._layers
-        if last.activation == Smooth("tanh"):
-            refuse("a closing tanh, which is for continuous actions")
-        if last.activation == Smooth("sigmoid"):
-            return [*earlier, Layer(last.weights, last.bias)]
-        return [*self._layers, Layer(np.eye(self.width), np.zeros(self.width))]
+        if not self._open and (last := self._layers[-1]).activation == Smooth("sigmoid"):
+            return [*self._layers[:-1], Layer(last.weights, last.bias)]
+        if not self._ended:
+            self._doubt_bounded_outputs()
+        return [*self._layers, self._before()]
+
+    def _doubt_bounded_outputs(self) -> None:
+        """Scores need no bounds, and continuous actions do."""
+        flat_ends = 0
+        for activation in self._closing:
+            if isinstance(activation, Smooth):
+                refuse_continuous(f"a closing {activation.name}{', scaled' * bool(self._open)}")
+            flat_ends += (activation.slopes[0], activation.slopes[-1]).count(0)
+        if flat_ends > 1:
+            warnings.warn(
+                "Its outputs are clipped on both sides, as continuous actions are, but they are "
+                "read as the scores of discrete ones. If that is right, pass --decision.",
+                DecisionWarning,
+                stacklevel=2,
+            )
 
     def network(
         self, inputs: Inputs | None = None, actions: Sequence[str] | None = None

@@ -1,5 +1,6 @@
 """Checking what was read against the source itself, wherever the source can be run."""
 
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ _EACH = 128  # states of each kind
 _ROUNDINGS = 100  # how many typical rounding errors still count as none
 
 
+class UncheckedError(Exception):
+    """From a `run_source` whose library cannot run this source, though it is valid."""
+
+
 class Runnable(NamedTuple):
     """A reader may return this for a network. `load_network` checks it once the box is known."""
 
@@ -33,7 +38,12 @@ def check_against(
     """Raise `InputError` if `what` differs from the network by more than its own rounding."""
     states = _states(network)
     with np.errstate(all="ignore"):
-        theirs = np.asarray(run_source(states.copy()))
+        try:
+            theirs = np.asarray(run_source(states.copy()))
+        except UncheckedError as error:
+            message = f"The network could not be checked against {what} ({error})."
+            warnings.warn(f"{message} Compare the two on states of your own.", stacklevel=2)
+            return
         sizes = _sizes(network, states)
         slack = _ROUNDINGS * precision * sizes
         if theirs.dtype.kind == "f":

@@ -1,128 +1,181 @@
-"""ONNX graphs in which the first output is one chain of dense layers from the input."""
+"""An ONNX file: its inputs, its policy's output, and running it with onnx's own evaluator."""
 
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
+import onnx.inliner
+from google.protobuf.message import DecodeError
+from onnx import external_data_helper, helper
+from onnx.reference import ReferenceEvaluator
 
-from extraction.errors import InputError, missing_extra
-from extraction.models.activations import clip, leaky_relu, refuse_activation
-from extraction.models.network import Network
-from extraction.readers.chain import Chain, refuse
+from extraction.errors import InputError
+from extraction.files.reading import MAX_NETWORK_BYTES, DamageError
+from extraction.readers.chain import refuse_continuous
+from extraction.readers.checking import FLOAT32, Runnable, UncheckedError
+from extraction.readers.onnx_nodes import rounding_of
+from extraction.readers.onnx_walk import Walk, needed_for
+from extraction.readers.outputs import (
+    BATCH,
+    Output,
+    comparable,
+    in_batches,
+    network_of,
+    policy_among,
+    takes_batches,
+)
+from extraction.readers.steps import Choice, Ranking, Unread
+from extraction.readers.values import Values
 
-_UNCHANGED = ("Flatten", "Reshape", "Identity", "Dropout", "Squeeze", "Unsqueeze", "Cast")
-_ACTIVATIONS = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid"}
-_PICKS = ("Softmax", "LogSoftmax", "ArgMax")
-_FLOATS = (1, 11)  # ONNX's codes for float32 and float64
-
-
-class _Graph:
-    def __init__(self, graph: Any) -> None:
-        from onnx import numpy_helper
-
-        self.makers = {name: node for node in graph.node for name in node.output}
-        self.constants = {x.name: numpy_helper.to_array(x) for x in graph.initializer}
-        for node in graph.node:
-            given, settings = self.constants.get(next(iter(node.input), "")), _settings(node)
-            if node.op_type == "Constant":
-                (value,) = settings.values()
-                tensor = "value" in settings
-                self.constants[node.output[0]] = numpy_helper.to_array(value) if tensor else value
-            elif given is not None and node.op_type in ("Identity", "Cast"):
-                self.constants[node.output[0]] = given
-            elif given is not None and node.op_type == "Transpose":
-                self.constants[node.output[0]] = np.transpose(given, settings.get("perm"))
-        self.inputs = {x.name: x for x in graph.input if x.name not in self.constants}
-
-    def _is_log_softmax(self, node: Any) -> bool:
-        """x - logsumexp(x), as a PPO policy's distribution exports it."""
-        total = self.makers.get(node.input[-1]) if node.op_type == "Sub" else None
-        return total is not None and (total.op_type, total.input[0]) == (
-            "ReduceLogSumExp",
-            node.input[0],
-        )
-
-    def path_to(self, name: str) -> tuple[Any, list[Any]]:
-        """The input that `name` comes from, and the nodes on the way."""
-        nodes: list[Any] = []
-        while name not in self.inputs:
-            nodes.append(node := self.makers[name])
-            sources = node.input[:1] if node.op_type in _UNCHANGED else node.input
-            varying = [source for source in sources if source and source not in self.constants]
-            if self._is_log_softmax(node):
-                nodes[-1], varying = type(node)(op_type="LogSoftmax"), varying[:1]
-            if len(varying) != 1 or len(nodes) > len(self.makers):
-                refuse(f"{node.op_type} on several branches")
-            name = varying[0]
-        return self.inputs[name], nodes[::-1]
+_GAUSSIAN = math.log(2 * math.pi) / 2  # in the log-probability of a continuous action
 
 
-def _settings(node: Any) -> dict[str, Any]:
-    from onnx import helper
-
-    return {field.name: helper.get_attribute_value(field) for field in node.attribute}
-
-
-def _apply(chain: Chain, node: Any, operands: list[Any]) -> None:
-    """Add a node. Its `operands` are constants, with None for the chain's values or for nothing."""
-    kind, settings = node.op_type, _settings(node)
-    padded: list[Any] = [*operands, None, None, None]
-    first, second, third = padded[:3]
-    constant = second if first is None else first
-    if kind == "Gemm" and first is None and not settings.get("transA"):
-        weights = settings.get("alpha", 1) * (second if settings.get("transB") else second.T)
-        chain.affine(weights, None if third is None else settings.get("beta", 1) * third)
-    elif kind == "MatMul":
-        chain.affine(constant.T if first is None else constant)
-    elif kind in ("Add", "Sub"):
-        sign = -1 if kind == "Sub" else 1
-        chain.scale(*((1, sign * constant) if first is None else (sign, constant)))
-    elif kind == "Mul" or (kind == "Div" and first is None):
-        chain.scale(constant if kind == "Mul" else 1 / constant)
-    elif kind == "BatchNormalization":
-        gain, shift, mean, variance = operands[1:]
-        gain = gain / np.sqrt(variance + settings.get("epsilon", 1e-5))
-        chain.scale(gain, shift - gain * mean)
-    elif kind in _ACTIVATIONS:
-        chain.activate(_ACTIVATIONS[kind])
-    elif kind == "LeakyRelu":
-        chain.activate(leaky_relu(settings.get("alpha", 0.01)))
-    elif kind == "Clip":  # its bounds were attributes before opset 11
-        low = settings.get("min", -math.inf) if second is None else second.item()
-        high = settings.get("max", math.inf) if third is None else third.item()
-        chain.activate(clip(low, high))
-    elif kind in _PICKS:
-        chain.pick_highest()
-    elif kind not in _UNCHANGED or (kind == "Cast" and settings["to"] not in _FLOATS):
-        refuse(kind)
-
-
-def read_onnx(path: Path, activation: str | None) -> Network:
-    refuse_activation(activation)
+def _load(path: Path) -> onnx.ModelProto:
     try:
-        import onnx
-        from google.protobuf.message import DecodeError
-    except ImportError:
-        raise InputError(missing_extra("reading ONNX", "onnx")) from None
+        model = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        raise DamageError("onnx cannot parse it") from None
+    if not model.graph.output or not model.opset_import:
+        raise DamageError("it holds no whole graph")
+    outside = filter(external_data_helper.uses_external_data, model.graph.initializer)
+    for name in {external_data_helper.ExternalDataInfo(x).location for x in outside}:
+        if not (file := path.parent / name).is_file():
+            raise InputError(f"its weights are in {name}, which is missing. Put that beside it.")
+        if file.stat().st_size > MAX_NETWORK_BYTES:
+            raise InputError(f"{name} is over the limit of {MAX_NETWORK_BYTES // 2**20} MB.")
     try:
-        model = onnx.load(path)
-    except (DecodeError, onnx.checker.ValidationError) as error:
-        raise ValueError(error) from None
-    graph = _Graph(model.graph)
-    for node in model.graph.node:  # named before any branch that they cause
-        if node.op_type in ("Conv", "LSTM", "GRU", "RNN"):
-            refuse(node.op_type)
-    source, nodes = graph.path_to(model.graph.output[0].name)
-    sizes = [size.dim_value for size in source.type.tensor_type.shape.dim]
-    width = math.prod(sizes[1:] if len(sizes) > 1 else sizes)
-    if not sizes or not width:
-        raise InputError("its input has no fixed size. Export it with only the batch left free.")
-    chain, picked = Chain(width), False
-    for node in nodes:
-        picked |= node.op_type == "ArgMax"
-        if picked and node.op_type == "Cast":  # of an index, which no cast can change
-            continue
-        operands = [graph.constants.get(name) for name in node.input]
-        _apply(chain, node, [x if x is None else np.asarray(x, np.float64) for x in operands])
-    return chain.network()
+        onnx.load_external_data_for_model(model, str(path.parent))
+    except onnx.checker.ValidationError as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"onnx will not open its weights ({cause}). Save it as one file."
+        ) from None
+    except ValueError as error:
+        raise DamageError(error) from None
+    for node in model.graph.node:
+        if node.op_type == "ZipMap":  # the same probabilities, which the evaluator cannot zip
+            node.CopyFrom(helper.make_node("Identity", node.input, node.output))
+    return onnx.inliner.inline_local_functions(model) if model.functions else model
+
+
+def _sizes(port: Any) -> list[int]:
+    """0 stands for a size that is left free."""
+    return [max(size.dim_value, 0) for size in port.type.tensor_type.shape.dim]
+
+
+def _state_shape(port: Any) -> tuple[int, ...]:
+    """For a batch of one, unless the input has no axis for a batch."""
+    sizes = _sizes(port)
+    return (1, *sizes[1:]) if len(sizes) > 1 else tuple(sizes) or (0,)
+
+
+def _size(port: Any, result: Any) -> int | None:
+    if not isinstance(result, Unread):
+        return math.prod(np.shape(result))
+    sizes = _sizes(port)
+    return (math.prod(sizes[1:] if len(sizes) > 1 else [sizes[0] or 1]) or None) if sizes else None
+
+
+def _is_whole(port: Any) -> bool:
+    code = port.type.tensor_type.elem_type
+    return bool(code) and not rounding_of(code)
+
+
+def _fault(port: Any, graph: onnx.GraphProto) -> str | None:
+    """Why an input cannot be part of a state."""
+    if not math.prod(_state_shape(port)):
+        return f"an input with no fixed size ({port.name}), where only the batch may be left free"
+    code = port.type.tensor_type.elem_type
+    users = [x.op_type for x in graph.node if port.name in x.input and x.op_type != "Cast"]
+    if code == onnx.TensorProto.STRING or (users and not rounding_of(code)):
+        kind = "text" if code == onnx.TensorProto.STRING else "whole numbers"
+        return f"{' and '.join(users[:2]) or 'Cast'} on an input of {kind} ({port.name})"
+    return None
+
+
+def _outputs(model: onnx.ModelProto, ports: list[Any], precision: float) -> list[Output]:
+    """`ports` are the inputs that make up a state, in order."""
+    graph, shapes = model.graph, [_state_shape(port) for port in ports]
+    given: dict[str, Any] = {x.name: Unread(_fault(x, graph) or x.name) for x in graph.input}
+    state, start = Values.inputs(sum(map(math.prod, shapes))), 0
+    for port, shape in zip(ports, shapes, strict=True):
+        given[port.name] = state.taken(start + np.arange(math.prod(shape)).reshape(shape))
+        start += math.prod(shape)
+    results = Walk(model, precision, _batch(ports)).results(graph, given)
+    return [
+        Output(x.name, result, _size(x, result), _is_whole(x))
+        for x, result in zip(graph.output, results, strict=True)
+    ]
+
+
+def _batch(ports: list[Any]) -> int:
+    """The number of states that the graph takes at once, or 0 for any."""
+    return max((_sizes(x)[0] if len(_sizes(x)) > 1 else 1 for x in ports), default=1)
+
+
+def _refuse_continuous(model: onnx.ModelProto, outputs: list[Output]) -> None:
+    if model.producer_name == "skl2onnx" and isinstance(outputs[0].result, Values):
+        refuse_continuous("a regressor")
+    constants = [*model.graph.initializer, *(f.t for x in model.graph.node for f in x.attribute)]
+    floats = [x for x in constants if x.data_type == onnx.TensorProto.FLOAT and not x.dims]
+    if any(onnx.numpy_helper.to_array(x) == np.float32(_GAUSSIAN) for x in floats):
+        refuse_continuous("a Gaussian's log-probability")
+
+
+def _runner(model: onnx.ModelProto, ports: list[Any], output: str) -> Any:
+    nodes, _ = needed_for([output], model.graph.node)
+    graph = helper.make_graph(nodes, "policy", ports, [], model.graph.initializer)
+    for node in graph.node:
+        if node.op_type == "BatchNormalization":  # or before opset 14 the evaluator would train it
+            kept = [x for x in node.attribute if x.name != "momentum"]
+            node.CopyFrom(helper.make_node(node.op_type, node.input, node.output))
+            node.attribute.extend([*kept, helper.make_attribute("momentum", 1.0)])
+    shapes = [_state_shape(port) for port in ports]
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
+    codes = [port.type.tensor_type.elem_type for port in ports]
+    kinds = [helper.tensor_dtype_to_np_dtype(x) if rounding_of(x) else np.float32 for x in codes]
+
+    def run(states: np.ndarray) -> np.ndarray:
+        def run_batch(batch: np.ndarray) -> Any:
+            parts = zip(ports, np.split(batch, ends[:-1], axis=1), shapes, kinds, strict=True)
+            feed = {x.name: p.reshape(-1, *shape[1:]).astype(kind) for x, p, shape, kind in parts}
+            return evaluator.run([output], feed)[0]  # type: ignore[index]
+
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                evaluator = ReferenceEvaluator(
+                    graph, {x.domain: x.version for x in model.opset_import}
+                )
+                size = _batch(ports) or (BATCH if takes_batches(run_batch, states) else 1)
+                return in_batches(run_batch, states, size)
+        except Exception as error:  # it lacks the oldest forms of some operators
+            raise UncheckedError(" ".join(str(error).split())[:120]) from None
+
+    return run
+
+
+def from_onnx(path: Path, output: str | None) -> Runnable:
+    model = _load(path)
+    graph = model.graph
+    weights = {x.name: rounding_of(x.data_type) or 0 for x in graph.initializer}
+    for name in (x.name for x in graph.input if x.name.endswith("weight") and not weights):
+        raise InputError(f"it holds no values for {name}. Export it with export_params=True.")
+    precision = max([FLOAT32, *weights.values()])
+    ports = [x for x in graph.input if x.name not in weights and not _fault(x, graph)]
+    outputs = _outputs(model, ports, precision)
+    if not any(x.whole or isinstance(x.result, Choice | Ranking) for x in outputs):
+        _refuse_continuous(model, outputs)
+    policy = policy_among(outputs, output, weights)
+    # A table's columns all stay. Any other input that the policy does not read is not its own.
+    columns = len(ports) > 1 and all(math.prod(_state_shape(x)) == 1 for x in ports)
+    used = [x for x in ports if columns or x.name in needed_for([policy.name], graph.node)[1]]
+    if len(used) < len(ports):
+        policy = next(x for x in _outputs(model, used, precision) if x.name == policy.name)
+    sizes = {port.name: math.prod(_state_shape(port)) for port in used}
+    names = [name + f"_{i}" * (size > 1) for name, size in sizes.items() for i in range(size)]
+    network = network_of(policy.result, names if len(used) > 1 else None)
+    run = _runner(model, used, policy.name)
+    return Runnable(network, comparable(policy.result, network, run), "the graph", precision)
