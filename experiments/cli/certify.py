@@ -141,7 +141,7 @@ def _equivalences(
                 [x, *map(share_text, row)] for x, row in zip(labels, found.confusion, strict=True)
             ]
             output.table(["", *labels], rows)
-        output.say("\n".join([*difference_lines(found, a if a.inputs.named else b, names), ""]))
+        output.say("\n".join([*difference_lines(found, a, b, names), ""]))
         reports.append(found.to_dict() | {"behaviour": behaviour})
     return reports
 

@@ -11,10 +11,12 @@ from extraction.explanations import nearest
 from extraction.explanations.nearest import Counterfactual, NearestSearch
 from extraction.explanations.ranges import Range
 from extraction.explanations.regions import ListRegions, NetworkRegions, Regions, TreeRegions
+from extraction.geometry.flats import tolerance_of
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 
 _MOST_SEARCHES = 200  # each with other categories; for one-hot inputs alone, a hundred times more
+_AS_NEAR = 1e-7  # a state may be nudged this far into its region
 
 
 def _recategorised(inputs: Inputs, state: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
@@ -27,41 +29,47 @@ def _recategorised(inputs: Inputs, state: np.ndarray) -> Iterator[tuple[float, n
                 yield math.sqrt(2 * changes), point
 
 
-def _move_numbers(search: NearestSearch, regions: Regions | None) -> bool:
-    """NearestSearch, and say whether no state can be nearer."""
-    if isinstance(regions, ListRegions):
-        return nearest.search_list(search, regions)
-    if isinstance(regions, TreeRegions):
-        nearest.search_tree(search, regions)
-        return True
+def _move_numbers(search: NearestSearch, regions: Regions | None) -> None:
     if isinstance(regions, NetworkRegions):
+        regions = regions.whole or regions
+    if isinstance(regions, ListRegions):
+        nearest.search_list(search, regions)
+    elif isinstance(regions, TreeRegions):
+        nearest.search_tree(search, regions)
+    elif isinstance(regions, NetworkRegions):
         nearest.search_network(search, regions)
     else:
         nearest.search_blindly(search)
-    return False
 
 
 def counterfactual(
     model: Model, regions: Regions | None, state: np.ndarray, ranges: Sequence[Range] = ()
-) -> Counterfactual | None:
-    """`regions` is None for a model that is not piecewise linear."""
+) -> tuple[Counterfactual | None, bool]:
+    """The nearest one found, and whether no nearer one can have been missed.
+
+    `regions` is None for a model that is not piecewise linear.
+    """
     inputs, action = model.inputs, int(model.decide(state[None])[0])
-    best, certain = None, True
+    best, unsure, free = None, math.inf, inputs.numeric & (inputs.low < inputs.high)
     for count, (away, point) in enumerate(_recategorised(inputs, state)):
         if best and best.distance <= away:
             break
         if count == _MOST_SEARCHES * (100 if inputs.discrete else 1):
-            certain = False
+            unsure = min(unsure, away)
             break
-        low, high = np.where(inputs.numeric, [inputs.low, inputs.high], point)
         reach = math.sqrt(best.distance**2 - away**2) if best else math.inf
-        search = NearestSearch(model, Inputs(low, high), point, action, reach)
+        box = Inputs(*np.where(free, [inputs.low, inputs.high], point))
+        search = NearestSearch(model, box, point, action, reach)
         if away:
-            search.offer(point)
+            search.offer(point[None])
         else:
             search.offer_ends(ranges)
-        if search.distance > 0 and search.widths.any():
-            certain &= _move_numbers(search, regions)
+        if search.distance > 0 and free.any():
+            _move_numbers(search, regions)
+        unsure = min(unsure, math.hypot(away, search.unsure))
         if search.best:
             best = dataclasses.replace(search.best, distance=math.hypot(away, search.distance))
-    return best and dataclasses.replace(best, nearest=certain)
+    if best is None:
+        return None, unsure == math.inf
+    certain = best.distance <= unsure + max(_AS_NEAR, tolerance_of(inputs))
+    return dataclasses.replace(best, nearest=certain), certain

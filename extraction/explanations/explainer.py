@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from extraction.errors import InputError, UnsuitedError
 from extraction.explanations.counterfactuals import counterfactual
 from extraction.explanations.explanation import Explanation
-from extraction.explanations.ranges import Range, input_range
+from extraction.explanations.ranges import Range, input_ranges
 from extraction.explanations.regions import (
     ListRegions,
     NetworkRegions,
@@ -16,7 +16,8 @@ from extraction.explanations.regions import (
     Regions,
     TreeRegions,
 )
-from extraction.geometry.facets import Facets
+from extraction.geometry.contacts import Workspace
+from extraction.geometry.facets import needed_planes
 from extraction.local.significance import input_significance
 from extraction.methods.extracting import extract
 from extraction.models.inputs import Inputs
@@ -24,6 +25,8 @@ from extraction.models.network import Network
 from extraction.readers import load_network
 from extraction.rules.rule import Rule
 from extraction.rules.tree import Rules
+
+_MOST_OUTSIDE = 1e-3  # of an input's range. Far from zero, float32's rounding can exceed the box
 
 
 def checked_state(inputs: Inputs, state: ArrayLike) -> np.ndarray:
@@ -38,10 +41,12 @@ def checked_state(inputs: Inputs, state: ArrayLike) -> np.ndarray:
     for i, (value, low, high) in enumerate(
         zip(batch[0].tolist(), *inputs.limits.tolist(), strict=True)
     ):
-        if not low <= value <= high:
+        start, end = inputs.low.item(i), inputs.high.item(i)
+        slack = _MOST_OUTSIDE * (end - start) or np.inf
+        if not (low <= value <= high and start - slack <= value <= end + slack):
             raise InputError(
-                f"{inputs.names[i]} = {value:g} is outside the box, which runs from "
-                f"{inputs.low[i]:g} to {inputs.high[i]:g}. Give a state inside it."
+                f"{inputs.names[i]} = {value:.15g} is outside the box, which runs from "
+                f"{start:.15g} to {end:.15g}. Give a state inside it."
             )
     return batch[0]
 
@@ -63,7 +68,7 @@ def regions_of(model: Network | Rules) -> Regions | None:
 class Explainer:
     """Explains many states of one model exactly. Not for two threads at once.
 
-    A network is explained by local EC-DT, which builds no tree and works at any size.
+    A network is explained by local EC-DT, which needs no tree and works at any size.
 
     Args:
         model: Rules, or a piecewise-linear network whose inputs all have bounds.
@@ -87,10 +92,10 @@ class Explainer:
         self.inputs, self._given = model.inputs, model
         self._regions = _regions(self.model)
         self.inputs.require_box()
-        self._facets = Facets(self.inputs)
+        self._space = Workspace(self.inputs)
 
     def _rule(self, region: Region, state: np.ndarray) -> Rule:
-        return region.rule(self._facets.needed(region.planes, state))
+        return region.rule(needed_planes(self._space, region.planes, region.strict, state))
 
     def rule(self, state: ArrayLike) -> Rule:
         """Find only the rule that fires.
@@ -130,10 +135,10 @@ class Explainer:
         """
         point, inputs = checked_state(self.inputs, state), self.inputs
         region = self._regions.at(point)
-        free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
-        ranges = [input_range(self._regions, region, point, inputs, i) for i in free]
+        ranges = input_ranges(self._regions, region, point)
         ranges.sort(key=lambda each: _room(each, point) / (inputs.high - inputs.low)[each.input])
         runner_up, margin = self._second(point, region.action)
+        other, certain = counterfactual(self.model, self._regions, point, ranges)
         return Explanation(
             state=tuple(point.tolist()),
             action=region.action,
@@ -142,10 +147,11 @@ class Explainer:
             ranges=tuple(ranges),
             runner_up=runner_up,
             margin=margin,
-            counterfactual=counterfactual(self.model, self._regions, point, ranges),
+            counterfactual=other,
             model=self.model,
             significance=attribute_significance(self._given, point),
             category_actions=tuple(self._by_category(point, g) for g in inputs.categories),
+            everywhere=certain and other is None,
         )
 
     def _by_category(self, state: np.ndarray, group: tuple[int, ...]) -> tuple[int, ...]:

@@ -5,13 +5,15 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from extraction.explanations.nearest import Counterfactual
 from extraction.explanations.ranges import Range
 from extraction.models.inputs import Attribute
 from extraction.models.model import Model
 from extraction.models.network import Network
 from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import DIGITS, plain, rule_lines, with_unit
+from extraction.rules.text import DIGITS, number_text, plain, rule_lines, with_unit
 from extraction.rules.tree import Rules
 
 
@@ -31,6 +33,7 @@ class Explanation:
         model: What was explained.
         significance: For a network, each input's share in the decision. A one-hot group is one.
         category_actions: For each one-hot group, the action with each category in turn.
+        everywhere: Whether every state of the box was shown to get this action.
 
     Examples:
         >>> from agents import load_run
@@ -51,6 +54,7 @@ class Explanation:
     model: Network | Rules = dataclasses.field(repr=False, compare=False)
     significance: tuple[float, ...] | None = None
     category_actions: tuple[tuple[int, ...], ...] = ()
+    everywhere: bool = False
 
     def __str__(self) -> str:
         return Wording(self.model, self.model.inputs.names).text(self)
@@ -92,7 +96,11 @@ class Wording:
         span = inputs.high[position] - inputs.low[position] or abs(value) or 1
         decimals = digits - 1 - math.floor(math.log10(span))
         rounded = round(value, decimals) + 0.0
-        text = f"{rounded:.{max(decimals, 0)}f}" if decimals < 9 else f"{rounded:.{digits}g}"
+        text = (
+            f"{rounded:.{max(decimals, 0)}f}"
+            if decimals < 9
+            else number_text(rounded, digits, span)
+        )
         return with_unit(text, inputs.units[position])
 
     def now(self, attribute: Attribute, state: Sequence[float]) -> str:
@@ -104,16 +112,26 @@ class Wording:
     def action(self, action: int) -> str:
         return plain(self.model.actions[action])
 
-    def limits(self, each: Range) -> str:
+    def limits(self, each: Range, state: Sequence[float] | None = None) -> str:
+        """An end that `state` is right on is said to be included."""
         low, high = (self.value(each.input, end) for end in (each.low, each.high))
+        if each.below is None and each.above is None:
+            return "at any value"
+        if each.low == each.high:
+            return f"at {low}"
+        now = state[each.input] if state else None
         if each.below is None:
-            return "at any value" if each.above is None else f"below {high}"
-        return f"above {low}" if each.above is None else f"between {low} and {high}"
+            return f"{'at or ' * (now == each.high)}below {high}"
+        if each.above is None:
+            return f"{'at or ' * (now == each.low)}above {low}"
+        return f"between {low} and {high}"
 
     def beyond(self, each: Range) -> str:
-        sides = (("below", each.below), ("above", each.above))
+        sides = ("below", each.below, each.low), ("above", each.above, each.high)
         return ", ".join(
-            f"{self.action(other)} {side}" for side, other in sides if other is not None
+            f"{self.action(other)} {f'at {self.value(each.input, end)}' if tie else side}"
+            for (side, other, end), tie in zip(sides, each.ties, strict=True)
+            if other is not None
         )
 
     def headline(self, explanation: Explanation) -> str:
@@ -126,7 +144,8 @@ class Wording:
                     kept = self._levels(attribute, actions, explanation.action)
                     return f"{action} while {plain(attribute.name)} is {kept}"
             return f"{action}, however any one input changes" if first else action
-        return f"{action} while {plain(self.phrases[first.input])} stays {self.limits(first)}"
+        limits = self.limits(first, explanation.state)
+        return f"{action} while {plain(self.phrases[first.input])} stays {limits}"
 
     def margin(self, explanation: Explanation) -> str | None:
         if explanation.runner_up is None:
@@ -135,22 +154,17 @@ class Wording:
         return f"The runner-up is {second}, whose score is {explanation.margin:.3g} lower."
 
     def counterfactual(self, explanation: Explanation) -> str:
-        other, model = explanation.counterfactual, self.model
-        if (
-            other is None
-            and isinstance(model, Rules)
-            and not model.listed
-            and not model.inputs.categories
-        ):
+        if explanation.everywhere:
             return "Every state in the box gets this action."
-        return self.change(explanation.state, other)
+        return self.change(explanation.state, explanation.counterfactual)
 
     def change(self, state: Sequence[float], other: Counterfactual | None) -> str:
         inputs = self.model.inputs
         if other is None:
             return "No state with another action was found."
+        spans = np.where(inputs.numeric & (inputs.low < inputs.high), inputs.high - inputs.low, 1)
         moved = [
-            (abs(new - old) / (inputs.high[i] - inputs.low[i]), i, old, new)
+            (abs(new - old) / spans[i], i, old, new)
             for i, (old, new) in enumerate(zip(state, other.at, strict=True))
             if new != old
         ]
@@ -187,7 +201,9 @@ class Wording:
             return kept, "; ".join(others)
         ranges = (each for each in explanation.ranges if each.input == attribute.positions[0])
         each = next(ranges, None)
-        return (self.limits(each), self.beyond(each)) if each else ("cannot move", "")
+        if each is None:
+            return "cannot move", ""
+        return self.limits(each, explanation.state), self.beyond(each)
 
     def _input_lines(self, explanation: Explanation) -> list[str]:
         shares = explanation.significance
@@ -205,7 +221,9 @@ class Wording:
                 return [f"No rule holds here, so the default decides: {self.action(own.action)}."]
             title = f"Rule {number:,}, the first that holds, rounded to {DIGITS} digits:"
             return [title, *rule_lines(own, model)]
-        title = f"Rule {number:,}" if number else "The network's exact rule here"
+        title = "The network's exact rule here"
+        if isinstance(model, Rules):
+            title = f"Rule {number:,}" if number else "The rule for this tie"
         rule = rule_lines(Rule(0, explanation.conditions, explanation.action), model)
         return [f"{title}, tightest condition first, rounded to {DIGITS} digits:", *rule]
 

@@ -1,5 +1,7 @@
 """One decision, explained by a method that approximates: it works on any network."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from extraction.errors import InputError
 from extraction.explanations.counterfactuals import counterfactual
 from extraction.explanations.explainer import attribute_significance, checked_state, regions_of
 from extraction.explanations.local_explanation import LocalExplanation
+from extraction.explanations.regions import Regions
 from extraction.local.sampler import Sampler
 from extraction.methods import LOCAL_METHODS, METHODS, check_settings
 from extraction.methods.method import LocalMethod
@@ -67,6 +70,10 @@ class LocalExplainer:
         self._sampler = Sampler(model.inputs, states, bins or local.bins)
         self._find = local.start(LocalRequest(model, self._sampler, samples, seed, settings))
 
+    @functools.cached_property
+    def _regions(self) -> Regions | None:
+        return regions_of(self.model)
+
     def conditions(self, state: ArrayLike) -> tuple[Condition, ...]:
         """Find only the rule, without measuring it.
 
@@ -104,7 +111,7 @@ class LocalExplainer:
             conditions=bins.conditions(span),
             precision=float(np.mean(model.decide(fresh) == action)),
             coverage=float(bins.inside(sampler.reference, span).mean()),
-            counterfactual=counterfactual(model, regions_of(model), point),
+            counterfactual=counterfactual(model, self._regions, point)[0],
             attributes=tuple(each.name for each in bins.attributes),
             significance=attribute_significance(model, point),
             model=model,

@@ -1,6 +1,7 @@
 """The nearest state with another action, by Euclidean distance in the box scaled to a unit cube."""
 
 import dataclasses
+import functools
 import heapq
 import itertools
 import math
@@ -8,8 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extraction.explanations.ranges import NUDGE, Range
+from extraction.explanations.projection import Projection
+from extraction.explanations.ranges import Range, around, nudge_of
 from extraction.explanations.regions import ListRegions, NetworkRegions, TreeRegions
+from extraction.geometry.flats import are_met, flipped, heights
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 
@@ -37,30 +40,59 @@ class NearestSearch:
         self._per_width = 1 / np.where(self.widths > 0, self.widths, np.inf)
         self.best: Counterfactual | None = None
         self.distance = reach
-        # The box, as rows · (move, 1) <= 0 for a move in the cube.
-        signs = np.vstack([np.eye(len(state)), -np.eye(len(state))])
-        room = np.concatenate([inputs.high - state, state - inputs.low]) * np.tile(
-            self._per_width, 2
-        )
-        self._box = np.column_stack([signs, -np.maximum(room, 0)])
+        self.unsure = math.inf  # from this far on, a state with another action may have been missed
+
+    @functools.cached_property
+    def projection(self) -> Projection:
+        return Projection(self.inputs, self.state)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         return np.linalg.norm((points - self.state) * self._per_width, axis=-1)
 
-    def offer(self, point: np.ndarray | None) -> None:
-        if point is not None and (distance := float(self.distances(point))) < self.distance:
-            action = int(self.model.decide(point[None])[0])
-            if action != self.action:
-                self.best = Counterfactual(tuple(point.tolist()), action, distance, False)
-                self.distance = distance
+    def offer(self, points: np.ndarray) -> bool:
+        """Take the first that has another action, if it is the nearest yet. False if none has."""
+        if len(points) > 1:  # only a filter, since a network rounds a batch differently
+            points = points[self.model.decide(points) != self.action]
+        for point in points:
+            if (action := int(self.model.decide(point[None])[0])) != self.action:
+                if (distance := float(self.distances(point))) < self.distance:
+                    self.best = Counterfactual(tuple(point.tolist()), action, distance, False)
+                    self.distance = distance
+                return True
+        return False
 
     def offer_ends(self, ranges: Sequence[Range]) -> None:
         for each in ranges:
-            for end, beyond, sign in ((each.low, each.below, -1), (each.high, each.above, 1)):
-                if beyond is not None:
-                    point = self.state.copy()
-                    point[each.input] = end + sign * NUDGE * self.widths[each.input]
-                    self.offer(point)
+            ends = zip(
+                (each.low, each.high), (each.below, each.above), each.ties, (-1, 1), strict=True
+            )
+            for end, beyond, tie, sign in ends:
+                i, gap = each.input, abs(end - self.state[each.input])
+                if beyond is not None and gap * self._per_width[i] < self.distance:
+                    past = [] if tie else [end + sign * nudge_of(self.inputs, i)]
+                    points = np.tile(self.state, (len(past) + 3, 1))
+                    points[:, i] = [*past, *around(end)]
+                    self.offer(points.clip(self.inputs.low, self.inputs.high))
+
+    def enter(
+        self, planes: np.ndarray, strict: np.ndarray, shared: bool = False
+    ) -> np.ndarray | None:
+        """Offer a region's nearest state. If others have `shared` the region, and that state has
+        the explained action, it is returned.
+        """
+        nearest = None
+        for points in self.projection.into(planes, strict):
+            if nearest is None:
+                nearest = float(self.distances(points[0])) if len(points) else 0.0
+            if nearest >= self.distance or self.offer(points):
+                return None
+            if shared and len(inside := points[are_met(planes, strict, points).all(axis=1)]):
+                return inside[0]
+        if (
+            nearest is not None
+        ):  # it holds states in exact arithmetic, but none was found in float64
+            self.unsure = min(self.unsure, nearest)
+        return None
 
     def others(self, points: np.ndarray) -> np.ndarray:
         """Of `points`, moved into the box, those with another action, the nearest first."""
@@ -71,50 +103,27 @@ class NearestSearch:
     def scattered(self, rng: np.random.Generator) -> np.ndarray:
         """Random states: some at every distance, and some anywhere in the box."""
         reaches = np.geomspace(1e-3, 1, _RANDOM_STATES)[:, None] * self.widths
-        around = self.state + reaches * rng.normal(size=reaches.shape)
-        return np.vstack([around, self.inputs.sample(_RANDOM_STATES, rng)])
-
-    def project(self, planes: np.ndarray) -> np.ndarray | None:
-        """The nearest state in the box that is a nudge below all the planes, if there is one.
-
-        This is Lawson and Hanson's least distance program, solved as non-negative least squares.
-        """
-        from scipy.optimize import nnls  # slow to import, and only explanations need it
-
-        count = len(self.state)
-        weights = planes[:, :count] * self.widths
-        values, norms = (
-            planes[:, :count] @ self.state + planes[:, count],
-            np.linalg.norm(weights, axis=1),
-        )
-        if (values[norms == 0] > 0).any():
-            return None
-        rows = (
-            np.column_stack([weights, values + NUDGE * norms])[norms > 0] / norms[norms > 0, None]
-        )
-        matrix, goal = np.vstack([rows, self._box]).T, np.eye(count + 1)[-1]
-        multipliers, size = nnls(matrix, goal, maxiter=30 * matrix.shape[1])
-        if size < 1e-6:
-            return None
-        residual = matrix @ multipliers - goal
-        point = self.state + residual[:-1] / residual[-1] * self.widths
-        return np.clip(point, self.inputs.low, self.inputs.high)
+        near = self.state + reaches * rng.normal(size=reaches.shape)
+        return np.vstack([near, self.inputs.sample(_RANDOM_STATES, rng)])
 
 
 def search_tree(search: NearestSearch, regions: TreeRegions) -> None:
-    """Branch and bound, nearest subtree first. Afterwards no state is nearer."""
-    tree, order = regions.rules.tree, itertools.count()
+    """Branch and bound, nearest subtree first."""
+    tree, order = regions.model.tree, itertools.count()
     heap: list[tuple] = [(0.0, 0, 0 if len(tree.tests) else -1, ())]
     while heap and heap[0][0] < search.distance:
         bound, _, node, crossed = heapq.heappop(heap)
         if len(crossed) > 1:  # one plane's distance is exact, but several may be further together
-            point = search.project(np.array(crossed))
+            point = search.projection.onto(np.array(crossed), depth=-1)
             if point is None or (bound := float(search.distances(point))) >= search.distance:
                 continue
         while node >= 0:
             weights, limit = tree.tests[node, :-1], tree.tests[node, -1]
             value, scaled = float(weights @ search.state - limit), weights * search.widths
-            far = max(bound, abs(value) / math.sqrt(scaled @ scaled + 1e-300))
+            if size := math.sqrt(scaled @ scaled):
+                far = max(bound, abs(value) / size)
+            else:  # no move changes this test, so its last bit counts
+                value, far = heights(np.append(weights, -limit)[None], search.state)[0], math.inf
             if far < search.distance:
                 plane = np.append(weights, -limit) * (1 if value > 0 else -1)
                 entry = (
@@ -125,42 +134,40 @@ def search_tree(search: NearestSearch, regions: TreeRegions) -> None:
                 )
                 heapq.heappush(heap, entry)
             node = tree.children[node, int(value > 0)]
-        for action in np.flatnonzero(tree.winners[-1 - node]).tolist():
+        for action in np.flatnonzero(regions.model.leaves.taken(leaf := int(-1 - node))).tolist():
             if action != search.action:
-                search.offer(search.project(regions.of_leaf(int(-1 - node), action).planes))
+                search.enter(*regions.of_leaf(leaf, action)[2:])
 
 
-def search_list(search: NearestSearch, regions: ListRegions) -> bool:
+def search_list(search: NearestSearch, regions: ListRegions) -> None:
     """Branch and bound, from each rule with another action. Where an earlier rule claims the
-    nearest state, each of its conditions is broken in turn. False if it gave up.
+    nearest state, each of its conditions is broken in turn.
     """
     heap: list[tuple] = []
     order = itertools.count()
 
-    def branch(planes: np.ndarray, least: float) -> None:
-        sizes = np.linalg.norm(planes[:, :-2] * search.widths, axis=1) + 1e-300
-        away = ((planes[:, :-2] @ search.state + planes[:, -2]) / sizes).max(initial=least)
-        heapq.heappush(heap, (away, next(order), planes, None))
+    def branch(planes: np.ndarray, strict: np.ndarray, least: float) -> None:
+        sizes = np.linalg.norm(planes[:, :-2] * search.widths, axis=1)
+        away = (heights(planes, search.state)[sizes > 0] / sizes[sizes > 0]).max(initial=least)
+        heapq.heappush(heap, (away, next(order), planes, strict, None))
 
-    for leaf, rule in enumerate(regions.rules.listed):
+    for leaf, rule in enumerate(regions.model.listed):
         if rule.action != search.action:
-            branch(regions.of_leaf(leaf, rule.action).planes, 0.0)
+            branch(*regions.of_leaf(leaf, rule.action)[2:], 0.0)
     for _ in range(_MOST_BRANCHES):
         if not heap or heap[0][0] >= search.distance:
-            return True
-        least, _, planes, point = heapq.heappop(heap)
+            return
+        least, _, planes, strict, point = heapq.heappop(heap)
         if point is None:
-            if (point := search.project(planes)) is not None:
-                search.offer(point)
-                heapq.heappush(heap, (search.distances(point), next(order), planes, point))
+            if (point := search.enter(planes, strict, shared=True)) is not None:
+                heapq.heappush(heap, (search.distances(point), next(order), planes, strict, point))
             continue
-        leaf, action = regions.rules.locate(point[None])[:, 0].tolist()
-        if leaf == len(regions.rules) - 1:
-            continue
-        own = regions.of_leaf(leaf, action).planes
-        for broken in range(len(own)):  # the ones before it hold, so that no branches overlap
-            branch(np.vstack([planes, own[:broken], regions.flipped(own[broken])]), least)
-    return False
+        own = regions.of_leaf(*regions.model.locate(point[None])[:, 0].tolist())
+        for count in range(1, len(own.strict) + 1):  # the others hold, so that no branches overlap
+            broken = np.arange(count) == count - 1
+            more = flipped(own.planes[:count], broken), own.strict[:count] ^ broken
+            branch(np.vstack([planes, more[0]]), np.append(strict, more[1]), least)
+    search.unsure = min(search.unsure, heap[0][0] if heap else math.inf)
 
 
 def _descend(search: NearestSearch, regions: NetworkRegions, point: np.ndarray) -> None:
@@ -168,15 +175,15 @@ def _descend(search: NearestSearch, regions: NetworkRegions, point: np.ndarray) 
     rivals = len(search.model.actions) - 1
     for _ in range(_ROUNDS):
         region = regions.at(point)
-        nearer = search.project(region.planes)
+        nearer = search.projection.onto(region.planes)
         if nearer is not None and regions.at(nearer).action != search.action:
             point = nearer
-        search.offer(point)
+        search.offer(point[None])
         # Where the boundary would be nearest if this region's scores held everywhere.
         lead = region.planes[
             len(region.planes) - rivals + search.action - (search.action > region.action)
         ]
-        if (goal := search.project(lead[None])) is None:
+        if (goal := search.projection.onto(lead[None])) is None:
             return
         trials = point + _STEP_SHARES[:, None] * (goal - point)
         trials = np.vstack(
@@ -190,18 +197,22 @@ def _descend(search: NearestSearch, regions: NetworkRegions, point: np.ndarray) 
 
 def search_network(search: NearestSearch, regions: NetworkRegions) -> None:
     """Descend from the best so far, from the local boundaries, and from random states."""
-    own = regions.at(search.state).planes
-    leads = own[len(own) - len(search.model.actions) + 1 :]
-    local = [point for lead in leads if (point := search.project(-lead[None])) is not None]
+    own, search.unsure = regions.at(search.state), 0.0
+    leads = np.arange(len(own.strict))[1 - len(search.model.actions) :]
+    onto = (search.projection.onto(flipped(own.planes[[lead]])) for lead in leads)
+    local = [point for point in onto if point is not None]
     known = [search.best.at] if search.best else []
     points = np.vstack([search.scattered(np.random.default_rng(0)), *local, *known])
     for point in search.others(points)[:_STARTS]:
         _descend(search, regions, point)
+    for lead in () if search.best else leads:  # another action may still tie on the region's edge
+        broken = np.arange(len(own.strict)) == lead
+        search.enter(flipped(own.planes, broken), broken & ~own.strict)
 
 
 def search_blindly(search: NearestSearch) -> None:
     """For a model with no regions: an evolution strategy, on its decisions alone."""
-    rng = np.random.default_rng(0)
+    rng, search.unsure = np.random.default_rng(0), 0.0
     points = search.others(search.scattered(rng))[:32]
     for spread in np.geomspace(0.5, 2e-3, _ROUNDS) if len(points) else ():
         moves = np.repeat(points - search.state, 16, axis=0)
@@ -209,4 +220,4 @@ def search_blindly(search: NearestSearch) -> None:
         shrinking = 1 - spread * rng.random((len(moves), 1))
         trials = search.state + (moves + spread * noise / math.sqrt(moves.shape[1])) * shrinking
         points = search.others(np.vstack([points, trials]))[:32]
-    search.offer(points[0] if len(points) else None)
+    search.offer(points[:1])

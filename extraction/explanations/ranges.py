@@ -1,19 +1,22 @@
 """How far one input may move alone before the action changes."""
 
 import dataclasses
+import math
+from typing import NamedTuple
 
 import numpy as np
 
+from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
 from extraction.models.inputs import Inputs
 
-NUDGE = 1e-9  # how far past a boundary counts as across it, as a share of the box's width
+_SAME_BOUNDARY = 64  # nudges
 
 
 @dataclasses.dataclass(frozen=True)
 class Range:
-    """The action holds from `low` to `high`. `below` and `above` are the actions past each end,
-    or None where the end is the box's.
+    """The action holds between `low` and `high`. `below` and `above` are the actions at or just
+    past each end, or None where it holds up to the box's end, and there.
     """
 
     input: int
@@ -21,32 +24,81 @@ class Range:
     high: float
     below: int | None
     above: int | None
+    ties: tuple[bool, bool] = (False, False)  # whether each of those is taken at the end alone
+
+
+class _Way(NamedTuple):
+    """One input, moving toward one `edge` of the box. The `nudge` has that sign."""
+
+    position: int
+    edge: float
+    nudge: float
+
+
+def nudge_of(inputs: Inputs, position: int) -> float:
+    low, high = inputs.low.item(position), inputs.high.item(position)
+    return max(NUDGE * (high - low), 2 * math.ulp(max(abs(low), abs(high))))
+
+
+def around(value: float) -> tuple[float, float, float]:
+    """The value, then the floats on either side of it."""
+    return value, math.nextafter(value, -math.inf), math.nextafter(value, math.inf)
 
 
 def _march(
-    regions: Regions, region: Region, state: np.ndarray, position: int, edge: float, nudge: float
-) -> tuple[float, int | None]:
-    """Go from region to region toward `edge`, until one has another action."""
-    point, action = state.copy(), region.action
+    regions: Regions, region: Region, state: np.ndarray, way: _Way
+) -> tuple[list[float], int | None]:
+    """The boundaries on the way to a region with another action, and that action, if any."""
+    (position, edge, nudge), point, action = way, state.copy(), region.action
+    ends, sign, step = [], math.copysign(1, nudge), nudge
     while region.action == action:
-        rates = region.planes[:, position] * np.sign(nudge)
-        ahead = rates > 0
-        room = -(region.planes[ahead, :-2] @ point + region.planes[ahead, -2]) / rates[ahead]
-        end = point[position] + np.sign(nudge) * max(room.min(initial=np.inf), 0.0)
+        here, point[position] = point.item(position), 0.0  # so that a threshold keeps all its bits
+        rates = region.planes[:, position] * sign
+        rests = region.planes[:, :-2] @ point + region.planes[:, -2]
+        ahead = (rates > 0) & (rates * (sign * edge) > -rests)
+        reach = -(rests[ahead] / rates[ahead]).max(initial=-sign * edge)
+        ends.append(end := sign * max(float(reach), sign * here) + 0.0)
         if (edge - end) / nudge < 1:
-            return edge, None
-        point[position] = end + nudge
+            return ends if end == edge else [*ends, edge], None
+        step = 2 * step if end == here else nudge  # rounding can keep a state on a plane for long
+        point[position] = sign * min(sign * (end + step), sign * edge)
         region = regions.at(point)
-    return float(end), region.action
+    return ends, region.action
 
 
-def input_range(
-    regions: Regions, region: Region, state: np.ndarray, inputs: Inputs, position: int
-) -> Range:
-    edges = float(inputs.low[position]), float(inputs.high[position])
-    nudge = max(NUDGE * (edges[1] - edges[0]), 8 * float(np.spacing(np.abs(edges).max())))
-    (low, below), (high, above) = (
-        _march(regions, region, state, position, edge, sign * nudge)
-        for edge, sign in zip(edges, (-1, 1), strict=True)
-    )
-    return Range(position, low, high, below, above)
+def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Range]:
+    """A march steps over ties, so the model is also asked about each boundary that it passed."""
+    model, inputs, now = regions.model, regions.model.inputs, state.tolist()
+    free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
+    sides = (inputs.low, -1), (inputs.high, 1)
+    ways = [
+        _Way(i, edges.item(i), sign * nudge_of(inputs, i)) for i in free for edges, sign in sides
+    ]
+    marches = {way: _march(regions, region, state, way) for way in ways}
+    limits = {way: (ends[-1], beyond, False) for way, (ends, beyond) in marches.items()}
+    probes = [
+        (way, end, value)
+        for way, (ends, _) in marches.items()
+        for end in reversed(ends)  # so that the nearest has the last word
+        for value in around(end)[::-1]
+        if (
+            now[way.position] < value <= way.edge
+            if way.nudge > 0
+            else way.edge <= value < now[way.position]
+        )
+    ]
+    states = np.tile(state, (len(probes), 1))
+    states[range(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
+    actions = model.decide(states)
+    for place in np.flatnonzero(actions != region.action).tolist():
+        (way, end, _), other = probes[place], int(actions[place])
+        ends, beyond = marches[way]
+        if other == beyond and (ends[-1] - end) / way.nudge <= _SAME_BOUNDARY:
+            limits[way] = end, other, False
+        elif other == model.decide(states[[place]])[0]:  # a network rounds a batch differently
+            limits[way] = end, other, True
+    found = list(limits.values())
+    return [
+        Range(i, down[0], up[0], down[1], up[1], ties=(down[2], up[2]))
+        for i, down, up in zip(free, found[::2], found[1::2], strict=True)
+    ]

@@ -32,8 +32,9 @@ from extraction.proofs.layout import (
     OPEN,
     Cube,
     Scratch,
+    Stack,
 )
-from extraction.proofs.linking import cut, merged_kernel, span
+from extraction.proofs.linking import cut, has_tie, merged_kernel, span
 
 
 @inline_kernel
@@ -203,22 +204,28 @@ def aim_at_lead(
 
 @merged_kernel
 def strike_losers(
-    cells: Cells, slot: int, beaten: np.ndarray, actions: int, errors: int, scratch: Scratch
-) -> None:
-    """Set `beaten[2 * action]` where another beats it in the whole cell. One is always left.
+    cells: Cells, slots: np.ndarray, stack: Stack, record: np.ndarray, at: int, actions: int,
+    errors: int, scratch: Scratch,
+) -> None:  # fmt: skip
+    """Set `record[at + 2 * action]` where another beats it in the whole cell. One is always left.
 
     Where the two are within rounding throughout, yet not equal, the winner's next entry is
     AMBIGUOUS.
     """
-    lead = scratch.trial
+    lead, beaten = scratch.trial, record[at:]
     for later in range(actions):
         for earlier in range(later):
-            if not beaten[2 * earlier] and not beaten[2 * later]:
-                error = aim_at_lead(scratch.forms, later, earlier, errors, lead)
-                side = _side(cells, slot, scratch.hull, lead, error)
-                if side != ACROSS:
-                    winner, loser = (later, earlier) if side == ABOVE else (earlier, later)
-                    beaten[2 * loser] = 1
-                    least, most = range_over(scratch.hull, lead)
-                    if 0 < max(-least, most) <= ROUNDING * lead[-1]:
-                        beaten[2 * winner + 1] = AMBIGUOUS
+            if beaten[2 * earlier] or beaten[2 * later]:
+                continue
+            error = aim_at_lead(scratch.forms, later, earlier, errors, lead)
+            side = _side(cells, slots[0], scratch.hull, lead, error)
+            if side == ACROSS:
+                continue
+            least, most = range_over(scratch.hull, lead)
+            was_cut = side == ABOVE and error == 0.0 and least <= measure(cells, lead)[1]
+            if was_cut and has_tie(cells, slots[0], slots[1], lead, stack, record):
+                continue
+            winner, loser = (later, earlier) if side == ABOVE else (earlier, later)
+            beaten[2 * loser] = 1
+            if 0 < max(-least, most) <= ROUNDING * lead[-1]:
+                beaten[2 * winner + 1] = AMBIGUOUS

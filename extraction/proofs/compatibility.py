@@ -5,7 +5,7 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model, check_order
-from extraction.proofs.ties import with_box
+from extraction.proofs.thresholds import with_box
 
 _SAME_BOUND = 1e-6  # of an input's range: a box may have been through float32
 
@@ -38,11 +38,11 @@ def shared_inputs(a: Model, b: Model) -> Inputs:
     _check_names(a, b)
     boxes = np.array([[model.inputs.low, model.inputs.high] for model in (a, b)])
     low, high = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
-    with np.errstate(invalid="ignore"):
-        apart = abs(boxes[0] - boxes[1]) > _SAME_BOUND * (high - low)
+    mine, theirs = np.where(np.isfinite(boxes).all(axis=0), boxes, 0.0)
+    apart = (abs(mine - theirs) > _SAME_BOUND * (high - low)).any(axis=0)
     inputs = a.inputs if a.inputs.named else b.inputs
-    for i in np.flatnonzero((apart & np.isfinite(boxes).all(axis=0)).any(axis=0) | (low > high)):
-        mine, theirs = (f"{start:.9g} to {end:.9g}" for start, end in boxes[:, :, i])
+    for i in np.flatnonzero(apart | (low > high)):
+        mine, theirs = (f"{start:.15g} to {end:.15g}" for start, end in boxes[:, :, i])
         raise InputError(
             f"The boxes differ: {inputs.names[i]} runs from {mine} in the first model, and from "
             f"{theirs} in the second. Give a network --low and --high, or make both for one box."

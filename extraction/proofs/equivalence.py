@@ -1,6 +1,7 @@
 """Whether two models take the same action in every state of their box, and if not, where."""
 
 import dataclasses
+import itertools
 import math
 from typing import Any
 
@@ -92,9 +93,9 @@ class Equivalence:
 class _Pair:
     """Two models in the order that is fastest to sweep: a tree, a list, then a network."""
 
-    def __init__(self, a: Model, b: Model, meter: Meter) -> None:
+    def __init__(self, a: Model, b: Model, meter: Meter, seed: int = 0) -> None:
         deciders = [model_decider(model) for model in (a, b)]
-        self.a, self.b, self.inputs = a, b, shared_inputs(a, b)
+        self.a, self.b, self.inputs, self.seed = a, b, shared_inputs(a, b), seed
         ranks = [bool(x.listed) if isinstance(x, Rules) else 2 for x in (a, b)]
         self.swapped = ranks[0] > ranks[1]
         first, second = deciders[::-1] if self.swapped else deciders
@@ -109,6 +110,13 @@ class _Pair:
 
     def actions(self, state: np.ndarray) -> tuple[int, int]:
         return int(self.a.predict(state)), int(self.b.predict(state))
+
+    def off_the_sweep(self) -> np.ndarray | None:
+        """A counterexample of the kinds that a sweep of the box cannot see."""
+        violation = next(self.search.in_gaps(), None)
+        return (
+            violation.state if violation else self.search.by_rounding((self.a, self.b), self.seed)
+        )
 
     def region(self, violation: Violation, share: float) -> Disagreement:
         state = tuple(violation.state.tolist())
@@ -142,10 +150,10 @@ class _Pair:
 
 def _largest_violations(search: CounterexampleSearch) -> list[Violation]:
     largest: list[Violation] = []
-    for violation in search.in_volume(measures=True):
+    for violation in search.in_box(measures=True):
         search.meter.hurry(_SECONDS_FOR_VOLUMES)
-        largest = sorted([*largest, violation], key=lambda each: -each.share)[:_REGIONS]
-        if len(largest) == _REGIONS:
+        largest = sorted([*largest, violation], key=lambda x: (x.flat, -x.share))[:_REGIONS]
+        if len(largest) == _REGIONS or violation.flat:  # one tie is enough
             search.sweeper.report_only_above(largest[-1].share)
     return largest
 
@@ -156,13 +164,13 @@ def _agreement(shares: np.ndarray) -> float:
 
 def _measured(pair: _Pair, violations: list[Violation]) -> Equivalence:
     sweeper = pair.search.sweeper
-    violation = violations[0] if violations else next(pair.search.on_ties(), None)
-    loss = pair.loss(violation.state[None] if violation else np.empty((0, len(pair.inputs))))
+    state = violations[0].state if violations else pair.off_the_sweep()
+    loss = pair.loss(np.empty((0, len(pair.inputs))) if state is None else state[None])
     return pair.result(
-        violation.state if violation else None,
+        state,
         agreement=_agreement(sweeper.shares) if violations else 1.0,
         confusion=(sweeper.shares.T if pair.swapped else sweeper.shares).tolist(),
-        regions=tuple(pair.region(each, each.share) for each in violations),
+        regions=tuple(pair.region(each, each.share) for each in violations if not each.flat),
         worst_loss=max(loss, sweeper.worst_loss) if violations and loss is not None else loss,
     )
 
@@ -185,14 +193,17 @@ def _estimated(pair: _Pair, states: np.ndarray, violations: list[Violation] | No
 
     mine, theirs, count = pair.a.predict(states), pair.b.predict(states), len(pair.a.actions)
     wrong = states[mine != theirs]
+    if violations is None and not len(wrong) and pair.identical:
+        return pair.result(None, agreement=1.0, worst_loss=None)
     if violations is None and not len(wrong):
-        violations = [] if pair.identical or not (violation := pair.search.first()) else [violation]
-        if not violations and not pair.search.doubt:
-            return pair.result(None, agreement=1.0, worst_loss=pair.loss(wrong))
+        violations = list(itertools.islice(pair.search.in_box(), 1))
     regions = _sampled_regions(pair, wrong, len(states))
-    if not regions:  # a tie on a slice of the box is no region
-        regions = [pair.region(x, x.share) for x in violations or () if x.inputs is pair.inputs]
+    regions = regions or [pair.region(x, x.share) for x in violations or () if not x.flat]
     known = np.vstack([*(x.state for x in regions), *(x.state for x in violations or ()), wrong])
+    if not len(known) and (state := pair.off_the_sweep()) is not None:
+        known = state[None]
+    if not len(known) and not pair.search.doubt:
+        return pair.result(None, agreement=1.0, worst_loss=pair.loss(wrong))
     low, high = binomtest(len(states) - len(wrong), len(states)).proportion_ci()
     counts = np.bincount(mine * count + theirs, minlength=count**2).reshape(count, count)
     return pair.result(
@@ -236,7 +247,7 @@ def certify_equivalent(
         >>> certify_equivalent(run.rules("ecdt", "drive"), run.drive).holds
         True
     """
-    pair = _Pair(a, b, Meter(effort, progress))
+    pair = _Pair(a, b, Meter(effort, progress), seed)
     count = min(_SAMPLES, math.ceil(_SAMPLED_NUMBERS / len(pair.inputs)))
     states = pair.inputs.sample(count, np.random.default_rng([seed, EVALUATION_STREAM]))
     if not pair.search.sweeper.can_measure:

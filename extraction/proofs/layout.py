@@ -14,7 +14,8 @@ from extraction.models.circuit import Circuit
 # The columns of a cell's record. A category for each input follows, and then a pair of pieces for
 # each unit: the lowest and the highest that it may be on. The first pairs stand for the actions.
 # A cell is AMBIGUOUS if rounding errors choose its action. It counts as a violation.
-STAGE, NODE, FIRST_ACTION, DEPTH, AMBIGUOUS, CATEGORIES = range(6)
+# A FLAT one has no volume: it is a tie, as in `geometry.contacts`, or a part of one.
+STAGE, NODE, FIRST_ACTION, DEPTH, AMBIGUOUS, FLAT, CATEGORIES = range(7)
 REGION, FIRST_MODEL, SECOND_MODEL, DONE = range(4)  # stages
 OFF, ON, OPEN = range(3)  # a one-hot input is OPEN while it may be 0 or 1; any other input is OFF
 ANY_PIECE = 2**30

@@ -4,7 +4,7 @@ import numpy as np
 
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
 from extraction.models.compiling import inline_kernel
-from extraction.proofs.bounds import aim_at_lead, pose, strike_losers
+from extraction.proofs.bounds import aim_at_lead, pose
 from extraction.proofs.layout import (
     AGAIN,
     AMBIGUOUS,
@@ -23,9 +23,10 @@ from extraction.proofs.layout import (
     Cube,
     Decider,
     Scratch,
+    Stack,
     Tally,
 )
-from extraction.proofs.linking import cut, merged_kernel, span
+from extraction.proofs.linking import cut, has_tie, merged_kernel, span
 
 
 @inline_kernel
@@ -63,7 +64,7 @@ def _leads_to(children: np.ndarray, node: int, target: int) -> bool:
 
 @merged_kernel
 def _misses_rule(
-    graph: Decider, cube: Cube, cells: Cells, slots: np.ndarray, record: np.ndarray,
+    graph: Decider, cube: Cube, cells: Cells, slots: np.ndarray, stack: Stack, record: np.ndarray,
     plane: np.ndarray,
 ) -> bool:  # fmt: skip
     """Skip a run of tests that share one way out, if all of the cell takes it sooner or later.
@@ -86,7 +87,9 @@ def _misses_rule(
                 dropped = slots[3] if clipping else NO_SLOT
                 below, above = (dropped, kept) if stay else (kept, dropped)
                 side = cut(cells, source, below, above, plane)
-                if side == 1 - stay:
+                if side == 1 - stay and not (
+                    side == ABOVE and has_tie(cells, source, slots[3], plane, stack, record)
+                ):
                     record[NODE] = way_out
                     return True
                 source = kept if clipping and side == ACROSS else source
@@ -95,7 +98,7 @@ def _misses_rule(
 
 @merged_kernel
 def ask_test(
-    graph: Decider, cube: Cube, cells: Cells, slots: np.ndarray, record: np.ndarray,
+    graph: Decider, cube: Cube, cells: Cells, slots: np.ndarray, stack: Stack, record: np.ndarray,
     scratch: Scratch,
 ) -> int:  # fmt: skip
     """Pass the tests that do not cut the cell, up to one that does or to a leaf.
@@ -108,9 +111,11 @@ def ask_test(
         side = ACROSS if category >= 0 else cut(cells, slots[0], NO_SLOT, NO_SLOT, scratch.plane)
         if side == NO_ROOM:
             return CELL_FULL
+        if side == ABOVE and has_tie(cells, slots[0], slots[1], scratch.plane, stack, record):
+            side = ACROSS
         if side != ACROSS:
             record[NODE] = onward[side]
-        elif _misses_rule(graph, cube, cells, slots, record, scratch.trial):
+        elif _misses_rule(graph, cube, cells, slots, stack, record, scratch.trial):
             continue
         elif category >= 0:
             return _ask_category(scratch, category)
@@ -141,12 +146,11 @@ def ask_scores(
     errors: int, question: int, weighs_loss: bool, cells: Cells, slot: int, record: np.ndarray,
     at: int, scratch: Scratch, tally: Tally,
 ) -> int:  # fmt: skip
-    """The winner among the scores' forms, or else the `question` that would tighten them.
+    """The winner among the scores not yet struck, or else the `question` that would tighten them.
 
     The actions' pairs start at column `at`. Any action will do where all that are left are fine.
     """
     actions, beaten = tally.fine.shape[1], record[at:]
-    strike_losers(cells, slot, beaten, actions, errors, scratch)
     first, second, harmless = ZERO - 1, ZERO - 1, record[STAGE] == SECOND_MODEL
     ambiguous = False
     for action in range(actions - 1, -1, -1):

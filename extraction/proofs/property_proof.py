@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from extraction.geometry.flats import TOLERANCE
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
+from extraction.proofs.counterexamples import first_refuting
 from extraction.proofs.deciders import ALWAYS, conditions_decider, model_decider
 from extraction.proofs.properties import Property
 from extraction.proofs.search import CounterexampleSearch, Verdict
-from extraction.proofs.sweeper import TOLERANCE, Effort, Meter, Progress
-from extraction.proofs.ties import with_box
+from extraction.proofs.sweeper import Effort, Meter, Progress
+from extraction.proofs.thresholds import with_box
 from extraction.rules.rule import Condition
 
 _SAMPLES = 4_000
@@ -24,7 +26,7 @@ class Proof:
 
     Attributes:
         name: The property's name.
-        verdict: "holds", "fails", "undecided", or "empty" if its conditions leave no volume.
+        verdict: "holds", "fails", "undecided", or "empty" if no state meets its conditions.
         reason: Why it is undecided.
         counterexample: If it fails, a state that was checked on the model.
         action: The model's action there.
@@ -70,23 +72,10 @@ def _narrowed(inputs: Inputs, conditions: Sequence[Condition]) -> Inputs | None:
             weight, strict = condition.weights[i], condition.op == ">"
             limit = condition.bound / weight
             if strict == (weight > 0):
-                low[i] = max(low[i], np.nextafter(limit, np.inf) if strict else limit)
+                low[i] = max(low[i], limit)
             else:
-                high[i] = min(high[i], np.nextafter(limit, -np.inf) if strict else limit)
+                high[i] = min(high[i], limit)
     return None if (low > high).any() else with_box(inputs, low + 0.0, high + 0.0)
-
-
-def _on_faces(
-    inputs: Inputs, conditions: Sequence[Condition], states: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Move some inputs to their bounds. A tie there has no volume, but is easy to meet."""
-    closed = [
-        Condition(tuple(-np.array(each.weights)), "<=", -each.bound) if each.op == ">" else each
-        for each in conditions
-    ]
-    box = _narrowed(inputs, closed) or inputs
-    moved = (rng.random(states.shape) < rng.random((len(states), 1))) & inputs.numeric
-    return np.where(moved, np.where(rng.random(states.shape) < 0.5, box.low, box.high), states)
 
 
 def certify_property(
@@ -127,22 +116,18 @@ def certify_property(
         return np.all([wrong, *(each.holds(states) for each in conditions)], axis=0)
 
     search = CounterexampleSearch(inputs, deciders, allowed[None], refutes, Meter(effort, progress))
-    rng = np.random.default_rng(seed)
-    states = inputs.sample(_SAMPLES, rng)
-    wrong = states[refutes(states)]
-    violation = search.around(wrong[0]) if len(wrong) else search.first()
-    if violation or not len(wrong):
-        states = (
-            violation.state[None] if violation else _on_faces(model.inputs, conditions, states, rng)
-        )
-        wrong = states[refutes(states)]
+    state = first_refuting(refutes, inputs.sample(_SAMPLES, np.random.default_rng(seed)))
+    if violation := search.first() if state is None else search.around(state):
+        state = violation.state
+    elif state is None:
+        state = search.by_rounding([model], seed)
     cells = search.meter.cells
     proof = Proof(
         claim.name, "holds" if cells else "empty", cells=cells, tolerance=search.sweeper.tolerance
     )
-    if len(wrong):
-        state, action = tuple(wrong[0].tolist()), int(model.predict(wrong[0]))
-        return dataclasses.replace(proof, verdict="fails", counterexample=state, action=action)
+    if state is not None:
+        wrong, action = tuple(state.tolist()), int(model.predict(state))
+        return dataclasses.replace(proof, verdict="fails", counterexample=wrong, action=action)
     if search.doubt:
         return dataclasses.replace(proof, verdict="undecided", reason=search.doubt)
     return proof

@@ -1,18 +1,27 @@
 """The search for counterexamples, on which every verdict rests."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
+from extraction.geometry.flats import TOLERANCE
 from extraction.models.inputs import Inputs
-from extraction.proofs.counterexamples import Violation
-from extraction.proofs.sweeper import TOLERANCE, Deciders, Meter, Sweeper
-from extraction.proofs.ties import slices, tied_values
+from extraction.models.model import Model
+from extraction.models.network import Network
+from extraction.proofs.counterexamples import Refutes, Violation
+from extraction.proofs.sweeper import Deciders, Meter, Sweeper
+from extraction.proofs.thresholds import crowded_values, likely_ties, slices, thresholds_of
 
 Verdict = Literal["holds", "fails", "undecided", "empty"]
 SEVERITY: tuple[Verdict, ...] = ("holds", "empty", "undecided", "fails")
+_LIKELY_TIES, _NUMBERS_IN_THEM, _TRIED_ALONE = 2_000, 200_000, 100
+
+
+def _close_calls(network: Network, states: np.ndarray) -> np.ndarray:
+    scores = np.sort(network.scores(states), axis=1)
+    return states[scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max()][:_TRIED_ALONE]
 
 
 @dataclasses.dataclass
@@ -22,12 +31,15 @@ class CounterexampleSearch:
     inputs: Inputs
     deciders: Deciders
     fine: np.ndarray
-    refutes: Callable[[np.ndarray], np.ndarray]  # which states of a batch are counterexamples
+    refutes: Refutes
     meter: Meter
     doubt: str | None = None  # why finding nothing would prove nothing
 
     def __post_init__(self) -> None:
         self.sweeper = self._sweeper(self.inputs)
+        self._thresholds = thresholds_of(self.inputs, self.deciders)
+        if self.sweeper.tolerance >= 1:
+            self.doubt = "the box is too narrow for float64, so far from zero"
 
     def _sweeper(self, inputs: Inputs) -> Sweeper:
         units = max(len(decider.circuit.biases) for decider in self.deciders)
@@ -39,29 +51,41 @@ class CounterexampleSearch:
         ):
             radius = violation.ball[1]
             # Extraction drops slivers too, so the very thinnest do not count against it.
-            if radius > TOLERANCE / 10 and self.refutes(violation.state[None])[0]:
+            if radius > TOLERANCE / 10 and violation.confirmed(self.refutes, self._thresholds):
                 yield violation
-            elif radius > sweeper.tolerance:
-                self.doubt = "in some region the decision hangs on rounding errors"
+            elif radius > sweeper.tolerance and not violation.is_near_miss:
+                place = "on some tie" if violation.flat else "in some region"
+                self.doubt = f"{place} the decision hangs on rounding errors"
         if not sweeper.finished:
             self.doubt = self.meter.excuse
 
-    def in_volume(self, measures: bool = False) -> Iterator[Violation]:
+    def in_box(self, measures: bool = False) -> Iterator[Violation]:
         return self._confirmed(self.sweeper, measures)
 
-    def on_ties(self) -> Iterator[Violation]:
-        for inputs in slices(self.inputs, tied_values(self.inputs, self.deciders)):
+    def in_gaps(self) -> Iterator[Violation]:
+        """Between thresholds that are too close for `in_box`."""
+        for inputs in slices(self.inputs, crowded_values(self._thresholds)):
             if self.meter.spent and self.doubt:
                 return
             if inputs is not self.inputs:
                 yield from self._confirmed(self._sweeper(inputs), measures=False)
 
+    def by_rounding(self, models: Sequence[Model], seed: int) -> np.ndarray | None:
+        """A counterexample that exact sums would not give, among states that tend to be ties."""
+        count = min(_LIKELY_TIES, _NUMBERS_IN_THEM // len(self.inputs) + 1)
+        states = likely_ties(self.inputs, self._thresholds, count, np.random.default_rng(seed))
+        wrong = states[self.refutes(states)]
+        # A network rounds one state and a batch differently, so its closest calls are tried alone.
+        close = [_close_calls(each, states) for each in models if isinstance(each, Network)]
+        state = next((x for x in np.vstack([wrong, *close]) if self.refutes(x[None])[0]), None)
+        if state is None and len(wrong):
+            self.doubt = "on some tie the decision hangs on rounding errors"
+        return state
+
     def first(self) -> Violation | None:
-        return next(self.in_volume(), None) or next(self.on_ties(), None)
+        return next(self.in_box(), None) or next(self.in_gaps(), None)
 
     def around(self, state: np.ndarray) -> Violation | None:
         """The cell of a counterexample that was found some other way."""
         violations = self.sweeper.violations(self.deciders, self.fine, Meter(), guide=state)
-        return next(
-            (violation for violation in violations if self.refutes(violation.state[None])[0]), None
-        )
+        return next((x for x in violations if x.confirmed(self.refutes, self._thresholds)), None)

@@ -1,7 +1,8 @@
 """The compiled sweep: depth first through the cells in which two models each take one action.
 
 Every split keeps both parts and records what it settled, so no part of the region is lost and the
-sweep ends. It can return at any step and go on later, since all its state is in arrays.
+sweep ends. A test that only touches a cell splits off that face, so no tie is lost either. The
+sweep can return at any step and go on later, since all its state is in arrays.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, ZERO, Cells
 from extraction.geometry.vertices import enclose
 from extraction.geometry.volume import Faces, volume
 from extraction.models.compiling import inline_kernel, kernel
-from extraction.proofs.bounds import bound_scores
+from extraction.proofs.bounds import bound_scores, strike_losers
 from extraction.proofs.layout import (
     AGAIN,
     AMBIGUOUS,
@@ -24,6 +25,7 @@ from extraction.proofs.layout import (
     DONE,
     FINISHED,
     FIRST_ACTION,
+    FLAT,
     FOUND,
     LEAST_SHARE,
     NODE,
@@ -45,7 +47,7 @@ from extraction.proofs.layout import (
     Stack,
     Tally,
 )
-from extraction.proofs.linking import cut, merged_kernel
+from extraction.proofs.linking import cut, has_tie, merged_kernel
 from extraction.proofs.next_split import ask_scores, ask_test, read_scores
 
 _SPARE_SLOTS = 4
@@ -98,15 +100,18 @@ def _split(
 ) -> bool:
     """Leave the top cell's upper part waiting, and put its lower part on top. False for no room."""
     top, slots, answers = tally.counts[TOP], stack.slots, scratch.answers
-    record, position = stack.records[top], answers[ABOVE, 0] - CATEGORIES
+    record, position, tied = stack.records[top], answers[ABOVE, 0] - CATEGORIES, False
     if question == ASK_PLANE:
         side = cut(cells, slots[top], slots[top + 1], slots[top + 2], scratch.plane)
         if side == NO_ROOM:
             return False
-        if side != ACROSS:
+        if side == ABOVE:
+            tied = has_tie(cells, slots[top], slots[top + 1], scratch.plane, stack, record)
+        if side == ACROSS:
+            slots[top], slots[top + 2] = slots[top + 2], slots[top]
+        elif not tied:
             record[answers[side, 0]] = answers[side, 1]
             return True
-        slots[top], slots[top + 2] = slots[top + 2], slots[top]
     else:
         _copy_cell(cells, slots[top], slots[top + 1])
     for k in range(len(scratch.plane)):
@@ -115,7 +120,9 @@ def _split(
     record[DEPTH] += 1
     for column in range(len(record)):
         stack.records[top + 1, column] = record[column]
-    stack.weights[top] = stack.weights[top + 1] = stack.weights[top] / 2
+    stack.records[top + 1, FLAT] |= tied
+    stack.weights[top + 1] = 0.0 if tied else stack.weights[top] / 2
+    stack.weights[top] -= stack.weights[top + 1]
     for side in range(2):
         stack.records[top + 1 - side, answers[side, 0]] = answers[side, 1]
         if question == ASK_CATEGORY:
@@ -136,13 +143,16 @@ def _count(
 ) -> bool:
     """Count a finished cell. Returns whether it is a violation, and large enough to report."""
     share = 0.0
-    if tally.measures:
+    if tally.measures and not record[FLAT]:
         share = volume(cells, slot, faces) / (1 << cells.dimension)
         share *= _share_of_categories(cube, record)
     tally.counts[CELLS] += 1
     tally.shares[record[FIRST_ACTION], action] += share
     tally.figures[SHARE] = share
-    violating = record[AMBIGUOUS] == 1 or not tally.fine[record[FIRST_ACTION], action]
+    ambiguous = (
+        record[AMBIGUOUS] == 1 and not record[FLAT]
+    )  # on a tie, scores are bound to be close
+    violating = ambiguous or not tally.fine[record[FIRST_ACTION], action]
     return violating and share >= tally.figures[LEAST_SHARE]
 
 
@@ -171,7 +181,7 @@ def sweep(
         decider, at = deciders[record[STAGE]], CATEGORIES + len(cube.middle)
         is_network = len(decider.circuit.layers) > 0
         if record[NODE] >= 0:
-            word = ask_test(decider, cube, cells, slots, record, scratch)
+            word = ask_test(decider, cube, cells, slots, stack, record, scratch)
         else:
             word = decider.leaves[-1 - record[NODE]]
         if word == SCORED:
@@ -184,6 +194,7 @@ def sweep(
                 errors = ZERO - (word == ASK_CATEGORY)
             if errors >= 0:
                 weighs = is_network and tally.measures and record[STAGE] == SECOND_MODEL
+                strike_losers(cells, slots, stack, record, at, tally.fine.shape[1], errors, scratch)
                 word = ask_scores(errors, word, weighs, cells, slots[0], record, at, scratch, tally)
         if word in (ASK_PLANE, ASK_CATEGORY):
             word = AGAIN if _split(word, cube, cells, stack, scratch, tally) else CELL_FULL

@@ -9,6 +9,7 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
+from extraction.geometry.flats import tolerance_of
 from extraction.geometry.volume import make_faces
 from extraction.models.inputs import Inputs
 from extraction.proofs import layout
@@ -19,8 +20,6 @@ from extraction.proofs.sweep import sweep
 
 Progress = Callable[[float, int], None]  # a rough share of the work done, and the cells so far
 Deciders = tuple[Decider, Decider, Decider]
-TOLERANCE = 1e-9  # of each input's range: a violation that holds no ball this wide may be missed
-_ROUNDING = 1e-13  # of each input's size, which matters in a narrow box far from zero
 _MOST_ERRORS = 256  # a cell in which more units bend is split without being bounded
 _SECONDS_PER_CALL = 0.05
 _NO_GUIDE = np.empty(0)
@@ -90,7 +89,7 @@ class Sweeper:
         axes, self._corner = len(free), np.ones(len(free))
         self.can_measure = suits_vertices(-self._corner, self._corner)
         self._reach = 1 + abs(middle[free]) / half[free]  # each axis's size, in its half-widths
-        self.tolerance = max(TOLERANCE, _ROUNDING * float(self._reach.sum()))
+        self.tolerance = tolerance_of(inputs)
         self._box = box_cell(-self._corner, self._corner, self.can_measure)
         errors = min(units, _MOST_ERRORS) + int(sizes.sum()) if units else 0
         self._scratch = Scratch(
@@ -179,6 +178,7 @@ class Sweeper:
         cuts = np.flatnonzero(planes[:, :-2].any(axis=1))
         return Violation(
             share=float(self._tally.figures[layout.SHARE]),
+            flat=bool(record[layout.FLAT]),
             inputs=self.inputs,
             cube=self.cube,
             planes=planes[cuts],

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from extraction.models.model import Model
+from extraction.proofs.compatibility import shared_inputs
 from extraction.proofs.equivalence import Equivalence
 from extraction.proofs.properties import Property
 from extraction.proofs.property_proof import Proof
 from extraction.rules.rule import Rule
 from extraction.rules.text import plain, rule_lines, with_unit
+from extraction.rules.tree import Rules
 
 
 def share_text(share: float) -> str:
@@ -20,7 +22,8 @@ def share_text(share: float) -> str:
 def scope_text(tolerance: float) -> str:
     return (
         f"A proof is about single decisions inside the box, not about what follows from them.\n"
-        f"It may miss a region thinner than {tolerance:.1g} of each input's range."
+        f"It covers exact ties. It may miss a sliver thinner than {tolerance:.1g} of each input's\n"
+        f"range, or a state that rounding puts on the other side of a tie."
     )
 
 
@@ -59,14 +62,16 @@ def summary_lines(found: Equivalence, names: Sequence[str]) -> Iterator[str]:
         share = min(found.agreement, 1 - 1e-9)
         yield f"They agree on {share_text(share)} of the box's volume (exact)."
     else:
-        yield "They differ only where an input is right on a threshold, which takes no volume."
+        yield "They differ only right on a threshold or a tie, which takes no volume."
     if found.worst_loss:
         amount = f"{'at least ' * bool(found.interval)}{found.worst_loss:.4g}"
         yield f"The worst loss in the network's output (Q) is {amount}."
 
 
-def difference_lines(found: Equivalence, model: Model, names: Sequence[str]) -> Iterator[str]:
+def difference_lines(found: Equivalence, a: Model, b: Model, names: Sequence[str]) -> Iterator[str]:
     """The largest regions of disagreement, and the counterexample."""
+    actions = (a if a.inputs.named else b).actions
+    model = Rules.from_list([], 0, shared_inputs(a, b), actions, {})  # a network may have no box
 
     def choices(actions: tuple[int, int]) -> str:
         first, second = (plain(model.actions[action]) for action in actions)
@@ -95,7 +100,7 @@ def proof_lines(proof: Proof, claim: Property, model: Model) -> Iterator[str]:
     if proof.holds:
         yield f"  Proved in all {_cells(proof.cells)} of that region."
     elif proof.verdict == "empty":
-        yield "  These conditions leave no volume of the box, so nothing is proved. Check them."
+        yield "  No state of the box meets these conditions, so nothing is proved. Check them."
     elif proof.counterexample and proof.action is not None:
         yield f"  Counterexample, checked on the model: {plain(model.actions[proof.action])} at"
         yield from (f"  {line}" for line in _state_lines(proof.counterexample, model))

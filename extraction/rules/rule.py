@@ -18,7 +18,10 @@ class Condition:
     bound: float
 
     def holds(self, states: np.ndarray) -> np.ndarray:
-        return (np.asarray(states) @ self.weights > self.bound) == (self.op == ">")
+        """It sums in the inputs' order, as rules do, so that a tie rounds the same way."""
+        states = np.asarray(states)
+        terms = (weight * states[..., i] for i, weight in enumerate(self.weights) if weight)
+        return (sum(terms, np.zeros(states.shape[:-1])) > self.bound) == (self.op == ">")
 
     def part_of(self, cell: Polytope) -> Polytope | None:
         """The part of `cell` where this holds."""

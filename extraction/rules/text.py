@@ -78,7 +78,8 @@ def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -
     terms = [_term(lead, inputs)]
     for i in order[1:]:
         weight = weights[i] / scale
-        size = number_text(abs(weight), digits)
+        far = abs(inputs.low[i]) / spans[i] if spans[i] else 0  # then its last digits matter too
+        size = number_text(abs(weight), digits + int(np.log10(max(far, 1))))
         factor = "" if size == "1" else f"{size} "
         terms.append(f"{'+' if weight > 0 else '-'} {factor}{_term(i, inputs)}")
     limit = number_text(bound / scale, digits, spans[lead])

@@ -4,6 +4,7 @@ It holds no fidelity, score or method, since an edit would make them false.
 """
 
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Mapping
 
@@ -109,13 +110,19 @@ def _blocks(rules: RulesView) -> Iterator[str]:
     yield from (f"{line}\n" for line in _declarations(rules))
     text = functools.cache(_ConditionWriter(rules.inputs).text)
     always = [Condition((0.0,) * len(rules.inputs), "<=", 1.0)]
-    for rule in rules:
+    # An action that wins only on a tie has no number. It goes last, so that the others keep theirs.
+    ties = np.argwhere(rules.leaves.all_taken() & ~rules.tree.winners).tolist()
+    for number, rule in enumerate(
+        itertools.chain(rules, itertools.starmap(rules.leaf_rule, ties)), 1
+    ):
         action = spelled(rules.actions[rule.action])
-        if rule.number == len(rules):  # in a tree too, it has just what the others leave
-            yield f"\nrule {rule.number}\n  else {action}\n"
+        if number == len(rules) + 1:
+            yield "\n# The rest decide only where scores tie.\n"
+        if number == len(rules) + len(ties):  # in a tree too, it has just what the others leave
+            yield f"\nrule {number}\n  else {action}\n"
         else:
             conditions = "\n  and ".join(map(text, rule.conditions or always))
-            yield f"\nrule {rule.number}\n  if  {conditions}\n  then {action}\n"
+            yield f"\nrule {number}\n  if  {conditions}\n  then {action}\n"
 
 
 def check_fits_text(rules: RulesView) -> None:

@@ -17,7 +17,8 @@ from extraction.models.inputs import Inputs
 from extraction.models.model import Decision, Model
 from extraction.rules import lists, storage, text
 from extraction.rules.arrays import TreeArrays, count_path_conditions, decide_batch
-from extraction.rules.rule import Condition, Rule, restrict
+from extraction.rules.leaves import Leaves
+from extraction.rules.rule import Rule, restrict
 
 _PRINTED_RULES = 2_000
 
@@ -70,6 +71,7 @@ class Rules(Model):
         self.tree = tree
         self.origin = dict(origin)  # the method, and what it was given
         self.listed = listed  # a list's rules, of which `tree` is the chain
+        self.leaves = Leaves(tree, inputs)
 
     @classmethod
     def from_list(
@@ -210,13 +212,6 @@ class Rules(Model):
     def _rules_before(self) -> np.ndarray:
         return np.concatenate([[0], np.cumsum(self.tree.winners.sum(axis=1))])
 
-    @functools.cached_property
-    def _parents(self) -> np.ndarray:
-        """For each node, indexed as a child: twice its parent's number, plus its side."""
-        parents = np.full(2 * self.n_regions - 1, -1)
-        parents[self.tree.children.ravel()] = np.arange(self.tree.children.size)
-        return parents
-
     def fired(self, states: ArrayLike) -> np.ndarray:
         """Find the rule that decides each state.
 
@@ -261,37 +256,16 @@ class Rules(Model):
             return self.listed[leaf]
         winners = self.tree.winners[leaf]
         number = (self._rules_before[leaf] + winners[: action + 1].sum()) * winners[action]
-        tightest: dict[tuple, Condition] = {}
-        link = self._parents[-1 - leaf]
-        while link >= 0:
-            *weights, bound = self.tree.tests[link // 2].tolist()
-            condition = Condition(tuple(weights), ">" if link % 2 else "<=", bound)
-            tightest.setdefault((condition.weights, condition.op), condition)
-            link = self._parents[link // 2]
-        conditions = (*reversed(tightest.values()), *self._leads(leaf, action))
-        return Rule(int(number), conditions, int(action))
-
-    def _leads(self, leaf: int, action: int) -> list[Condition]:
-        """The conditions for `action` to beat the leaf's other winners."""
-        conditions = []
-        for rival in np.flatnonzero(self.tree.winners[leaf]):
-            if rival != action:
-                scores = self.tree.scores[leaf]
-                *weights, constant = (
-                    scores[max(action, rival)] - scores[min(action, rival)]
-                ).tolist()
-                conditions.append(
-                    Condition(tuple(weights), ">" if rival < action else "<=", -constant)
-                )
-        return conditions
+        leads = self.leaves.leads(leaf, action, self.leaves.taken(leaf))
+        return Rule(int(number), (*self.leaves.path(leaf), *leads), int(action))
 
     @functools.cached_property
     def conditions_per_rule(self) -> float:
-        """The mean number of conditions that `rule` lists."""
+        """The mean number of conditions that `rule` lists, less any that only settle a tie."""
         if self.listed:
             return sum(len(rule.conditions) for rule in self.listed) / len(self)
-        counts = np.zeros(len(self._parents), np.int64)
-        count_path_conditions(self.tree, self._parents, counts)
+        counts = np.zeros(len(self.leaves.parents), np.int64)
+        count_path_conditions(self.tree, self.leaves.parents, counts)
         rules = np.diff(self._rules_before)
         return float(rules @ (counts[::-1][: self.n_regions] + rules - 1) / len(self))
 
@@ -317,9 +291,9 @@ class Rules(Model):
                 )
                 stack += [(child, part) for child, part in parts if part][::-1]
                 continue
-            leaf = -1 - node
-            for offset, action in enumerate(np.flatnonzero(self.tree.winners[leaf]).tolist()):
-                if part := restrict(polytope, self._leads(leaf, action)):
+            winners = self.tree.winners[leaf := -1 - node]
+            for offset, action in enumerate(np.flatnonzero(winners).tolist()):
+                if part := restrict(polytope, self.leaves.leads(leaf, action, winners)):
                     yield Cell(int(self._rules_before[leaf]) + offset + 1, action, part)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from extraction.models.inputs import Inputs
 from extraction.models.model import Decision
 from extraction.rules.arrays import TreeArrays
+from extraction.rules.leaves import Leaves
 from extraction.rules.rule import Rule
 
 
@@ -16,6 +17,7 @@ class RulesView(Protocol):
     decision: Decision
     origin: dict[str, Any]
     listed: tuple[Rule, ...]
+    leaves: Leaves
 
     @property
     def kind(self) -> str: ...
@@ -25,5 +27,6 @@ class RulesView(Protocol):
     def tuned(self) -> bool: ...
     @property
     def conditions_per_rule(self) -> float: ...
+    def leaf_rule(self, leaf: int, action: int) -> Rule: ...
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Rule]: ...

@@ -8,11 +8,11 @@ import numpy as np
 from extraction.proofs.deciders import ALWAYS, model_decider
 from extraction.proofs.layout import Decider
 from extraction.proofs.sweeper import Meter, Sweeper
-from extraction.proofs.ties import slices, tied_values
+from extraction.proofs.thresholds import crowded_values, slices, thresholds_of
 from extraction.rules.tree import Rules
 
 _PROOFS_PER_RULE = 1.5  # roughly, for showing progress
-_MOST_SLICES = 64  # beyond these, ties are left to the final certificate
+_MOST_SLICES = 64  # any more are left to the final certificate
 
 
 class EditProver:
@@ -23,7 +23,7 @@ class EditProver:
     ) -> None:
         self._progress, self._proofs, self._likely = progress, 0, _PROOFS_PER_RULE * len(rules)
         self.original, self.meter = model_decider(rules), meter
-        boxes = slices(rules.inputs, tied_values(rules.inputs, [self.original]))
+        boxes = slices(rules.inputs, crowded_values(thresholds_of(rules.inputs, [self.original])))
         self.actions = len(rules.actions)
         self._sweepers = [
             Sweeper(box, self.actions) for box in itertools.islice(boxes, _MOST_SLICES)

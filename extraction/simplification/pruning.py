@@ -78,10 +78,10 @@ class PrunedTree(NamedTuple):
 
 def _action_graph(rules: Rules, shortcuts: np.ndarray) -> PrunedTree:
     """In place of a leaf's scores, the best so far meets each further winner in a test."""
-    tree, tests, children = rules.tree, [rules.tree.tests], []
-    leaves = -1 - tree.winners.argmax(axis=1)
-    for leaf in np.flatnonzero(tree.winners.sum(axis=1) > 1):
-        winners, scores = np.flatnonzero(tree.winners[leaf]).tolist(), tree.scores[leaf]
+    tree, tests, children, taken = rules.tree, [rules.tree.tests], [], rules.leaves.all_taken()
+    leaves = -1 - taken.argmax(axis=1)
+    for leaf in np.flatnonzero(taken.sum(axis=1) > 1):
+        winners, scores = np.flatnonzero(taken[leaf]).tolist(), tree.scores[leaf]
         onward = {action: -1 - action for action in winners}
         while len(winners) > 1:
             rival = winners.pop()

@@ -188,3 +188,20 @@ def test_a_version_1_property_file_still_reads(shepherd, files):
         ("Close and fast, it brakes", "drive", "holds"),
         ("property 2", "drive", "fails"),
     ]
+
+
+def test_a_network_without_bounds_is_worded_in_the_other_models_box(shepherd, files):
+    endless = Inputs([0, -np.inf], [30, np.inf], ROAD.names, ROAD.units)
+    BRAKING.relabelled(endless, ACTIONS).save("endless.npz")
+    written(ROAD, ("speed > 15", 1), actions=ACTIONS).save("fast.txt")
+    bounded, ran = (shepherd(f"certify {x}.npz --against fast.txt") for x in ("network", "endless"))
+    assert (ran.status, ran.err) == (1, "") and "speed > 15 m/s" in ran.out
+    assert ran.out.replace("endless", "network") == bounded.out
+
+
+def test_a_difference_on_a_tie_alone_is_called_so(shepherd, files):
+    written(ROAD, ("2 speed - gap >= 5", 1), actions=ACTIONS).save("early.txt")
+    ran = shepherd("certify early.txt --against network.npz")
+    assert ran.status == 1 and "takes no volume" in ran.out and "Region" not in ran.out
+    speed, gap = map(float, ran.out.split("--at=")[1].split(","))
+    assert 2 * speed - gap == 5

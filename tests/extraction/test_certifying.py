@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.optimize import linprog
@@ -13,6 +15,7 @@ from extraction.proofs import (
     certify_property,
     equivalence,
     exact_agreement,
+    search,
 )
 from extraction.rules.rule import Condition
 from tests.references.small_lists import (
@@ -242,6 +245,48 @@ def test_ties_go_to_the_first_action_and_count_on_a_face():
     assert certify_property(step, Property(when="x > 0.5", always=1)).holds
     assert certify_property(step, Property(when="x >= 0.5", always=1)).counterexample[0] == 0.5
     assert certify_property(step, Property(when="0.5 <= x <= 0.5", always=0)).holds
+
+
+@pytest.mark.usefixtures("either_geometry")
+def test_a_tie_among_many_inputs_is_found_without_trying_every_face():
+    count = 12 if cutting.MOST_VERTEX_INPUTS > 0 else 4
+    inputs, rng = Inputs([0] * count, [1] * count), np.random.default_rng(0)
+    first = Layer(rng.integers(1, 9, (1, count)), [0], "relu")
+    network = Network([first, Layer([[0], [1]], [0, 0])], inputs)
+    for model in (network, extract(network), extract(network).simplified()):
+        assert certify_property(model, Property(always=1)).counterexample == (0,) * count
+    some = written(inputs, *((f"x{i} > 0", 1) for i in range(count)), actions=network.actions)
+    assert certify_equivalent(some, network).holds
+
+
+@pytest.mark.usefixtures("either_geometry")
+def test_slanted_ties_in_four_inputs_match_a_lattice(monkeypatch):
+    monkeypatch.setattr(search, "_LIKELY_TIES", 1)  # the sweep alone has to find them
+    inputs, rng = Inputs([0] * 4, [2] * 4), np.random.default_rng(0)
+    states, only_ties = np.array(list(itertools.product([0, 0.5, 1, 1.5, 2], repeat=4))), 0
+    for _ in range(12):
+        rows = rng.integers(-1, 2, (2, 5))
+        first = Layer([*rows[:, 1:], *-rows[:, 1:]], [*rows[:, 0], *-rows[:, 0]], "relu")
+        network = Network([first, Layer(rng.integers(0, 2, (3, 4)), [0] * 3)], inputs)
+        rules, taken = extract(network), network.predict(states)
+        np.testing.assert_array_equal(rules.simplified().predict(states), taken)
+        for action in np.unique(taken):
+            only_ties += not rules.tree.winners[:, action].any()
+            assert certify_property(network, Property(never=action)).verdict == "fails"
+    assert only_ties > 2
+
+
+@pytest.mark.parametrize("when", ["x > 0.0001", "x >= 0.0001"])
+def test_thresholds_far_closer_than_the_tolerance_are_told_apart(when):
+    inputs = Inputs([-1e9, 0], [1e9, 1], ["x", "y"])
+    found = certify_equivalent(written(inputs, ("x > 0", 1)), written(inputs, (when, 1)))
+    assert found.verdict == "fails" and 0 < found.counterexample[0] <= 0.0001
+
+
+def test_a_box_too_narrow_for_its_numbers_proves_nothing():
+    inputs = Inputs([1e9], [1e9 + 1e-5], ["x"])
+    proof = certify_property(written(inputs), Property(always=0))
+    assert proof.verdict == "undecided" and "too narrow" in proof.reason
 
 
 def test_a_choice_made_by_rounding_is_not_proved():

@@ -15,9 +15,11 @@ from extraction import (
     extract,
     load_network,
 )
+from extraction.explanations import regions
 from extraction.explanations.explanation import Wording
 from tests.references.models import random_list
 from tests.references.regions import has_volume, random_network
+from tests.references.small_lists import written
 
 CLIPPED = {"breakpoints": [-0.5, 1], "slopes": [0, 1, 0], "offset": -0.5}
 
@@ -139,11 +141,14 @@ def test_every_claim_about_a_list_holds(seed):
         assert ("the default decides" in str(explanation)) == (explanation.rule == len(rules))
 
 
-def test_a_network_is_explained_as_its_exact_tree_is(paddock):
+@pytest.mark.parametrize("small", [True, False])
+def test_a_network_is_explained_as_its_exact_tree_is(paddock, small, monkeypatch):
+    monkeypatch.setattr(regions, "_SMALL_RULES", 1_000 if small else 10)
     local, whole, ratios = Explainer(paddock.collect), Explainer(extract(paddock.collect)), []
     for state in paddock.collect.inputs.sample(40, np.random.default_rng(0)):
         mine, theirs = local.explain(state), whole.explain(state)
-        assert len(mine.conditions) == len(theirs.conditions) and not mine.counterfactual.nearest
+        assert len(mine.conditions) == len(theirs.conditions)
+        assert mine.counterfactual.nearest == small
         np.testing.assert_allclose(
             *([(x.low, x.high) for x in e.ranges] for e in (mine, theirs)), atol=1e-6
         )
@@ -158,6 +163,39 @@ def test_an_explanation_does_not_depend_on_earlier_ones(inputs):
     before = explainer.explain(first)
     list(map(explainer.explain, others))
     assert explainer.explain(first) == before
+
+
+@pytest.mark.parametrize("shift", [0, 1e9])
+def test_the_words_for_a_face_of_the_box(shift):
+    inputs = Inputs([shift, 0], [shift + 10, 100], ["debts", "income"])
+    rules = written(inputs, (f"debts > {shift}", 0), default=1)
+    zero, owing, free = f"{shift:.2f}", *(explain(rules, [shift + x, 50]) for x in (1, 0))
+    assert owing.counterfactual.at == (shift, 50) and owing.conditions == rules.rule(1).conditions
+    assert f"stop while debts stays above {zero}" in str(owing) and f"go at {zero}" in str(owing)
+    assert f"go while debts stays at {zero}" in str(free)
+    assert "go while debts stays at or below" in str(
+        explain(written(inputs, (f"debts > {shift + 3}", 0), default=1), [shift + 3, 50])
+    )
+    with pytest.raises(InputError, match=f"debts = {shift + 11:.0f} is outside"):
+        explain(rules, [shift + 11, 50])
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_an_action_that_is_taken_at_one_point_is_found(small, monkeypatch):
+    monkeypatch.setattr(regions, "_SMALL_UNITS", 64 * small)
+    creases = Layer([[1, 0], [-1, 0], [0, 1], [0, -1]], [-0.3, 0.3, -0.7, 0.7], "relu")
+    network = Network([creases, Layer([[0] * 4, [1] * 4], [0, 0])], Inputs([0, 0], [1, 1]))
+    other = explain(network, [0.9, 0.1]).counterfactual
+    assert (other.at, other.nearest) == ((0.3, 0.7), small)
+    assert "The rule for this tie" in str(explain(extract(network), other.at))
+
+
+def test_a_tie_that_no_float_is_on_is_not_denied():
+    inputs = Inputs([0, 0], [1, 1], ["x", "y"])
+    found = explain(written(inputs, ("49 x >= 1 and 49 x <= 1", 1)), [0.5, 0.5])
+    floats = 1 / 49 + np.spacing(1 / 49) * np.arange(-3, 4)
+    assert (49 * floats == 1).any() == (found.counterfactual is not None)
+    assert not found.everywhere and explain(written(inputs, ("x > 1", 1)), [0, 0]).everywhere
 
 
 def test_states_on_a_boundary():
