@@ -9,7 +9,7 @@ from extraction.export.rounding import rounded
 from extraction.models.model import Model
 from extraction.models.overrides import overridden
 from extraction.rules.text import TUNED, plain, with_unit
-from extraction.rules.text_writer import _exact as exact_text
+from extraction.rules.text_writer import exact_text
 from extraction.rules.tree import Rules
 
 

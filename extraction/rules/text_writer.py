@@ -26,7 +26,7 @@ _INTRODUCTION = """\
 _TOO_BIG = "These rules are too big for text. Save them as .json or .npz, or simplify them first."
 
 
-def _exact(number: float) -> str:
+def exact_text(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
@@ -67,10 +67,10 @@ class _ConditionWriter:
         for i in others:
             words += ["+" if sign * condition.weights[i] > 0 else "-", self._term(sizes[i], i)]
         unit = self._units[lead] if sizes[lead] == 1 else ""
-        return " ".join([*words, op, with_unit(_exact(bound), unit)])
+        return " ".join([*words, op, with_unit(exact_text(bound), unit)])
 
     def _term(self, size: float, position: int) -> str:
-        return self._terms[position] if size == 1 else f"{_exact(size)} {self._terms[position]}"
+        return self._terms[position] if size == 1 else f"{exact_text(size)} {self._terms[position]}"
 
 
 def _plain_categories(inputs: Inputs) -> dict[int, str]:
@@ -93,8 +93,8 @@ def _declarations(rules: RulesView) -> Iterator[str]:
         if i in categories:
             yield categories[i]
         elif inputs.numeric[i] or not categories:
-            high = with_unit(_exact(inputs.high[i]), unit and spelled(unit))
-            yield f"input {spelled(name)}: {_exact(inputs.low[i])} to {high}"
+            high = with_unit(exact_text(inputs.high[i]), unit and spelled(unit))
+            yield f"input {spelled(name)}: {exact_text(inputs.low[i])} to {high}"
     for group in () if categories else inputs.categories:
         yield f"group: {', '.join(spelled(inputs.names[i]) for i in group)}"
     yield f"actions: {', '.join(map(spelled, rules.actions))}"
