@@ -18,6 +18,7 @@ _KINDS = {
     **dict.fromkeys(("boolean", "string"), "text"),
     "categorical": "category",
 }
+_FEW_FRACTIONS = 12  # so few may be versions or codes
 
 
 def is_frame(table: Any) -> bool:
@@ -25,9 +26,10 @@ def is_frame(table: Any) -> bool:
 
 
 def _unparsed_numbers(cells: np.ndarray, marks: tuple[str, ...]) -> bool:
-    """Whether these are numbers that pandas left as text for a ?, a $ or a decimal comma."""
-    numbers = odd = False
-    for cell in set(cells.tolist()) - {""}:
+    """Whether these are amounts left as text: with a ?, a $, a decimal comma, or many fractions."""
+    distinct = set(cells.tolist()) - {""}
+    numbers, odd = False, sum("." in cell for cell in distinct) > _FEW_FRACTIONS
+    for cell in distinct:
         absent = is_missing(cell) or cell in marks
         if not absent and not is_number(cell):
             return False
@@ -65,6 +67,9 @@ def frame_columns(
         report.warn(f"--{name} does not apply to a DataFrame. Leave it out.")
     report.read_as.append("a DataFrame")
     cells, kinds, numbers = zip(*(_column(x, options.marks) for _, x in frame.items()), strict=True)
+    if {kind for kind in kinds if kind} == {"text"} and all(x is None for x in numbers):
+        report.notes.append("Every column is text, so their types are found as in a file.")
+        kinds = ()
     return (
         [] if options.header == "none" else [tidy(str(name)) for name in frame.columns],
         list(cells),

@@ -152,7 +152,7 @@ def test_comparison_files_agree_and_names_stay_text(shepherd):
         ("train --out new --frame polar", "Unknown frame"),
         ("train --out run", "already holds a run"),
         ("train --out run --resume --seed 9", "started with seed"),
-        ("train --out bad.toml", "not an empty folder"),
+        ("train --out bad.toml", "Give --out a folder"),
         ("train --out bad.toml/run", "bad.toml"),
         ("train", "--out"),
         ("demo --out run", "already holds a run"),

@@ -171,6 +171,23 @@ def test_times_and_ids_of_digits_are_left_out(values, words):
     assert table.inputs.names == ("size",)
 
 
+def test_a_frame_of_nothing_but_text_is_read_as_its_file_is(tmp_path):
+    typed_frame()[["size", "class"]].assign(rooms=[1, 2, 3] * 4).to_csv(
+        path := tmp_path / "flats.csv", index=False
+    )
+    table = read_table(pd.read_csv(path, dtype=str), label="class")
+    np.testing.assert_array_equal(table.states, read_table(path, label="class").states)
+    assert table.inputs.names == ("size", "rooms") and "as in a file" in str(table.report)
+
+
+def test_many_fractions_in_text_are_amounts_and_a_few_are_categories():
+    amounts = np.arange(40) / 8
+    frame = pd.DataFrame({"amount": amounts.astype(str), "version": ["1.1", "1.10"] * 20})
+    table = read_table(frame.assign(label=np.arange(40) // 20), label="label")
+    np.testing.assert_array_equal(table.states[:, 0], amounts)
+    assert table.inputs.names[1:] == ("version is 1.1", "version is 1.10")
+
+
 def test_numbers_that_pandas_could_not_parse_are_read_as_in_a_file():
     columns = {"a": ["1.5", "2", "3"] * 3 + ["?"], "b": ["0,5", "1,25"] * 5, "c": [0, 1] * 5}
     table = read_table(pd.DataFrame(columns), label="c")
