@@ -22,7 +22,7 @@ def until(condition, seconds=120):
     return value
 
 
-def starts(folder, name="*"):
+def starts(folder, name="[a-z]"):
     """The process and parent of each start of `marked`."""
     return [tuple(map(int, path.suffix[1:].split("-")[:2])) for path in folder.glob(f"{name}.*-*")]
 
