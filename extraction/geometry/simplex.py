@@ -73,7 +73,7 @@ def _leaving(rows: np.ndarray, size: int, column: int) -> int:
 def _reach(rows: np.ndarray, size: int, sign: float, tolerance: float) -> bool:
     """Pivot until sign × row `size` is above the tolerance. False if no point of the cell is."""
     goal, patience = rows[size], 4 * size
-    for attempt in range(100 * patience):
+    for attempt in range(100 * patience + 1):  # a box with no free input has no rows
         if sign * goal[-1] > tolerance:
             return True
         column = _entering(goal, sign, attempt * 2654435761 >> 16 if attempt > patience else 0)

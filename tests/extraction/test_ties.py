@@ -266,6 +266,12 @@ def test_claims_about_small_models_match_brute_force(monkeypatch, tmp_path):
     assert len(on_ties) == 4 and outcomes["check_simplified: smaller"] > CASES / 3
 
 
+def test_a_box_with_no_free_input_is_swept_as_a_tableau_too(monkeypatch):
+    monkeypatch.setattr(property_proof, "_SAMPLES", 2)
+    monkeypatch.setattr(cutting, "MOST_VERTEX_INPUTS", -1)
+    assert check_property(Case(8420), None).startswith("fails")
+
+
 @needs_gcc
 @pytest.mark.parametrize("seed", range(12))
 def test_exported_code_decides_ties_as_the_rules_do(seed, tmp_path, monkeypatch):
