@@ -266,7 +266,7 @@ def test_claims_about_small_models_match_brute_force(monkeypatch, tmp_path):
     assert len(on_ties) == 4 and outcomes["check_simplified: smaller"] > CASES / 3
 
 
-def test_a_box_with_no_free_input_is_swept_as_a_tableau_too(monkeypatch):
+def test_a_property_that_leaves_no_input_free_is_swept_as_a_tableau_too(monkeypatch):
     monkeypatch.setattr(property_proof, "_SAMPLES", 2)
     monkeypatch.setattr(cutting, "MOST_VERTEX_INPUTS", -1)
     assert check_property(Case(8420), None).startswith("fails")
