@@ -57,7 +57,7 @@ def _draw(panel: Axes, episode: Episode, step: int) -> None:
 
 
 def _figure(episodes: Mapping[str, Episode], step: int, moves: tuple[str, ...]) -> Figure:
-    figure, drawn = panels(len(episodes), 5, 5, 0.4)
+    figure, drawn = panels(len(episodes), 5, 5, 1.0)
     for panel, (name, episode) in zip(drawn, episodes.items(), strict=True):
         assert episode.moves is not None
         _draw(panel, episode, step)
