@@ -14,6 +14,7 @@ from extraction.explanations.regions import ListRegions, NetworkRegions, Regions
 from extraction.geometry.flats import tolerance_of
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
+from extraction.proofs.thresholds import likely_ties, thresholds_of
 
 _MOST_SEARCHES = 200  # each with other categories; for one-hot inputs alone, a hundred times more
 _AS_NEAR = 1e-7  # a state may be nudged this far into its region
@@ -40,6 +41,11 @@ def _move_numbers(search: NearestSearch, regions: Regions | None) -> None:
         nearest.search_network(search, regions)
     else:
         nearest.search_blindly(search)
+    if isinstance(regions, TreeRegions) and search.unsure < search.distance:
+        # Rounding took every state tried on a nearer tie, but may spare one that a user would type.
+        box = search.inputs
+        states = likely_ties(box, thresholds_of(box, ()), np.random.default_rng(0))
+        search.offer(states[search.distances(states).argsort()])
 
 
 def counterfactual(

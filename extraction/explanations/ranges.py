@@ -9,8 +9,11 @@ import numpy as np
 from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
 from extraction.models.inputs import Inputs
+from extraction.proofs.counterexamples import close_calls
+from extraction.proofs.thresholds import round_numbers
 
 _SAME_BOUNDARY = 64  # nudges
+_ON_A_PLANE = 1e-14  # of the size of its terms
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +48,13 @@ def around(value: float) -> tuple[float, float, float]:
     return value, math.nextafter(value, -math.inf), math.nextafter(value, math.inf)
 
 
+def _stops_on_a_tie(inputs: Inputs, position: int, start: float, end: float) -> list[float]:
+    """Along a plane, rounding picks the side anew at each value. These are the likely values."""
+    values = round_numbers(inputs.low.item(position), inputs.high.item(position))
+    between = values[(min(start, end) < values) & (values < max(start, end))]
+    return sorted(between.tolist(), reverse=end < start)
+
+
 def _march(
     regions: Regions, region: Region, state: np.ndarray, way: _Way
 ) -> tuple[list[float], int | None]:
@@ -57,7 +67,10 @@ def _march(
         rests = region.planes[:, :-2] @ point + region.planes[:, -2]
         ahead = (rates > 0) & (rates * (sign * edge) > -rests)
         reach = -(rests[ahead] / rates[ahead]).max(initial=-sign * edge)
-        ends.append(end := sign * max(float(reach), sign * here) + 0.0)
+        end = sign * max(float(reach), sign * here) + 0.0
+        if (abs(rests) + abs(rates * (edge - here)) < _ON_A_PLANE * region.planes[:, -1]).any():
+            ends += _stops_on_a_tie(regions.model.inputs, position, here, end)
+        ends.append(end)
         if (edge - end) / nudge < 1:
             return ends if end == edge else [*ends, edge], None
         step = 2 * step if end == here else nudge  # rounding can keep a state on a plane for long
@@ -90,6 +103,10 @@ def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Ra
     states = np.tile(state, (len(probes), 1))
     states[range(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
     actions = model.decide(states)
+    for place in close_calls(model, states):
+        way, end, _ = probes[place]
+        if end != limits[way][0] or limits[way][1] is None:  # otherwise the range ends there anyway
+            actions[place] = model.decide(states[[place]])[0]
     for place in np.flatnonzero(actions != region.action).tolist():
         (way, end, _), other = probes[place], int(actions[place])
         ends, beyond = marches[way]

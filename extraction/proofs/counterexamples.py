@@ -11,6 +11,8 @@ from extraction.geometry.facets import needed_planes
 from extraction.geometry.flats import DEPENDENT, equalities, flipped, heights, states_on, walls
 from extraction.geometry.store import ABOVE
 from extraction.models.inputs import Inputs
+from extraction.models.model import Model
+from extraction.models.network import Network
 from extraction.proofs.layout import OFF, ON, Cube
 from extraction.proofs.thresholds import Thresholds
 from extraction.rules.parsing import CHOSEN
@@ -19,6 +21,15 @@ from extraction.rules.rule import Condition
 Refutes = Callable[[np.ndarray], np.ndarray]  # which states of a batch are counterexamples
 _ZOOM = 1e-6  # the solver is good to 1e-7, so a thinner cell is solved again, magnified
 _OF_A_PLANE, _OF_ITS_TERMS = 1e-13, 1e-15  # by so much, rounding alone can part planes that meet
+_TRIED_ALONE = 100
+
+
+def close_calls(model: Model, states: np.ndarray) -> np.ndarray:
+    """Where the first states are that a network may decide one way in a batch, another alone."""
+    if not isinstance(model, Network) or not len(states):
+        return np.empty(0, int)
+    scores = np.sort(model.scores(states), axis=1)
+    return np.flatnonzero(scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max())[:_TRIED_ALONE]
 
 
 def first_refuting(refutes: Refutes, states: np.ndarray) -> np.ndarray | None:

@@ -9,19 +9,12 @@ import numpy as np
 from extraction.geometry.flats import TOLERANCE
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
-from extraction.models.network import Network
-from extraction.proofs.counterexamples import Refutes, Violation
+from extraction.proofs.counterexamples import Refutes, Violation, close_calls
 from extraction.proofs.sweeper import Deciders, Meter, Sweeper
 from extraction.proofs.thresholds import crowded_values, likely_ties, slices, thresholds_of
 
 Verdict = Literal["holds", "fails", "undecided", "empty"]
 SEVERITY: tuple[Verdict, ...] = ("holds", "empty", "undecided", "fails")
-_LIKELY_TIES, _NUMBERS_IN_THEM, _TRIED_ALONE = 2_000, 200_000, 100
-
-
-def _close_calls(network: Network, states: np.ndarray) -> np.ndarray:
-    scores = np.sort(network.scores(states), axis=1)
-    return states[scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max()][:_TRIED_ALONE]
 
 
 @dataclasses.dataclass
@@ -72,11 +65,10 @@ class CounterexampleSearch:
 
     def by_rounding(self, models: Sequence[Model], seed: int) -> np.ndarray | None:
         """A counterexample that exact sums would not give, among states that tend to be ties."""
-        count = min(_LIKELY_TIES, _NUMBERS_IN_THEM // len(self.inputs) + 1)
-        states = likely_ties(self.inputs, self._thresholds, count, np.random.default_rng(seed))
+        states = likely_ties(self.inputs, self._thresholds, np.random.default_rng(seed))
         wrong = states[self.refutes(states)]
         # A network rounds one state and a batch differently, so its closest calls are tried alone.
-        close = [_close_calls(each, states) for each in models if isinstance(each, Network)]
+        close = [states[close_calls(each, states)] for each in models]
         state = next((x for x in np.vstack([wrong, *close]) if self.refutes(x[None])[0]), None)
         if state is None and len(wrong):
             self.doubt = "on some tie the decision hangs on rounding errors"

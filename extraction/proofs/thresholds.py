@@ -17,6 +17,7 @@ from extraction.proofs.layout import Decider
 
 Thresholds = dict[int, np.ndarray]  # for each free input: its bounds and those between, in order
 _NEAR = 1e-8  # of an input's range: thresholds that are this close may be swept as one
+_LIKELY_TIES, _NUMBERS_IN_THEM = 2_000, 200_000
 
 
 def with_box(inputs: Inputs, low: np.ndarray, high: np.ndarray) -> Inputs:
@@ -71,23 +72,30 @@ def slices(inputs: Inputs, crowded: dict[int, list[float]]) -> Iterator[Inputs]:
                 yield with_box(inputs, low, high)
 
 
-def _round_numbers(low: float, high: float) -> np.ndarray:
-    """Up to 20 multiples of a power of ten, and their halves: as typed, and as multiplied."""
+def round_numbers(low: float, high: float) -> np.ndarray:
+    """Up to 20 multiples of a power of ten, and their halves, in order.
+
+    Each is there as typed and as multiplied: 1.5e-9, 15 * 1e-10 and 1.5 * 1e-9 may all differ.
+    """
     reach = (high - low) * 1.001
     digits = min(-math.floor(math.log10(reach / 2)), 0 if reach >= 1 else 300)
-    step = float(f"1e{-digits}")
+    step, coarser = float(f"1e{-digits}"), float(f"1e{1 - digits}")
     halves = (np.ceil(2 * low / step - 1e-6) + np.arange(41)) / 2
-    values = halves[halves <= high / step + 1e-6] * step
-    return np.clip([*values, *np.round(values, digits + 1)], low, high)
+    halves = halves[halves <= high / step + 1e-6]
+    values = [
+        halves * step,
+        np.round(halves * step, digits + 1),
+        halves[halves % 5 == 0] / 10 * coarser,
+    ]
+    return np.unique(np.concatenate(values).clip(low, high))
 
 
-def likely_ties(
-    inputs: Inputs, thresholds: Thresholds, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """States with each input at a bound, a threshold or a round number: all, or `count` of them."""
+def likely_ties(inputs: Inputs, thresholds: Thresholds, rng: np.random.Generator) -> np.ndarray:
+    """States with each input at a bound, a threshold or a round number: all, or a sample."""
+    count = min(_LIKELY_TIES, _NUMBERS_IN_THEM // len(inputs) + 1)
     choices = [(list(group), np.eye(len(group))) for group in inputs.categories]
     for i, edges in thresholds.items():
-        choices.append(([i], np.union1d(edges, _round_numbers(edges[0], edges[-1]))[:, None]))
+        choices.append(([i], np.union1d(edges, round_numbers(edges[0], edges[-1]))[:, None]))
     total = math.prod(len(values) for _, values in choices)
     states, left = np.tile(inputs.low, (min(total, count), 1)), np.arange(min(total, count))
     for positions, values in choices:

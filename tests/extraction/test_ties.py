@@ -27,6 +27,8 @@ from tests.references.exported import c_answers, needs_gcc, python_answers
 from tests.references.whole_numbers import Units, WholeList, meets
 
 CASES = int(os.environ.get("TIE_CASES", "120"))
+# A property that leaves no input free, and ties that rounding decides at round numbers.
+RARE = [8420, 1996, 2050, 2963, 3473, 4379, 5069, 5765, 6352, 6436, 6833, 7840, 8356, 9022, 9053]
 UNITS = [Units(1, 0, 1), Units(1, 1e9, 1), Units(2.0**-30, 0, 1), Units(1, 1e9, 1), Units(1e-9, 0, 1e-9), Units(1e-9, 0, 1)]  # fmt: skip
 
 
@@ -250,7 +252,7 @@ def test_claims_about_small_models_match_brute_force(monkeypatch, tmp_path):
     monkeypatch.setattr(equivalence, "_SAMPLES", 20)  # so that the sweep has to find it all
     monkeypatch.setattr(property_proof, "_SAMPLES", 2)
     outcomes, failures = collections.Counter(), []
-    for seed in range(CASES):
+    for seed in sorted({*range(CASES), *RARE}):
         monkeypatch.setattr(cutting, "MOST_VERTEX_INPUTS", -1 if seed % 5 < 2 else 5)
         case = Case(seed)
         for check in CHECKS:
@@ -264,12 +266,6 @@ def test_claims_about_small_models_match_brute_force(monkeypatch, tmp_path):
     assert not failures, "\n".join(failures[:40])
     on_ties = {each.partition(":")[0] for each in outcomes if " tie" in each}
     assert len(on_ties) == 4 and outcomes["check_simplified: smaller"] > CASES / 3
-
-
-def test_a_property_that_leaves_no_input_free_is_swept_as_a_tableau_too(monkeypatch):
-    monkeypatch.setattr(property_proof, "_SAMPLES", 2)
-    monkeypatch.setattr(cutting, "MOST_VERTEX_INPUTS", -1)
-    assert check_property(Case(8420), None).startswith("fails")
 
 
 @needs_gcc
