@@ -21,15 +21,14 @@ from extraction.rules.rule import Condition
 Refutes = Callable[[np.ndarray], np.ndarray]  # which states of a batch are counterexamples
 _ZOOM = 1e-6  # the solver is good to 1e-7, so a thinner cell is solved again, magnified
 _OF_A_PLANE, _OF_ITS_TERMS = 1e-13, 1e-15  # by so much, rounding alone can part planes that meet
-_TRIED_ALONE = 100
 
 
 def close_calls(model: Model, states: np.ndarray) -> np.ndarray:
-    """Where the first states are that a network may decide one way in a batch, another alone."""
+    """Where the states are that a network may decide one way in a batch, another alone."""
     if not isinstance(model, Network) or not len(states):
         return np.empty(0, int)
     scores = np.sort(model.scores(states), axis=1)
-    return np.flatnonzero(scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max())[:_TRIED_ALONE]
+    return np.flatnonzero(scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max())
 
 
 def first_refuting(refutes: Refutes, states: np.ndarray) -> np.ndarray | None:
