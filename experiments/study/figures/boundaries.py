@@ -92,7 +92,7 @@ def skin_maps(findings: Findings) -> Iterator[CaptionedFigure]:
     found = _rules_on(findings, "skin")
     if not found or any(_SKIN not in rules.actions for rules in found.values()):
         return
-    figure, drawn = panels(len(found), 4.4, 4.5)
+    figure, drawn = panels(len(found), 4.4, 4.5, 0.4)
     for panel, (name, rules) in zip(drawn, found.items(), strict=True):
         red = min(_RED, rules.inputs.high[rules.inputs.index("R")])
         _draw_skin(panel, choose_slice(rules, ("B", "G"), {"R": red}))
