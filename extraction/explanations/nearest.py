@@ -15,6 +15,7 @@ from extraction.explanations.regions import ListRegions, NetworkRegions, TreeReg
 from extraction.geometry.flats import are_met, flipped, heights
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
+from extraction.proofs.counterexamples import close_calls
 
 _RANDOM_STATES, _STARTS, _ROUNDS = 4_000, 6, 40
 _MOST_BRANCHES = 3_000
@@ -52,7 +53,9 @@ class NearestSearch:
     def offer(self, points: np.ndarray) -> bool:
         """Take the first that has another action, if it is the nearest yet. False if none has."""
         if len(points) > 1:  # only a filter, since a network rounds a batch differently
-            points = points[self.model.decide(points) != self.action]
+            likely = self.model.decide(points) != self.action
+            likely[close_calls(self.model, points)] = True
+            points = points[likely]
         for point in points:
             if (action := int(self.model.decide(point[None])[0])) != self.action:
                 if (distance := float(self.distances(point))) < self.distance:

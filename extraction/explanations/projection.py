@@ -88,8 +88,13 @@ class Projection:
         if (on := equalities(self._space, rows, strict[sloped])) is None:
             return
         sides = np.append(self._free, self._free + len(self._state))
-        flat = np.vstack([planes[sloped], walls(self._inputs)[sides]])[on]
+        faces = walls(self._inputs)[sides]
+        flat = np.vstack([planes[sloped], faces])[on]
         for depth in _DEPTHS:
-            if (point := self._solved(rows, np.where(on[: len(rows)], -1, depth))) is not None:
-                yield states_on(flat, point, self._inputs, NUDGE) if len(flat) else point[None]
+            if (point := self._solved(rows, np.where(on[: len(rows)], -1, depth))) is None:
+                continue
+            yield states_on(flat, point, self._inputs, NUDGE) if len(flat) else point[None]
+            touched = -heights(faces, point) <= NUDGE * np.tile(self._widths, 2)
+            if len(flat) and touched.any():  # a tie may be nearest where it leaves the box
+                yield states_on(np.vstack([flat, faces[touched]]), point, self._inputs, NUDGE)
         yield self._state[None][:0]

@@ -27,8 +27,8 @@ from tests.references.exported import c_answers, needs_gcc, python_answers
 from tests.references.whole_numbers import Units, WholeList, meets
 
 CASES = int(os.environ.get("TIE_CASES", "120"))
-# A property that leaves no input free, and ties that rounding decides at round numbers.
-RARE = [8420, 1193, 1996, 2050, 2963, 3473, 4379, 5069, 5765, 6352, 6436, 6833, 7840, 8356, 9022, 9053]  # fmt: skip
+# A property that leaves no input free, ties that rounding decides, and one that ends on a face.
+RARE = [8420, 1193, 1996, 2050, 2963, 3473, 4379, 5069, 5765, 6352, 6436, 6833, 7840, 8356, 9022, 9053, 21146, 26975]  # fmt: skip
 UNITS = [Units(1, 0, 1), Units(1, 1e9, 1), Units(2.0**-30, 0, 1), Units(1, 1e9, 1), Units(1e-9, 0, 1e-9), Units(1e-9, 0, 1)]  # fmt: skip
 
 
@@ -210,9 +210,9 @@ def check_ranges(case, found, others, other_halves, slack):
             states = np.tile(case.states[case.start], (11, 1))
             steps = sign * case.units.scale * slack * 0.25 ** np.arange(8)
             states[:, i] = [end, *np.nextafter(end, [-np.inf, np.inf]), *(end + steps)]
-            assert beyond != found.action and beyond in map(case.model.predict, states), (
-                "too narrow a range"
-            )
+            assert beyond != found.action and beyond in [
+                case.model.decide(x[None]) for x in states
+            ], "too narrow a range"
 
 
 def check_explanation(case, _):
