@@ -102,11 +102,13 @@ def _write_goal(rows: np.ndarray, size: int, plane: np.ndarray, norm: float) -> 
     goal, inputs = rows[size], rows.shape[1] - 1
     for column in range(inputs):
         goal[column] = 0.0
-    goal[inputs] = plane[inputs] / norm
+    goal[inputs] = plane[inputs]
     for i in range(inputs):
-        weight = plane[i] / norm
+        weight = plane[i]
         for column in range(inputs + 1):
             goal[column] += weight * rows[i, column]
+    for column in range(inputs + 1):
+        goal[column] /= norm  # last, since far from zero only whole terms cancel exactly
 
 
 @inline_kernel

@@ -117,7 +117,9 @@ def test_a_policy_for_other_inputs_is_pointed_out(shepherd):
     assert "other bounds" in shepherd("import --collect unit.npz --drive unit.npz --out run").err
 
 
-@pytest.mark.parametrize("page", ["own-shepherds.md", "mountain-car.md"])
+@pytest.mark.parametrize(
+    "page", ["own-shepherds.md", pytest.param("mountain-car.md", marks=pytest.mark.slow)]
+)
 def test_the_walk_throughs_run_as_written(shepherd, page, brief_compact):
     """Only the lengths of training, searching and comparing are cut."""
     commands = 0
@@ -134,6 +136,7 @@ def test_the_walk_throughs_run_as_written(shepherd, page, brief_compact):
     assert commands >= 3
 
 
+@pytest.mark.slow
 def test_the_real_mountain_car(shepherd, reference_networks):
     policy = reference_networks / "real" / "dqn_MountainCar-v0.zip"
     figures = shepherd("extract --method ecdt --out rules.json --json", policy).json
@@ -145,6 +148,7 @@ def test_the_real_mountain_car(shepherd, reference_networks):
     assert table["rules.json"]["mean_return"] == pytest.approx(-102, abs=4)
 
 
+@pytest.mark.slow
 def test_the_real_cart_poles(shepherd, reference_networks):
     dqn, ppo = (reference_networks / "real" / f"{name}_CartPole-v1.zip" for name in ("dqn", "ppo"))
     shepherd("extract", dqn).refused("inputs 1 and 3 have no bounds")

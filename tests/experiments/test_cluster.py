@@ -58,6 +58,7 @@ bins = 3
 """
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_same_rows_wherever_it_runs(dask, shepherd, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "_write_figures", lambda *_: [])  # slow, and tested elsewhere
     (tmp_path / "study.toml").write_text(STUDY)
@@ -94,6 +95,7 @@ def test_a_worker_that_is_ended_mid_job_costs_only_time(dask, tmp_path, backgrou
     assert [len(starts(tmp_path, name)) for name in "ab"] == [2, 1]
 
 
+@pytest.mark.slow
 def test_no_workers_then_other_code_then_no_scheduler(tmp_path, monkeypatch, background):
     other = tmp_path / "other"
     for package in ("shepherd_env", "extraction", "agents", "experiments"):

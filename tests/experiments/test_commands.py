@@ -22,6 +22,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_demo_ends_with_what_to_open(shepherd, brief_compact):
     Path("runs/demo").mkdir(parents=True)
     ran = shepherd("demo --steps 24000 --seed 5 --samples 2000 --episodes 2")

@@ -152,6 +152,7 @@ def test_a_tree_is_held_to_its_megabytes(shepherd):
     shepherd("extract wide.npz --max-megabytes 1").refused("--max-megabytes")
 
 
+@pytest.mark.slow
 def test_distilling_covers_each_scenario_and_flock(shepherd, briefly):  # noqa: F811
     line = "distill open --no-tune --max-rules 1 --episodes 2 --out mine --json"
     result = shepherd(line, "--scenario", "open,paddock", "--neighbours", "15,all").json

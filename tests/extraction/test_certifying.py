@@ -15,7 +15,7 @@ from extraction.proofs import (
     certify_property,
     equivalence,
     exact_agreement,
-    search,
+    thresholds,
 )
 from extraction.rules.rule import Condition
 from tests.references.small_lists import (
@@ -261,7 +261,7 @@ def test_a_tie_among_many_inputs_is_found_without_trying_every_face():
 
 @pytest.mark.usefixtures("either_geometry")
 def test_slanted_ties_in_four_inputs_match_a_lattice(monkeypatch):
-    monkeypatch.setattr(search, "_LIKELY_TIES", 1)  # the sweep alone has to find them
+    monkeypatch.setattr(thresholds, "_LIKELY_TIES", 1)  # the sweep alone has to find them
     inputs, rng = Inputs([0] * 4, [2] * 4), np.random.default_rng(0)
     states, only_ties = np.array(list(itertools.product([0, 0.5, 1, 1.5, 2], repeat=4))), 0
     for _ in range(12):

@@ -27,8 +27,8 @@ from tests.references.exported import c_answers, needs_gcc, python_answers
 from tests.references.whole_numbers import Units, WholeList, meets
 
 CASES = int(os.environ.get("TIE_CASES", "120"))
-# A property that leaves no input free, ties that rounding decides, and one that ends on a face.
-RARE = [8420, 1193, 1996, 2050, 2963, 3473, 4379, 5069, 5765, 6352, 6436, 6833, 7840, 8356, 9022, 9053, 21146, 26975]  # fmt: skip
+# A property that leaves no input free, ties that rounding decides, and ties on faces.
+RARE = [8420, 1193, 1996, 2050, 2963, 3473, 4379, 5069, 5765, 6352, 6436, 6833, 7840, 8356, 9022, 9053, 21146, 26975, 108861]  # fmt: skip
 UNITS = [Units(1, 0, 1), Units(1, 1e9, 1), Units(2.0**-30, 0, 1), Units(1, 1e9, 1), Units(1e-9, 0, 1e-9), Units(1e-9, 0, 1)]  # fmt: skip
 
 
