@@ -199,7 +199,9 @@ class Greedy(nn.Module):
 
 
 @pytest.mark.parametrize("dynamo", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_whole_policy_of_stable_baselines3(exported, dynamo):
+def test_a_whole_policy_of_stable_baselines3(exported, dynamo, monkeypatch):
+    # torch.export cannot follow the checks of a distribution on its arguments.
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
     model = PPO("MlpPolicy", "Acrobot-v1", seed=0, policy_kwargs={"net_arch": [8]})
     states = np.random.default_rng(0).normal(size=(200, 6))
     for source in (Greedy(model.policy), exported(Greedy(model.policy), (1, 6), dynamo=dynamo)):
