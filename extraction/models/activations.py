@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -95,12 +96,14 @@ _NAMED: dict[str, Activation] = {
 
 
 def parse_activation(description: Any) -> Activation:
-    """From a name, or from a dictionary of breakpoints, slopes and offset."""
+    """From a name, `leaky_relu:SLOPE`, or a dictionary of breakpoints, slopes and offset."""
     if isinstance(description, Piecewise | Smooth):
         return description
     if isinstance(description, dict):
         points, slopes = (tuple(map(float, description[key])) for key in ("breakpoints", "slopes"))
         return Piecewise(points, slopes, float(description.get("offset", 0.0)))
+    if sloped := re.fullmatch(r"leaky_relu:(\d*\.?\d+(e-\d+)?)", str(description)):
+        return leaky_relu(float(sloped[1]))
     if not isinstance(description, str) or description not in _NAMED:
         raise InputError(f"Unknown activation {description!r}. Choose from {', '.join(_NAMED)}.")
     return _NAMED[description]

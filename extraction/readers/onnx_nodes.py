@@ -19,7 +19,7 @@ MOVES: dict[str, tuple[int, ...] | None] = {
     **dict.fromkeys(("Expand", "Tile", "ArrayFeatureExtractor"), (0,)),
     **dict.fromkeys(("ScatterND", "ScatterElements"), (0, 2)),
     "Where": (1, 2),
-    "Concat": None,
+    **dict.fromkeys(("Concat", "FeatureVectorizer"), None),
 }
 
 

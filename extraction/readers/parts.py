@@ -25,10 +25,12 @@ CRITIC = _word("critics?|values?|val|vf?|qf?[12]|qf|baseline")
 COPY = _word("target|tgt|targ|old|ema")
 _POLICY = _word("actor|policy|pi|actions?|logits?|advantages?|adv|a")
 _USUAL = ("state_dict", "model_state_dict", "model", "policy", "actor")
-_STATISTICS = _word(
-    r"(obs\w*|states?|inputs?|features?|x)_(means?|stds?|var|norm\w*|scale|min|max)|rms|scaler"
-    r"|normali[sz](er|ation)|^(mean|std|var|mu|sigma)$"
+_OF_STATES = _word(
+    r"(obs\w*|states?|inputs?|features?|x)_"
+    r"(means?|stds?|var|norm\w*|scal\w+|min|max|low|high|offset|shift|filter|stats)"
 )
+_STATISTICS = _word(r"rms|scaler|normali[sz](er|ation)|running_\w+|^(mean|std|var|mu|sigma)$")
+_NORMALISER = re.compile(r"Running\w*(Mean|Stat)|MeanStd|ZFilter|Normali[sz]|(?<!Grad)Scaler")
 _WEIGHT = re.compile(r"weight\w*$|\.original\d?$")
 _DEEPEST = 4
 
@@ -51,10 +53,22 @@ def _entries(content: Any) -> dict[str, Any]:
 
 
 def _holds_statistics(name: str, value: Any) -> bool:
-    """A gradient scaler's state has such a name too, but only single numbers."""
+    if isinstance(value, Inert) and _NORMALISER.search(value.origin.rpartition(".")[2]):
+        return True
+    if _OF_STATES.search(name):
+        return value is not None and value is not False
+    # A gradient scaler's state and the noise of exploring have such names, but only single numbers.
     parts = _entries(value).values() if isinstance(value, Mapping) else [value]
     plain = all(isinstance(x, bool | int | float | str | None) for x in parts)
     return bool(_STATISTICS.search(name)) and not plain
+
+
+def _warn_unapplied(name: str) -> None:
+    warnings.warn(
+        f"It also holds {name}, which is not applied. If that scales the states, give "
+        f"load_network a module whose forward() does the scaling too.",
+        stacklevel=2,
+    )
 
 
 def _gather(content: Any, path: str, found: Tensors, notes: list[str], seen: set[int]) -> None:
@@ -72,11 +86,7 @@ def _gather(content: Any, path: str, found: Tensors, notes: list[str], seen: set
         elif isinstance(value, Inert) and re.search(r"(^|\.)(weight|bias)$", name):
             refuse(f"{path}{name}, which is no plain tensor but from {value.origin}")
         elif _holds_statistics(name, value):
-            warnings.warn(
-                f"The checkpoint also holds {path}{name}, which is not applied. If it scales the "
-                f"states, put that scaling in a module, and pass the module to load_network.",
-                stacklevel=2,
-            )
+            _warn_unapplied(f"item {path}{name}" if name.isdecimal() else path + name)
         elif getattr(value, "ndim", 0):
             refuse_signs_of_continuous([name])
         else:
@@ -173,8 +183,16 @@ def _feeders(tensors: Tensors, width: int) -> list[str]:
     return [name for name, x in ends.items() if x and len(x[-1]) == width != x[0].shape[1]]
 
 
-def warn_of_trunk(tensors: dict[str, Any], taken: Iterable[str], width: int) -> None:
+def warn_of_earlier_steps(tensors: dict[str, Any], taken: list[str], width: int) -> None:
     """`taken` are the names of the tensors that the user chose, and `width` what they take."""
+    for name, tensor in tensors.items():
+        owner, _, own = name.rpartition(".")
+        of_a_layer = getattr(tensors.get(f"{owner}.weight"), "ndim", 0) > 1
+        if of_a_layer or name in taken or CRITIC.search(owner) or COPY.search(owner):
+            continue
+        if tensor.shape[-1:] == (width,) or _OF_STATES.search(own):
+            _warn_unapplied(name)
+            break
     for name in _feeders(tensors, width):
         if not any(own.startswith(f"{name}.") for own in taken):
             warnings.warn(
@@ -189,7 +207,8 @@ def policy_parts(tensors: Tensors, output: str | None) -> list[Tensors]:
     if output is not None:
         parts = [_without_helpers(part) for part in _named(tensors, output)]
         for first in _matrices(parts[0])[:1]:
-            warn_of_trunk(tensors, [name for part in parts for name in part], first.shape[1])
+            taken = [name for part in parts for name in part]
+            warn_of_earlier_steps(tensors, taken, first.shape[1])
         return parts
     tensors = _without_helpers(tensors)
     if not _matrices(tensors) or any(x.ndim > 2 or "_hh" in n for n, x in tensors.items()):

@@ -99,6 +99,8 @@ def _transformed(values: Values, steps: list[Any]) -> Values:
             kept = np.flatnonzero(~np.isnan(step.statistics_.astype(float)))
             flags = np.zeros(len(step.indicator_.features_) if step.add_indicator else 0)
             values = Values.joined([values.taken(kept), Values.of(flags)])
+        elif kind == "SimpleImputer":
+            refuse(f"{kind} with missing_values={step.missing_values}, not NaN")
         elif kind != "FunctionTransformer" or step.func is not None:
             refuse(kind)
     return values

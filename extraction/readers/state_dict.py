@@ -141,6 +141,9 @@ def _activations(layers: dict[str, Tensors], given: Any, usual: str) -> list[Any
     if given is None and pairs:
         message = f"A state dict names no activation, so {usual} is assumed. Pass --activation."
         warnings.warn(message, stacklevel=2)
+    if "leaky_relu" in re.split(r"[^\w:]+", str(given).lower()):
+        message = "A state dict holds no slope, so 0.01 is assumed. Give it, as in leaky_relu:0.2."
+        warnings.warn(message, stacklevel=2)
     if given is not None and len(listed_activations(given)) == len(pairs):
         return activations
     # In a Sequential an activation takes up a number. In a ModuleList it does not.
@@ -175,6 +178,12 @@ def from_checkpoint(content: Any, activation: str | None, output: str | None = N
         warnings.warn(
             f"A state dict shows neither a batch norm's eps, taken as {_BATCH_NORM_EPS}, nor for "
             f"sure whether an activation comes before it. To settle both, {_GO_LIVE}.",
+            stacklevel=2,
+        )
+    if apart := [pair for pair in itertools.pairwise(layers) if (_step(*pair) or 0) > 2]:
+        warnings.warn(
+            f"Several steps lie between layers {' and '.join(apart[0])}, and are taken for an "
+            f"activation and dropout. If one is anything else, {_GO_LIVE}.",
             stacklevel=2,
         )
     return chain.network()

@@ -1,6 +1,7 @@
 """A live torch module. A copy of it, in eval mode, is followed as it runs on one state."""
 
 import contextlib
+import functools
 import warnings
 from typing import Any
 
@@ -16,7 +17,20 @@ from extraction.readers.outputs import (
     policy_among,
     takes_batches,
 )
-from extraction.readers.parts import warn_of_trunk
+from extraction.readers.parts import warn_of_earlier_steps
+
+
+def _warn_of_what_is_left(module: Any, output: str, unchanged: bool | None, width: int) -> None:
+    if unchanged is None:
+        tensors = dict(module.named_parameters()) | dict(module.named_buffers())
+        paths = tuple(f"{name.strip()}." for name in output.split(","))
+        warn_of_earlier_steps(tensors, [x for x in tensors if x.startswith(paths)], width)
+    elif not unchanged:
+        warnings.warn(
+            f"forward() changes a state before it reaches {output}, and that is left out. Leave "
+            f"out output=, or name one of forward()'s results in it.",
+            stacklevel=2,
+        )
 
 
 def from_module(module: Any, output: str | None = None, width: int | None = None) -> Runnable:
@@ -35,22 +49,27 @@ def from_module(module: Any, output: str | None = None, width: int | None = None
     if output is None and not torch_running.has_forward(twin):
         output = torch_running.actor_of(twin)
     call: Any = twin
-    part = torch_running.part_named(twin, output) if output else None
+    parts = torch_running.parts_named(twin, output) if output else []
+
+    def run_parts(states: Any) -> Any:
+        return functools.reduce(lambda values, part: part(values), parts, states)
 
     def run_all(states: np.ndarray) -> dict[str, Any]:
         return torch_running.results_of(call(torch.tensor(states, dtype=dtype)))
 
     with torch_running.running(module):
-        if part is not None:
+        if parts:
             with contextlib.suppress(InputError):  # what forward() returns by that name comes first
                 shape, _ = torch_running.state_shape(twin, run_all, width)
-                part = None if output in run_all(np.full(shape, 0.5)) else part
-        call = twin if part is None else part
+                parts = [] if output in run_all(np.full(shape, 0.5)) else parts
+        call = run_parts if parts else twin
         shape, settled = torch_running.state_shape(twin, run_all, width)
         outputs = torch_running.traced(twin, call, torch.full(shape, 0.5, dtype=dtype), precision)
-    if part is not None:
-        warn_of_trunk(dict(twin.named_parameters()), [f"{output}."], shape[-1])
-    policy = policy_among(outputs, output if part is None else None, twin.state_dict())
+    if parts and isinstance(parts[0], torch.nn.Module):  # a method may run all that comes before
+        with torch_running.running(module):
+            unchanged = torch_running.gets_the_state(twin, parts[0], shape)
+        _warn_of_what_is_left(twin, str(output), unchanged, shape[-1])
+    policy = policy_among(outputs, None if parts else output, twin.state_dict())
     network = network_of(policy.result)
     if not settled:
         message = f"It takes any number of inputs, so {shape[-1]} is assumed. Pass low and high."

@@ -19,7 +19,7 @@ from extraction.readers.chain import (
     refuse_continuous,
     refuse_signs_of_continuous,
 )
-from extraction.readers.outputs import Output
+from extraction.readers.outputs import Output, no_such_output
 from extraction.readers.parts import COPY, CRITIC
 from extraction.readers.torch_trace import Calls, Trace
 from extraction.readers.values import Values
@@ -116,6 +116,39 @@ def part_named(module: nn.Module, name: str) -> Callable[..., Any] | None:
         found = getattr(module.get_submodule(owner), last)
         return found if callable(found) and not name.isdecimal() else None
     return None
+
+
+def parts_named(module: nn.Module, output: str) -> list[Callable[..., Any]]:
+    """What `output` lists, to be called in turn. Nothing, if it may name a result of forward()."""
+    names = [name.strip() for name in output.split(",")]
+    parts = {name: part for name in names if (part := part_named(module, name)) is not None}
+    for name in names:
+        if name not in parts and (names[1:] or not has_forward(module)):
+            raise no_such_output(name, dict(module.named_children()))
+    for name in names[:-1]:
+        if isinstance(part := parts[name], nn.Module) and type([*part.modules()][-1]) is nn.Linear:
+            warnings.warn(
+                f"{name} ends in a dense layer, and no activation is put after it. If one belongs "
+                f"there, give the parts and the activation as an nn.Sequential.",
+                stacklevel=2,
+            )
+    return [parts[name] for name in names if name in parts]
+
+
+def gets_the_state(module: nn.Module, part: nn.Module, shape: tuple[int, ...]) -> bool | None:
+    """Whether forward() hands a state to the part unchanged. None if it does not show that."""
+    weights, seen = next(module.parameters()), list[torch.Tensor]()
+    states = [torch.randn(shape, dtype=weights.dtype) * scale for scale in (1, 1e3)]
+    # A scripted part takes no hook, and the user's forward() may raise anything.
+    with (
+        contextlib.suppress(Exception),
+        part.register_forward_pre_hook(lambda _, given: seen.append(given[0].clone())),
+    ):
+        for state in states:
+            module(state.clone())
+    if len(seen) != len(states):
+        return None
+    return all(torch.equal(x.ravel(), y.ravel()) for x, y in zip(seen, states, strict=True))
 
 
 def actor_of(module: nn.Module) -> str:

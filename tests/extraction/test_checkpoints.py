@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.running_mean_std import RunningMeanStd
 from torch import nn
 from torch.nn.utils import parametrizations, prune
 
@@ -46,13 +47,13 @@ def test_an_order_of_layers_that_is_only_assumed_is_named():
 def test_a_state_dict_says_what_it_assumes_and_runs_no_code(tmp_path):
     (module, expected), path = built("plain"), tmp_path / "policy.pt"
     torch.save({"epoch": 3, "model_state_dict": module.state_dict()}, path)
-    with pytest.warns(UserWarning, match="relu is assumed"):
+    with pytest.warns(UserWarning, match="relu is assumed"), pytest.warns(match="and dropout"):
         np.testing.assert_allclose(load_network(path).outputs(STATES), expected, atol=1e-5)
     module[2] = nn.Tanh()
     expected = module(torch.from_numpy(STATES)).detach()
-    np.testing.assert_allclose(
-        load_network(path, activation="tanh").outputs(STATES), expected, atol=1e-5
-    )
+    with pytest.warns(UserWarning, match="an activation and dropout"):
+        network = load_network(path, activation="tanh")
+    np.testing.assert_allclose(network.outputs(STATES), expected, atol=1e-5)
     torch.save(module, path)
     with pytest.raises(InputError, match="pickled code"):
         load_network(path)
@@ -214,10 +215,41 @@ def test_two_networks_in_one_checkpoint():
         assert_computes(network, second)
 
 
-def test_statistics_beside_the_weights_are_not_passed_over(saved):
-    for beside in ({"obs_mean": np.ones(3)}, {"obs_rms": argparse.Namespace(mean=np.ones(3))}):
-        with pytest.warns(UserWarning, match=f"{next(iter(beside))}, which is not applied"):
-            load_network(saved({"model": mlp().state_dict(), **beside}), activation="relu")
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"obs_mean": np.ones(3)},
+        {"obs_rms": argparse.Namespace(mean=np.ones(3))},
+        {"running_state": argparse.Namespace()},
+        {"obs_scale": 10.0},
+        {"obs_low": np.ones(3)},
+        {"anything": RunningMeanStd(shape=(3,))},
+    ],
+)
+def test_statistics_beside_the_weights_are_not_passed_over(saved, beside):
+    with pytest.warns(UserWarning, match=f"{next(iter(beside))}, which is not applied"):
+        load_network(saved({"model": mlp().state_dict(), **beside}), activation="relu")
+
+
+def test_what_a_named_part_leaves_out_is_named():
+    agent = nn.ModuleDict({"critic": mlp(1), "actor": mlp()})
+    assert_computes(
+        load_network(agent.state_dict(), activation="relu", output="actor"), agent.actor
+    )
+    agent.register_buffer("centre", torch.ones(3))
+    for source, options in ((agent, {}), (agent.state_dict(), {"activation": "relu"})):
+        with pytest.warns(UserWarning, match="centre, which is not applied"):
+            load_network(source, output="actor", **options)
+
+
+def test_a_slope_and_steps_that_leave_no_tensor():
+    net = nn.Sequential(nn.Linear(3, 5), nn.LeakyReLU(0.2), nn.Linear(5, 2))
+    assert_computes(load_network(net.state_dict(), activation="leaky_relu:0.2"), net)
+    with pytest.warns(UserWarning, match="0.01 is assumed"):
+        load_network(net.state_dict(), activation="leaky_relu")
+    net.insert(1, nn.LayerNorm(5, elementwise_affine=False))
+    with pytest.warns(UserWarning, match="between layers 0 and 3"):
+        load_network(net.state_dict(), activation="relu")
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,11 @@ def test_skl2onnxs_other_outputs(options, tmp_path):
     assert_predicts_as(load_network(converted(model, tmp_path, **options), **BOX), model)
 
 
+def test_a_graph_with_an_input_for_each_column_of_a_frame(tmp_path):
+    model = fitted(behind(preprocessing.StandardScaler()), [0, 1])
+    assert_predicts_as(load_network(converted(model, tmp_path, TABLE[:1]), **BOX), model)
+
+
 def test_columns_by_name(tmp_path):
     scaler = preprocessing.StandardScaler()
     model = fitted(behind(make_column_transformer((scaler, ["load", "gap"]))), [0, 1])

@@ -181,6 +181,18 @@ def test_outputs_that_leave_a_doubt():
         load_network(Step(lambda x, f, g: (g(x), f(x)), mlp(3, nn.GELU), mlp(1)))
 
 
+def test_parts_in_turn_and_what_comes_before_them():
+    trunk = nn.Sequential(nn.Linear(3, 6), nn.ReLU())
+    agent = nn.ModuleDict({"network": trunk, "actor": nn.Linear(6, 4), "critic": nn.Linear(6, 1)})
+    assert_computes(load_network(agent, output="network,actor"), lambda x: agent.actor(trunk(x)))
+    with pytest.raises(InputError, match=r"no output 'pi'. Choose from network, actor, critic"):
+        load_network(agent, output="network,pi")
+    with pytest.warns(UserWarning, match="no activation is put after it"):
+        load_network(agent, output="network.0,actor")
+    with pytest.warns(UserWarning, match="changes a state before it reaches part0"):
+        load_network(Step(lambda x, f, g: (f(x / 255), g(x)), mlp(), mlp(1)), output="part0")
+
+
 def test_an_agent_with_no_forward():
     agent = nn.ModuleDict({"critic": mlp(1), "actor": mlp()})
     assert_computes(load_network(agent, output="actor"), agent.actor)
