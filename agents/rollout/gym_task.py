@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Union
 
@@ -119,6 +120,13 @@ def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
         raise InputError(
             f"{name} has {ours[0]} inputs and {ours[1]} actions, and the environment has "
             f"{theirs[0]} and {theirs[1]}. Check --env."
+        )
+    keys = list(seen.keys()) if isinstance(seen, spaces.Dict) else []
+    own = list(dict.fromkeys(re.sub(r"(\[\d+\])?( is \d+)?$", "", x) for x in model.inputs.names))
+    if own != keys and set(own) == set(keys):
+        raise InputError(
+            f"{name} reads the observation in the order {', '.join(own)}, and the environment "
+            f"declares {', '.join(keys)}. Give spaces.Dict a list of pairs in the first order."
         )
 
 

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.toy_text import FrozenLakeEnv
+from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from agents import break_down_in_env, compare_in_env, distill_in_env, extract_network, sweep_sizes
-from extraction import InputError, Inputs, Layer, Network, extract, load_rules
+from extraction import InputError, Inputs, Layer, Network, extract, load_network, load_rules
 from tests.references.regions import random_network
 
 CORRIDOR = """
@@ -173,3 +174,18 @@ def test_blackjack_is_flattened_and_its_exact_rules_hold_on_every_hand():
 def test_a_vector_of_environments_is_refused(vector):
     with pytest.raises(InputError, match="not a vector of environments"):
         compare_in_env({"it": walker()}, vector(FrozenLakeEnv))
+
+
+def test_keys_in_another_order_than_the_policys_are_refused():
+    parts = {"speed": spaces.Box(-1, 1, (2,)), "at": spaces.Discrete(2)}
+
+    def lake(keys):
+        space = spaces.Dict([(key, parts[key]) for key in keys])
+        seen = {"speed": np.zeros(2, "f"), "at": 1}
+        return gymnasium.wrappers.TransformObservation(FrozenLakeEnv(), lambda _: seen, space)
+
+    policy = load_network(DQN("MultiInputPolicy", lake(["speed", "at"]), buffer_size=1))
+    policies = {"mine": policy, "same": policy}
+    compare_in_env(policies, lambda: gymnasium.wrappers.TimeLimit(lake(parts), 3), episodes=2)
+    with pytest.raises(InputError, match="order speed, at, and the environment declares at, speed"):
+        compare_in_env(policies, lake(["at", "speed"]), episodes=2)
