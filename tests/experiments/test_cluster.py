@@ -70,6 +70,7 @@ def test_the_command_gives_the_same_rows_wherever_it_runs(dask, shepherd, tmp_pa
     assert found[0] == found[1] == found[2] and all(row["accuracy"] for row in found[0])
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_jobs_on_the_cluster(dask, tmp_path):
     def interrupt(*_):
         if starts(tmp_path):
@@ -83,6 +84,7 @@ def test_ctrl_c_ends_the_jobs_on_the_cluster(dask, tmp_path):
     assert not alive(process)
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_ended_mid_job_costs_only_time(dask, tmp_path, background):
     (tmp_path / "a.wait").touch()
     jobs = [marked_job(tmp_path, "b", a=marked_job(tmp_path, "a"))]

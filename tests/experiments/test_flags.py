@@ -60,6 +60,7 @@ def bare_network(path, outputs=2):
     return scores
 
 
+@pytest.mark.slow
 def test_the_options_of_a_networks_file(shepherd):
     scores = bare_network("bare.npz")
     reading = "--vecnormalize scales.pkl --activation hardtanh --decision lowest"
@@ -134,6 +135,7 @@ def test_an_ensemble_has_as_many_members_as_asked(shepherd):
     assert len(load_network("vote.npz").members) == 3
 
 
+@pytest.mark.slow
 def test_simplified_rules_are_fewer_and_decide_alike(shepherd, paddock):
     line = "extract paddock --method ecdt --simplify --out run --json"
     for behaviour, figures in shepherd(line).json["methods"]["ecdt-simple"].items():

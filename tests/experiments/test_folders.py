@@ -157,6 +157,7 @@ def test_a_later_method_that_fails_takes_back_the_earlier(shepherd, paddock, sma
     assert seen("old") == before
 
 
+@pytest.mark.slow
 def test_a_picture_does_not_block_the_retry(shepherd, disk, paddock, brief_compact):
     paddock.drive.save("net.npz")
     line = "extract net.npz --method significance --samples 200 --sweep s.png --out r.json"

@@ -122,6 +122,7 @@ def test_failures_are_reported_with_their_dependants_and_tried_again(tmp_path):
     assert counts(run_jobs(jobs, store, workers=1)) == (4, 1, 0)
 
 
+@pytest.mark.slow
 def test_a_crash_does_not_disturb_the_job_beside_it(tmp_path):
     def steer(done, total, note):
         if starts(tmp_path, "a"):
@@ -193,6 +194,7 @@ except KeyboardInterrupt:
 
 @linux
 @pytest.mark.parametrize("ending", ["Ctrl-C", "kill -9"])
+@pytest.mark.slow
 def test_a_stopped_study_leaves_no_worker_and_repeats_no_finished_job(tmp_path, ending):
     jobs, store = [marked_job(tmp_path, name) for name in "abcd"], JobStore(tmp_path / "out")
     (tmp_path / "c.wait").touch()

@@ -75,6 +75,7 @@ def step_of(page):
     return int(page.input_value("#scrub"))
 
 
+@pytest.mark.slow
 def test_play_step_scrub_and_link(visit, pair):
     page, last = visit(pair[0], "#step=40"), max(episode.steps for episode in pair[1].values())
     assert step_of(page) == 40
@@ -98,6 +99,7 @@ def test_play_step_scrub_and_link(visit, pair):
     assert step_of(page) == 0
 
 
+@pytest.mark.slow
 def test_the_pages_action_rule_and_polygons_equal_pythons(visit, pair, paddock):
     page = visit(pair[0])
     for place, (name, episode) in enumerate(pair[1].items()):
@@ -121,6 +123,7 @@ def test_the_pages_action_rule_and_polygons_equal_pythons(visit, pair, paddock):
             assert bool(side.locator(".notice").text_content()) == differs
 
 
+@pytest.mark.slow
 def test_the_jump_to_the_first_disagreement(visit, pair):
     page, (first, second) = visit(pair[0], "#step=300"), pair[1].values()
     parting = next(
@@ -134,6 +137,7 @@ def test_the_jump_to_the_first_disagreement(visit, pair):
     )
 
 
+@pytest.mark.slow
 def test_pointing_shows_a_rule_and_the_list_leads_to_its_steps(visit, pair, paddock):
     page, episode = visit(pair[0]), pair[1]["network"]
     side, rules = page.locator(".side").first, paddock.rules("ecdt", "collect")
@@ -161,6 +165,7 @@ def test_names_stay_text(visit, paddock, tmp_path):
     assert "x" not in page.locator("b").all_text_contents()
 
 
+@pytest.mark.slow
 def test_a_long_failure_of_a_large_flock_is_small_and_opens(visit, tmp_path):
     episode = record(lambda state: state.centre - state.dog, load_scenario("open", sheep=100), 0)
     save_replay({"chaser": episode}, path := tmp_path / "long.html")
@@ -168,6 +173,7 @@ def test_a_long_failure_of_a_large_flock_is_small_and_opens(visit, tmp_path):
     assert visit(path, "#step=99999").text_content(".status").startswith("out of time")
 
 
+@pytest.mark.slow
 def test_the_report_links_to_the_notable_episodes(visit, paddock, tmp_path):
     stubborn = extract(Network([Layer(np.zeros((4, 4)), [1, 0, 0, 0])], paddock.drive.inputs))
     players = {name: paddock.controller(name) for name in ("network", "ecdt")}
@@ -187,6 +193,7 @@ def test_the_report_links_to_the_notable_episodes(visit, paddock, tmp_path):
         assert visit(path).evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.slow
 def test_a_list_says_when_earlier_rules_or_the_default_decide(visit, paddock, tmp_path):
     rules = box_list(paddock.collect, 200)
     episode = record(Controller(rules, paddock.drive), load_scenario(max_steps=90), 3)
@@ -207,6 +214,7 @@ def test_a_list_says_when_earlier_rules_or_the_default_decide(visit, paddock, tm
     assert len(said) == 3
 
 
+@pytest.mark.slow
 def test_a_long_lists_late_steps_keep_their_rule(visit, paddock, tmp_path, monkeypatch):
     monkeypatch.setattr(page_data, "_FULL_STEPS", 5)
     monkeypatch.setattr(page_data, "_MOST_LIST_WORK", 402)
@@ -227,6 +235,7 @@ def field_pixels(page, shares):
     return np.asarray(picture, int)[::-1][y, x]
 
 
+@pytest.mark.slow
 def test_the_goal_frames_map_lies_on_the_field(visit, tmp_path):
     episode = record(postcard(), load_scenario("open", max_steps=40), 0)
     save_replay(
