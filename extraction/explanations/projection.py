@@ -93,8 +93,11 @@ class Projection:
         for depth in _DEPTHS:
             if (point := self._solved(rows, np.where(on[: len(rows)], -1, depth))) is None:
                 continue
-            yield states_on(flat, point, self._inputs, NUDGE) if len(flat) else point[None]
+            if not len(flat):
+                yield point[None]
+                continue
+            yield states_on(flat, point, self._inputs, NUDGE)
             touched = -heights(faces, point) <= NUDGE * np.tile(self._widths, 2)
-            if len(flat) and touched.any():  # a tie may be nearest where it leaves the box
+            if touched.any():  # a tie may be nearest where it leaves the box
                 yield states_on(np.vstack([flat, faces[touched]]), point, self._inputs, NUDGE)
         yield self._state[None][:0]

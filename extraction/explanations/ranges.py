@@ -8,12 +8,12 @@ import numpy as np
 
 from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
+from extraction.geometry.cutting import ROUNDING
 from extraction.models.inputs import Inputs
 from extraction.proofs.counterexamples import close_calls
 from extraction.proofs.thresholds import round_numbers
 
 _SAME_BOUNDARY = 64  # nudges
-_ON_A_PLANE = 1e-14  # of the size of its terms
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _march(
         ahead = (rates > 0) & (rates * (sign * edge) > -rests)
         reach = -(rests[ahead] / rates[ahead]).max(initial=-sign * edge)
         end = sign * max(float(reach), sign * here) + 0.0
-        if (abs(rests) + abs(rates * (edge - here)) < _ON_A_PLANE * region.planes[:, -1]).any():
+        if (abs(rests) + abs(rates * (edge - here)) < ROUNDING * region.planes[:, -1]).any():
             ends += _stops_on_a_tie(regions.model.inputs, position, here, end)
         ends.append(end)
         if (edge - end) / nudge < 1:

@@ -67,7 +67,7 @@ def from_module(module: Any, output: str | None = None, width: int | None = None
         outputs = torch_running.traced(twin, call, torch.full(shape, 0.5, dtype=dtype), precision)
     if parts and isinstance(parts[0], torch.nn.Module):  # a method may run all that comes before
         with torch_running.running(module):
-            unchanged = torch_running.gets_the_state(twin, parts[0], shape)
+            unchanged = torch_running.gets_the_state(twin, parts[0], shape, dtype)
         _warn_of_what_is_left(twin, str(output), unchanged, shape[-1])
     policy = policy_among(outputs, None if parts else output, twin.state_dict())
     network = network_of(policy.result)

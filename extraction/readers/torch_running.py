@@ -135,10 +135,12 @@ def parts_named(module: nn.Module, output: str) -> list[Callable[..., Any]]:
     return [parts[name] for name in names if name in parts]
 
 
-def gets_the_state(module: nn.Module, part: nn.Module, shape: tuple[int, ...]) -> bool | None:
+def gets_the_state(
+    module: nn.Module, part: nn.Module, shape: tuple[int, ...], dtype: torch.dtype
+) -> bool | None:
     """Whether forward() hands a state to the part unchanged. None if it does not show that."""
-    weights, seen = next(module.parameters()), list[torch.Tensor]()
-    states = [torch.randn(shape, dtype=weights.dtype) * scale for scale in (1, 1e3)]
+    seen = list[torch.Tensor]()
+    states = [torch.randn(shape, dtype=dtype) * scale for scale in (1, 1e3)]
     # A scripted part takes no hook, and the user's forward() may raise anything.
     with (
         contextlib.suppress(Exception),
