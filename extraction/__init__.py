@@ -15,9 +15,9 @@ from extraction.geometry.builder import Budget
 from extraction.local.significance import input_significance
 from extraction.methods.extracting import extract
 from extraction.methods.measured import Extraction
+from extraction.models.decision import Decision
 from extraction.models.ensemble import Ensemble
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network import Layer, Network
 from extraction.proofs import (
     Effort,

@@ -14,12 +14,13 @@ from extraction.models.model import Model
 from shepherd_env import Frame, Scenario, State
 from shepherd_env.frames import get_frame
 from shepherd_env.frames.actions import checked_headings, checked_moves
+from shepherd_env.frames.frame import COMPASS_AXES
 from shepherd_env.frames.registry import frame_with_inputs
 
 
 class Policy(Protocol):
     def predict(self, observations: Any, /) -> Any:
-        """One move for each row of inputs."""
+        """One move for each row of inputs: an index, or a vector."""
 
 
 class Steering(Protocol):
@@ -36,6 +37,9 @@ class Controller:
 
     A policy is anything with `predict` on a batch: a network, rules, or a Stable-Baselines3 model,
     which is asked for its greedy action. `policies` holds them by behaviour.
+
+    A continuous policy gives a vector, of which only the direction counts. It is (east, north),
+    unless the policy's `actions` are the frame's `axes`, such as (forward, outward).
 
     Args:
         collect: The policy while the flock is not gathered.
@@ -123,11 +127,13 @@ class Controller:
             inputs: A batch, as the frame observes it.
 
         Returns:
-            A move's index for each row.
+            A move's index for each row; or from a continuous policy, a vector.
         """
         predict = self.policies[behaviour].predict
         moves = predict(inputs, **_greedy_options(predict))
         moves = moves[0] if isinstance(moves, tuple) else moves
+        if np.shape(moves) == (len(inputs), 2) and np.asarray(moves).dtype.kind == "f":
+            return checked_headings(moves, len(inputs))
         return checked_moves(moves, len(inputs), len(self.frame.moves))
 
     def headings(self, state: State) -> np.ndarray:
@@ -137,13 +143,18 @@ class Controller:
             state: A batch of flocks.
 
         Returns:
-            A unit (east, north) vector for each flock.
+            An (east, north) vector for each flock. It is a unit vector for a discrete move.
         """
         headings = np.empty((len(state), 2))
         for behaviour, rows in self.split(state):
             part = state[rows]
             moves = self.moves(behaviour, self.frame.observe(part, behaviour))
-            headings[rows] = self.frame.headings(part, behaviour, moves)
+            if moves.ndim == 1:
+                headings[rows] = self.frame.headings(part, behaviour, moves)
+            elif steers_along_axes(self.policies[behaviour], self.frame):
+                headings[rows] = self.frame.on_field(part, behaviour, moves)
+            else:
+                headings[rows] = moves
         return headings
 
     def warn_if_outside(self, scenario: Scenario) -> None:
@@ -162,6 +173,11 @@ class Controller:
                 warnings.warn(message, OutsideBoxWarning, stacklevel=4)
 
 
+def steers_along_axes(policy: object, frame: Frame) -> bool:
+    """Whether a continuous policy's vectors are in the frame, and not (east, north)."""
+    return isinstance(policy, Model) and policy.actions == frame.axes
+
+
 def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:
     """Stable-Baselines3's models explore unless they are told not to."""
     code = getattr(inspect.unwrap(predict), "__code__", None)
@@ -176,7 +192,21 @@ def check_sizes(policy: Model, frame: Frame, behaviour: str) -> None:
             f"The {behaviour} policy takes {len(policy.inputs)} inputs. "
             f"It must take {len(names)}: {', '.join(names)}."
         )
-    if len(policy.actions) not in (4, len(frame.moves)):
+    if policy.continuous:
+        if len(policy.actions) != 2:
+            raise InputError(
+                f"The {behaviour} policy's continuous action has {len(policy.actions)} outputs. "
+                f"It must have 2: {', '.join(frame.axes)}."
+            )
+        if set(policy.actions) & {*frame.moves, *COMPASS_AXES} and policy.actions not in (
+            frame.axes,
+            COMPASS_AXES,
+        ):
+            raise InputError(
+                f"The {behaviour} policy's outputs are {', '.join(policy.actions)}. In the "
+                f"{frame.name} frame they must be {', '.join(frame.axes)}, in that order."
+            )
+    elif len(policy.actions) not in (4, len(frame.moves)):
         raise InputError(
             f"The {behaviour} policy has {len(policy.actions)} actions. "
             f"It must have 4 ({', '.join(frame.moves[:4])}), or all {len(frame.moves)} moves."

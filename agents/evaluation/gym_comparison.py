@@ -1,4 +1,4 @@
-"""Networks and rules in any Gymnasium environment with discrete actions, on the same seeds."""
+"""Networks and rules in any Gymnasium environment, on the same seeds."""
 
 import dataclasses
 import warnings
@@ -34,6 +34,8 @@ class EnvResult:
     outside_box: float | None = None  # the share of the rules' own steps
     fidelity_exact: float | None = None  # the share of the box's volume
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
+    rmse: float | None = None  # of a continuous action, beside each fidelity
+    rmse_visited: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         figures = dataclasses.asdict(self) | {"returns": self.returns.tolist()}
@@ -56,7 +58,7 @@ def compare_in_env(
     Args:
         models: Networks and rules by name. The first is the reference for the others.
         env_id: A Gymnasium id, an environment, or a function or class that makes one. Its actions
-            are discrete.
+            are Discrete, or a Box.
         episodes: How many each plays.
         env_kwargs: Keyword arguments for the id or the factory.
         seed: Episodes start from seed 1,000,000 × `seed`.
@@ -114,6 +116,7 @@ def compare_in_env(
 
 def _result(mine: GymEpisodes, theirs: GymEpisodes | None, measurement: Measurement) -> EnvResult:
     figures = measurement.figures("rules", "fidelity", "fidelity_visited", "fidelity_exact")
+    figures |= measurement.figures("rmse", "rmse_visited")
     if measurement.rules is not None:
         figures["outside_box"] = mine.outside / int(mine.steps.sum())
     if theirs is not None:

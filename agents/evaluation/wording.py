@@ -12,6 +12,7 @@ from extraction.rules.text import (
     AS_IT_RUNS,
     condition_text,
     number_text,
+    outcome_lines,
     plain,
     rule_lines,
     term_order,
@@ -83,10 +84,11 @@ def in_words(rules: Rules, inputs: Known | None = None, digits: int = AS_IT_RUNS
 
 def sentence(rule: Rule, rules: Rules, inputs: Known, digits: int, joint: str = " ") -> str:
     """`joint` comes before each "and"."""
-    clauses, action = clauses_of(rule, rules, inputs, digits), plain(rules.actions[rule.action])
+    clauses = clauses_of(rule, rules, inputs, digits)
     default = "Otherwise" if 1 < rule.number == len(rules) else "Always"
     opening = f"If {f'{joint}and '.join(clauses)}," if clauses else default
-    return f"{opening} {'go' if frame_with_moves(rules.actions) else 'choose'} {action}."
+    verb = "set" if rule.law else "go" if frame_with_moves(rules.actions) else "choose"
+    return f"{opening} {verb} {f'{joint}and '.join(outcome_lines(rule, rules, digits))}."
 
 
 def _range_clause(span: Range, inputs: Inputs) -> str:

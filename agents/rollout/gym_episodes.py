@@ -1,4 +1,4 @@
-"""Playing a network or rules in any Gymnasium environment with discrete actions."""
+"""Playing a network or rules in any Gymnasium environment."""
 
 import itertools
 import warnings
@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 
 from agents.control.own_code import blame
-from agents.rollout.gym_task import GymTask, check_fit
+from agents.rollout.gym_task import GymTask, action_maker, check_fit
 from agents.rollout.seeds import WATCHED_EPISODES
 from extraction import OutsideBoxWarning
 from extraction.models.model import Model
@@ -39,12 +39,12 @@ def _side_by_side(
             raise blame(task.name, error) from error
 
     one = next(iter(envs.values()))
-    space, first = one.observation_space, int(one.action_space.start)  # type: ignore[attr-defined]
+    space, made = one.observation_space, action_maker(one.action_space)
     running = {row: ask(env.reset, seed=int(seeds[row]))[0] for row, env in envs.items()}
     while rows := list(running):
         states, rewards = np.array(list(running.values()), float), []
-        for row, action in zip(rows, model.predict(states).tolist(), strict=True):
-            running[row], reward, terminated, truncated, _ = ask(envs[row].step, first + action)
+        for row, action in zip(rows, made(model.predict(states)), strict=True):
+            running[row], reward, terminated, truncated, _ = ask(envs[row].step, action)
             rewards.append(reward)
             if terminated or truncated:
                 del running[row]

@@ -4,15 +4,16 @@ import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Union
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 from agents.control.own_code import blame, own_module
-from extraction import InputError
+from extraction import InputError, Network
 from extraction.models.model import Model
 
 UNLIMITED_STEPS = 10_000  # where an environment has no limit of its own
@@ -107,15 +108,24 @@ def optional_task(env: EnvLike | None, keywords: Mapping[str, Any] | None) -> Gy
 
 def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
     actions, seen = env.action_space, env.observation_space
-    if not isinstance(actions, spaces.Discrete):
-        kind = "continuous" if isinstance(actions, spaces.Box) else type(actions).__name__
-        raise InputError(f"The environment has {kind} actions. Rules need Discrete ones.")
+    continuous = isinstance(actions, spaces.Box) and actions.dtype.kind == "f"
+    if not (continuous or isinstance(actions, spaces.Discrete)):
+        kind = type(actions).__name__.replace("Box", "whole-number Box")
+        raise InputError(f"The environment has {kind} actions. Rules need Discrete or Box ones.")
+    if continuous != model.continuous:
+        kinds = ["discrete", "continuous"]
+        advice = " If its outputs are the action, add --decision continuous." * continuous
+        raise InputError(
+            f"{name} has {kinds[model.continuous]} actions, and the environment has "
+            f"{kinds[continuous]} ones. Check --env.{advice * isinstance(model, Network)}"
+        )
     if not seen.is_np_flattenable:
         raise InputError(
             f"The environment's {type(seen).__name__} observations have no fixed size. "
             f"Wrap it so that it gives what the policy sees."
         )
-    theirs, ours = (spaces.flatdim(seen), actions.n), (len(model.inputs), len(model.actions))
+    theirs = spaces.flatdim(seen), spaces.flatdim(actions)
+    ours = len(model.inputs), len(model.actions)
     if theirs != ours:
         raise InputError(
             f"{name} has {ours[0]} inputs and {ours[1]} actions, and the environment has "
@@ -128,6 +138,16 @@ def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
             f"{name} reads the observation in the order {', '.join(own)}, and the environment "
             f"declares {', '.join(keys)}. Give spaces.Dict a list of pairs in the first order."
         )
+
+
+def action_maker(space: Any) -> Callable[[np.ndarray], Sequence[Any]]:
+    """From a batch of a model's actions to those that the environment takes, within its bounds."""
+    if isinstance(space, spaces.Discrete):
+        return lambda chosen: (chosen + int(space.start)).tolist()
+    shape, low, high = (-1, *space.shape), space.low, space.high
+    return lambda chosen: np.minimum(
+        np.maximum(chosen.reshape(shape).astype(space.dtype), low), high
+    )
 
 
 def one_hot_groups(space: gymnasium.Space, first: int = 0) -> list[range]:

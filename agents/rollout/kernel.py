@@ -54,6 +54,8 @@ def compile_controller(controller: ControllerLike) -> CompiledController | None:
         return None
     trees, circuits = [], []
     for policy in controller.policies.values():
+        if getattr(policy, "continuous", False):
+            return None
         if _is_stock(policy, Rules):
             trees.append(policy.tree)
             circuits.append(_NO_CIRCUIT)

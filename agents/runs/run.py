@@ -29,6 +29,7 @@ from extraction.rules.storage import SUFFIXES, fits_json
 from shepherd_env import Frame, Scenario
 from shepherd_env.errors import unknown
 from shepherd_env.frames import get_frame
+from shepherd_env.frames.frame import COMPASS_AXES
 
 FORMAT, VERSION = "shepherd-run", 1
 _PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy", "numba")
@@ -165,9 +166,10 @@ class Run:
     def _check_names(self, path: Path, rules: Rules, behaviour: str) -> None:
         """Inputs and moves go by position, so a text that lists them otherwise would mislead."""
         network = self.networks[behaviour]
+        axes, moves = [self.frame.axes, COMPASS_AXES], [network.actions, self.frame.moves]
         for kind, given, right in (
             ("inputs", rules.inputs.names, [network.inputs.names]),
-            ("actions", rules.actions, [network.actions, self.frame.moves]),
+            ("actions", rules.actions, axes if rules.continuous else moves),
         ):
             if given not in right:
                 raise InputError(

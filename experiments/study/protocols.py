@@ -32,6 +32,7 @@ from experiments.study.sources import MissingDataError, NotFetchedError, Sources
 from experiments.study.study_file import within
 from extraction import InputError, load_network
 from extraction.errors import UnsuitedError
+from extraction.methods import check_suited
 from extraction.methods.method import Workload
 from extraction.methods.settings import SELECTIONS
 
@@ -175,7 +176,7 @@ def _network(planner: Planner, problem: NetworkProblem) -> None:
         raise InputError("Some of its inputs have no bounds. Add low and high.") from None
     for method in planner.methods:
         try:
-            method.record.takes.check(network)
+            check_suited(method.record.name, network)
         except UnsuitedError:
             raise InputError(f"{method.name} does not suit this network. Set methods.") from None
     place, data = {"network": 1}, {NETWORK: Blob.of(packed(network))}

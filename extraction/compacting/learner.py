@@ -12,7 +12,7 @@ from extraction.compacting.list_search import ListSearch
 from extraction.compacting.rounding import rounded
 from extraction.compacting.style import Style
 from extraction.errors import InputError
-from extraction.evaluation.measurement import Sample, fidelity_on
+from extraction.evaluation.measurement import Sample
 from extraction.models.network import Network
 from extraction.rules.draft import Draft
 
@@ -101,7 +101,7 @@ class Learner:
         return draft
 
     def fidelity(self, draft: Draft) -> float:
-        shares = [fidelity_on(draft.decide(x), np.asarray(y)) for _, (x, y, _) in self._checks]
+        shares = [x.agreeing(draft.decide(x.states)).mean() for _, x in self._checks]
         return float(np.average(shares, weights=[weight for weight, _ in self._checks]))
 
     def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:

@@ -13,7 +13,6 @@ from extraction.evaluation.measurement import (
     FIDELITY_STATES,
     Sample,
     evaluation_states,
-    fidelity_on,
 )
 from extraction.evaluation.subgroups import Range, describe, within
 from extraction.evaluation.table_scores import check_table_fit, held_out_by_all
@@ -80,6 +79,7 @@ class Breakdown:
     the `ranges` of inputs that set it apart. `share_in_ranges` of it lies in them, and there it
     makes up `rate_in_ranges` of the rule's states. In `near_misses` of it, moving one input by 1%
     of its range makes the rules agree. A habit places all the states of one `action` likewise.
+    Laws have neither.
 
     Attributes:
         rules: What was measured.
@@ -156,21 +156,24 @@ def _disagreements(
 
 def usage_on(rules: Rules, sample: Sample) -> Usage:
     """`sample` holds at least one state."""
-    states, theirs, _ = sample
+    states, theirs = sample.states, sample.reference
     with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # they count too
         fired, mine = rules.fired(states), rules.predict(states)
         counts = np.bincount(fired, minlength=len(rules) + 1)[1:].tolist()
         shares = tuple(count / len(states) for count in counts)
         habits = tuple(
             Habit(action, float(np.mean(mine == action)), *_placed(rules, states, mine == action))
-            for action in _commonest(mine)
+            for action in ([] if rules.continuous else _commonest(mine))
         )
         if theirs is None:
             return Usage(len(states), None, shares, (None,) * len(rules), (), habits)
-        right = np.bincount(fired[mine == theirs], minlength=len(rules) + 1)[1:].tolist()
+        agreeing = sample.agreeing(mine)
+        right = np.bincount(fired[agreeing], minlength=len(rules) + 1)[1:].tolist()
         precisions = tuple(x / n if n else None for x, n in zip(right, counts, strict=True))
-        groups = tuple(_disagreements(rules, states, theirs, fired, mine != theirs))
-    return Usage(len(states), fidelity_on(mine, theirs), shares, precisions, groups, habits)
+        groups = (
+            () if rules.continuous else (*_disagreements(rules, states, theirs, fired, ~agreeing),)
+        )
+    return Usage(len(states), float(agreeing.mean()), shares, precisions, groups, habits)
 
 
 def check_pair(rules: Rules, network: Model | None) -> None:

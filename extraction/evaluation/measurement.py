@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from extraction.models.decision import Decision
 from extraction.models.model import Model, check_order, shared_batch
 from extraction.models.streams import EVALUATION_STREAM
 from extraction.rules.tree import Rules
@@ -22,12 +23,23 @@ class Sample(NamedTuple):
     states: np.ndarray
     reference: np.ndarray | None = None  # the network's action in each
     labels: np.ndarray | None = None  # a table's true class of each
+    decision: Decision = Decision()  # the network's, which says when two actions agree
 
     @classmethod
     def of(
         cls, network: Model | None, states: np.ndarray, labels: np.ndarray | None = None
     ) -> "Sample":
-        return cls(states, None if network is None else network.predict(states), labels)
+        if network is None:
+            return cls(states, None, labels)
+        return cls(states, network.predict(states), labels, network.decision)
+
+    def subset(self, rows: np.ndarray) -> "Sample":
+        reference, labels = (None if x is None else x[rows] for x in (self.reference, self.labels))
+        return Sample(self.states[rows], reference, labels, self.decision)
+
+    def agreeing(self, actions: np.ndarray) -> np.ndarray:
+        """In which states these actions are the network's."""
+        return self.decision.agrees(actions, np.asarray(self.reference))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,15 +48,17 @@ class Agreement:
 
     Attributes:
         states: How many there are. It is 0 if this kind of state was not measured.
-        fidelity: The share in which it takes the network's action.
+        fidelity: The share in which it takes the network's action. A continuous action counts if
+            every output is within 5% of its range of the network's.
         accuracy: The share in which it gives a table's label.
         coverage: The share that a list's rules decide, and not its default.
         outside_box: The share that lies outside the rules' box.
+        rmse: For a continuous action, the root mean square error of its outputs, in their units.
 
     Examples:
         >>> from agents import extract_network, load_run
-        >>> extract_network(load_run("paddock").drive).measurement.uniform
-        Agreement(states=100000, fidelity=1.0, accuracy=None, coverage=None, outside_box=0.0)
+        >>> extract_network(load_run("paddock").drive).measurement.uniform.fidelity
+        1.0
     """
 
     states: int = 0
@@ -52,6 +66,7 @@ class Agreement:
     accuracy: float | None = None
     coverage: float | None = None
     outside_box: float | None = None
+    rmse: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,6 +124,9 @@ class Measurement:
             "fidelity_in_sample": self.in_sample.fidelity,
             "fidelity_all": self.all_rows.fidelity,
             "fidelity_exact": self.exact,
+            "rmse": self.uniform.rmse,
+            "rmse_visited": self.visited.rmse,
+            "rmse_held_out": self.held_out.rmse,
             "accuracy": self.held_out.accuracy,
             "accuracy_in_sample": self.in_sample.accuracy,
             "accuracy_all": self.all_rows.accuracy,
@@ -137,16 +155,17 @@ def fidelity_on(actions: np.ndarray, expected: np.ndarray) -> float:
 
 
 def _agreement(model: object, decide: Callable[[np.ndarray], Any], sample: Sample) -> Agreement:
-    states, reference, labels = sample
+    states, reference, labels, decision = sample
     if not len(states):
         return Agreement()
     actions, rules = decide(states), model if isinstance(model, Rules) else None
     return Agreement(
         len(states),
-        None if reference is None else fidelity_on(actions, reference),
+        None if reference is None else float(sample.agreeing(actions).mean()),
         None if labels is None else fidelity_on(actions, labels),
         float(np.mean(rules.fired(states) < len(rules))) if rules and rules.listed else None,
         float(rules.inputs.outside(states).mean()) if rules else None,
+        float(np.mean((actions - reference) ** 2) ** 0.5) if decision.continuous else None,
     )
 
 
@@ -171,6 +190,8 @@ def _pooled_agreement(parts: Sequence[Agreement]) -> Agreement:
     for name in _SHARES:
         if parts and all(getattr(part, name) is not None for part in parts):
             shares[name] = sum(round(getattr(part, name) * part.states) for part in parts) / total
+    if parts and all(part.rmse is not None for part in parts):
+        shares["rmse"] = (sum((x.rmse or 0) ** 2 * x.states for x in parts) / total) ** 0.5
     return Agreement(total, **shares)
 
 
@@ -200,7 +221,7 @@ def fidelity(
         seed: For those states.
 
     Returns:
-        A share from 0 to 1.
+        A share from 0 to 1. A continuous action counts if every output is within 5% of its range.
 
     Examples:
         >>> from agents import load_run
@@ -214,4 +235,5 @@ def fidelity(
         states = None if states is None else shared_batch(states, rules, network)
     if states is None:
         states = evaluation_states(rules, FIDELITY_STATES, seed)
-    return fidelity_on(rules.predict(states), network.predict(states))
+    decision = network.decision if isinstance(network, Model) else Decision()
+    return float(np.mean(decision.agrees(rules.predict(states), network.predict(states))))

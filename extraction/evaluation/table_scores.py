@@ -146,7 +146,7 @@ def compare_on_table(
     held, (first, *_) = held_out_by_all(models, table), models
     with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):  # it is counted
         rows = Sample.of(models[first], table.states, table.labels)
-        held_rows = Sample._make(None if column is None else column[held] for column in rows)
+        held_rows = rows.subset(held)
         samples = {"held_out": held_rows, "all_rows": rows}
         return {
             name: _score(model, samples, None if name == first else models[first], seed)

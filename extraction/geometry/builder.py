@@ -19,7 +19,7 @@ import numpy as np
 from extraction.errors import BudgetError
 from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
 from extraction.geometry.store import ABOVE, Cells
-from extraction.geometry.walk import DEPTH, NO_ACTION, Graft, Walk, walk_subtree
+from extraction.geometry.walk import DEPTH, LAW, NO_ACTION, Graft, Walk, walk_subtree
 from extraction.models.circuit import BREAKPOINTS, FIRST, STOP, make_circuit
 from extraction.models.inputs import Inputs
 from extraction.models.network import Layer
@@ -68,7 +68,8 @@ class _Walker(threading.local):
         table = self.circuit.layers
         cuts = (table[:, STOP] - table[:, FIRST]) @ table[:, BREAKPOINTS]
         self.deepest = int(cuts) + len(graft.actions)
-        self.actions = len(layers[-1].bias) if graft.actions[0] == NO_ACTION else 0
+        self.actions = len(layers[-1].bias) if graft.actions[0] in (NO_ACTION, LAW) else 0
+        self.rivals = 1 if graft.actions[0] == LAW else self.actions
         self.leaves_per_job = 4096 if by_vertices else 512
         self.widest = max(len(layer.bias) for layer in layers)
         self.growth = 0
@@ -93,7 +94,7 @@ class _Walker(threading.local):
             nodes=np.empty(2 * leaves + levels, np.int32),
             tests=np.empty((leaves + levels, width + 1)),
             scores=np.empty((leaves, self.actions, width + 1)),
-            winners=np.empty((leaves, self.actions), bool),
+            winners=np.ones((leaves, self.rivals), bool),
         )
 
     def _walk(self, prefix: bytes, most_leaves: int) -> tuple[int, int, int, int]:
@@ -151,10 +152,7 @@ def grow(
 ) -> PreorderTree:
     """Cut the box by all but the last of `layers`, then by `graft` or into leaves of scores."""
     inputs.require_box()
-    if graft is None:
-        none = np.zeros(1, np.int64)
-        graft = Graft(none + NO_ACTION, none, np.zeros(1), np.zeros((1, 2), np.int64))
-    walker, tally = _Walker(layers, inputs, graft), _Tally(budget)
+    walker, tally = _Walker(layers, inputs, graft or Graft.leaf(NO_ACTION)), _Tally(budget)
     _, first, rest = walker.job(b"")
     tally.add(first)
     if not rest:

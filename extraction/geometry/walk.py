@@ -32,7 +32,8 @@ from extraction.models.compiling import inline_kernel, kernel
 
 # A waiting cell. PLACE is its number of unsettled units or, in the last layer, its graft node.
 LAYER, PLACE, DEPTH = range(3)
-TEST, NO_ACTION = -1, -2  # in `nodes`; a graft's leaf is written as its action
+# In `nodes`. The last two are leaves of scores, and of a law. A graft's leaf is its action.
+TEST, NO_ACTION, LAW = -1, -2, -3
 _SPARE_SLOTS = 4
 _WORTH_A_HULL = 6  # unsettled units
 
@@ -44,6 +45,12 @@ class Graft(NamedTuple):
     units: np.ndarray
     thresholds: np.ndarray
     children: np.ndarray  # (nodes, 2)
+
+    @classmethod
+    def leaf(cls, kind: int) -> "Graft":
+        """No further cut: each cell is a leaf, of the kind NO_ACTION or LAW."""
+        none = np.zeros(1, np.int64)
+        return cls(none + kind, none, np.zeros(1), np.zeros((1, 2), np.int64))
 
 
 class Walk(NamedTuple):
@@ -240,11 +247,12 @@ def walk_subtree(
                 tests, level, depth = tests + 1, level + 1, depth + 1
         else:
             walk.nodes[tests + leaves] = graft.actions[place]
-            if graft.actions[place] == NO_ACTION:
-                scores = walk.maps[outputs:]
-                _write_scores(walk, leaves, scores)
-                if not find_winners(cells, slots[level:], scores, walk.plane, walk.winners[leaves]):
-                    return -1, -1, -1, -1
+            scores = walk.maps[outputs:]
+            _write_scores(walk, leaves, scores)
+            if graft.actions[place] == NO_ACTION and not find_winners(
+                cells, slots[level:], scores, walk.plane, walk.winners[leaves]
+            ):
+                return -1, -1, -1, -1
             leaves += 1
             if level == 0 or leaves == most_leaves:
                 return tests, leaves, level, depth

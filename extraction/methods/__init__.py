@@ -3,9 +3,11 @@
 import importlib
 from collections.abc import Iterable
 
-from extraction.errors import InputError
+from extraction.errors import InputError, UnsuitedError
 from extraction.methods.method import Method
 from extraction.methods.settings import MethodSettings, flag
+from extraction.models.model import Model
+from extraction.models.network import Network
 from extraction.rules.tree import Rules
 
 _MODULES = (
@@ -29,6 +31,20 @@ def find_method(name: str) -> Method:
     if name not in METHODS:
         raise InputError(f"Unknown method {name!r}. Choose from {', '.join(METHODS)}.")
     return METHODS[name]
+
+
+def takes_actions_of(name: str, model: Model) -> bool:
+    return find_method(name).takes.continuous or not model.continuous
+
+
+def check_suited(name: str, network: Network) -> None:
+    if not takes_actions_of(name, network):
+        others = " or ".join(each for each in METHODS if takes_actions_of(each, network))
+        raise UnsuitedError(
+            f"{name} sorts states by the action that they get, and this network's action is "
+            f"continuous. Use --method {others}."
+        )
+    find_method(name).takes.check(network)
 
 
 def method_title(name: str) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 from extraction.errors import BudgetError, UnsuitedError
 from extraction.geometry.builder import PreorderTree
-from extraction.geometry.walk import NO_ACTION, TEST
+from extraction.geometry.walk import LAW, NO_ACTION, TEST, Graft
 from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
 from extraction.models.network import Network, smooth_activation
@@ -45,6 +45,7 @@ def _state_by_state(request: Request) -> Rules:
     scores = np.zeros((count, len(network.actions), width))
     scores[:, :, -1] = network.scores(states)
     winners = scores[:, :, -1].argmax(axis=1)[:, None] == np.arange(len(network.actions))
+    winners = np.ones((count, 1), bool) if network.continuous else winners
     asked = list(_category_tests(groups))
     tests = np.eye(width)[[position for position in asked if position is not None]]
     tests[:, -1] = 0.5
@@ -56,7 +57,7 @@ def _check(network: Network) -> None:
     if not network.inputs.discrete and (smooth := smooth_activation(network.hidden)):
         raise UnsuitedError(
             f"ecdt needs piecewise-linear activations, and this network uses {smooth}. "
-            f"Use --method c5."
+            f"Use --method {'compact' if network.continuous else 'c5'}."
         )
 
 
@@ -64,7 +65,8 @@ def ecdt(request: Request) -> Rules:
     network = request.network
     if network.inputs.discrete:
         return _state_by_state(request)
-    return request.rules([*network.hidden, network.scoring], None)
+    leaf = Graft.leaf(LAW if network.continuous else NO_ACTION)
+    return request.rules([*network.hidden, network.scoring], leaf)
 
 
 METHOD = Method(
@@ -72,7 +74,7 @@ METHOD = Method(
     title="EC-DT",
     help="The network exactly: one leaf for each activation region, with affine outputs",
     extract=ecdt,
-    takes=Takes("piecewise-linear layers", ensembles=False, check=_check),
+    takes=Takes("piecewise-linear layers", ensembles=False, continuous=True, check=_check),
     exact=True,
     by_default=True,
     counts="regions",

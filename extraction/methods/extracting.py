@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
 from extraction.geometry.builder import Budget, Progress
-from extraction.methods import check_settings, find_method
+from extraction.methods import check_settings, check_suited, find_method
 from extraction.methods.request import Request
 from extraction.methods.settings import MethodSettings
 from extraction.methods.unhelpful import QUICK_STATES, warn_if_unhelpful
@@ -49,7 +49,7 @@ def make_request(
     states = None if data is None else network.inputs.batch(data)
     check_samples(samples if states is None else len(states))
     check_settings(settings, [method])
-    find_method(method).takes.check(network)
+    check_suited(method, network)
     return Request(network, method, states, samples, seed, budget, progress, settings)
 
 

@@ -27,6 +27,7 @@ _RECORDED = (
 )  # fmt: skip
 _OPTIONAL = (
     "fidelity_held_out", "fidelity_in_sample", "accuracy", "accuracy_in_sample", "coverage",
+    "rmse", "rmse_visited", "rmse_held_out",
 )  # fmt: skip
 
 

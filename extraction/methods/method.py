@@ -28,6 +28,7 @@ class Takes:
 
     words: str = "any network"
     ensembles: bool = True
+    continuous: bool = False
     check: Callable[[Network], None] = lambda network: None
 
 

@@ -15,7 +15,7 @@ from extraction.models.digest import network_origin
 from extraction.models.network import Layer, Network
 from extraction.models.streams import LEARNING_STREAM
 from extraction.rules.arrays import from_preorder
-from extraction.rules.lists import Entry
+from extraction.rules.lists import Entry, Outcome
 from extraction.rules.tree import Rules
 
 
@@ -46,11 +46,10 @@ class Request:
         tree = from_preorder(grown, len(network.actions))
         return Rules(tree, network.inputs, network.actions, network.decision, self._origin(origin))
 
-    def listed(self, entries: Sequence[Entry], default: int, **origin: Any) -> Rules:
+    def listed(self, entries: Sequence[Entry], default: Outcome, **origin: Any) -> Rules:
         network = self.network
-        return Rules.from_list(
-            entries, default, network.inputs, network.actions, self._origin(origin)
-        )
+        given = network.inputs, network.actions, self._origin(origin), network.decision
+        return Rules.from_list(entries, default, *given)
 
     def _origin(self, own: dict[str, Any]) -> dict[str, Any]:
         return {

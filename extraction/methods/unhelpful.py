@@ -43,10 +43,10 @@ def warn_if_unhelpful(
     held_out: Sample | None = None,
     most_states: int = FIDELITY_STATES,
 ) -> None:
-    if not rules.listed:
+    if not rules.listed or rules.continuous:
         return
     default = rules.listed[-1].action
-    for where, (states, expected, _) in _evidence(request, visited, held_out, most_states).items():
+    for where, (states, expected, *_) in _evidence(request, visited, held_out, most_states).items():
         own, always = np.mean(rules.decide(states) == expected), np.mean(expected == default)
         if own <= always and own < 1:
             subject = f"The {rules.method} list" + ("" if name == POLICY else f" for {name}")

@@ -21,6 +21,8 @@ def _digest(network: Network) -> str:
             fractions, powers = np.frexp(np.column_stack([layer.weights, layer.bias]))
             digest.update(np.array([np.rint(fractions * 2.0**_BITS), powers], "<i8").tobytes())
             digest.update(repr((powers.shape, describe_activation(layer.activation))).encode())
+    if network.continuous:
+        digest.update(repr(network.decision).encode())
     return digest.hexdigest()[:16]
 
 

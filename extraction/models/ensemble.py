@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from extraction.errors import InputError, UnsuitedError
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision, Model
+from extraction.models.model import Model
 from extraction.models.network import Network
 
 
@@ -30,6 +31,8 @@ class Ensemble(Network):
     def __init__(self, members: Sequence[Network]) -> None:
         if not members or any(type(member) is not Network for member in members):
             raise InputError("An ensemble needs a list of one or more networks.")
+        if any(member.continuous for member in members):
+            raise InputError("An ensemble votes, so its members need discrete actions.")
         first = members[0]
         if any((x.inputs.names, x.actions) != (first.inputs.names, first.actions) for x in members):
             raise InputError("An ensemble's members must have the same inputs and actions.")

@@ -1,87 +1,38 @@
 """What networks and rules have in common: inputs, named actions, a decision and `predict`."""
 
 import abc
-import dataclasses
-import math
 from collections.abc import Sequence
-from typing import Any, Literal, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs, checked_names
 
 
-@dataclasses.dataclass(frozen=True)
-class Decision:
-    """How a network's outputs become an action. Ties go to the lowest index.
-
-    Attributes:
-        kind: The "highest" output wins, or the "lowest". With "threshold" there is one output, and
-            the action is 1 where it is above the threshold.
-        threshold: For the kind "threshold".
-
-    Examples:
-        >>> from extraction import Decision, Inputs, Layer, Network
-        >>> layer, decision = Layer([[2]], [0]), Decision("threshold", 1)
-        >>> Network([layer], Inputs([0], [1]), decision=decision).predict([[0.4], [0.6]]).tolist()
-        [0, 1]
-    """
-
-    kind: Literal["highest", "lowest", "threshold"] = "highest"
-    threshold: float = 0.0
-
-    def __post_init__(self) -> None:
-        if self.kind not in ("highest", "lowest", "threshold"):
-            raise InputError(f"Unknown decision {self.kind!r}. Use highest, lowest or threshold.")
-        if not math.isfinite(self.threshold):
-            raise InputError("A decision's threshold must be a finite number.")
-
-    def scoring(self, weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn a layer that gives outputs into one that gives scores, of which the highest wins.
-
-        Args:
-            weights: The last layer's weights.
-            bias: Its bias.
-
-        Returns:
-            The new weights and bias.
-        """
-        if self.kind == "threshold":
-            return np.vstack([0 * weights, weights]), np.array([self.threshold, bias[0]])
-        return (-weights, -bias) if self.kind == "lowest" else (weights, bias)
-
-    def outputs(self, scores: np.ndarray) -> np.ndarray:
-        """Undo `scoring`.
-
-        Args:
-            scores: An array (states, actions).
-
-        Returns:
-            The outputs that they came from.
-        """
-        if self.kind == "threshold":
-            return scores[:, 1:]
-        return -scores if self.kind == "lowest" else scores
-
-
 class Model(abc.ABC):
-    """Something that decides. `actions` holds the actions' names."""
+    """Something that decides. `actions` names the actions, or a continuous action's outputs."""
 
     def __init__(
         self, inputs: Inputs, n_actions: int, actions: Sequence[str] | None, decision: Decision
     ) -> None:
         actions = [f"action {i}" for i in range(n_actions)] if actions is None else actions
-        self.inputs, self.decision = inputs, decision
+        self.inputs, self.decision = inputs, decision.sized(n_actions)
         self.actions = checked_names(actions, n_actions, "action names")
+
+    @property
+    def continuous(self) -> bool:
+        """Whether its action is numbers, one for each of `actions`. Such a rule is a law."""
+        return self.decision.continuous
 
     @abc.abstractmethod
     def _decide(self, states: np.ndarray) -> np.ndarray: ...
 
     @abc.abstractmethod
     def scores(self, states: np.ndarray) -> np.ndarray:
-        """Score each action. The highest score wins.
+        """Score each action. The highest wins; or if `continuous`, these are the `outputs`.
 
         Args:
             states: An array from `inputs.batch`.
@@ -92,7 +43,7 @@ class Model(abc.ABC):
 
     @property
     def has_scores(self) -> bool:
-        """Whether it has `scores` and `outputs`. Of rules, only unsimplified EC-DT rules do."""
+        """Whether it has `scores` and `outputs`. Of rules, laws and unsimplified EC-DT do."""
         return True
 
     def decide(self, states: np.ndarray) -> np.ndarray:
@@ -102,7 +53,7 @@ class Model(abc.ABC):
             states: An array from `inputs.batch`.
 
         Returns:
-            An action's index for each state.
+            An action for each state.
         """
         return self._decide(np.ascontiguousarray(states))
 
@@ -125,7 +76,8 @@ class Model(abc.ABC):
             **sb3: Stable-Baselines3's `state`, `episode_start` or `deterministic`.
 
         Returns:
-            An action's index for each state, or one index for one state. Given any of `sb3`, it is
+            An action's index for each state; or if `continuous`, floats (states, outputs) within
+            the decision's bounds. One state gets one action. Given any of `sb3`, the result is
             `(actions, None)` as that library expects, so `evaluate_policy(rules, env)` works.
         """
         for name in sb3.keys() - {"state", "episode_start", "deterministic"}:
@@ -135,7 +87,7 @@ class Model(abc.ABC):
         return (actions, None) if sb3 else actions
 
     def outputs(self, states: ArrayLike) -> np.ndarray:
-        """Compute the outputs, which for a DQN are its Q-values.
+        """Compute the outputs: a DQN's Q-values, or a continuous action before its bounds.
 
         Args:
             states: One state, or a batch.
@@ -155,6 +107,11 @@ def shared_batch(states: ArrayLike, *models: Model | None) -> np.ndarray:
 
 def check_order(a: Model, b: Model) -> None:
     """Inputs and actions go by position, so the same names in another order would mislead."""
+    if a.continuous != b.continuous:
+        raise InputError(
+            "One model's actions are continuous and the other's are discrete. "
+            "Compare models of one task."
+        )
     kinds = ("inputs", a.inputs.names, b.inputs.names), ("actions", a.actions, b.actions)
     for kind, mine, theirs in kinds:
         if mine != theirs and sorted(mine) == sorted(theirs):

@@ -17,10 +17,11 @@ from extraction.models.activations import (
     describe_activation,
     parse_activation,
 )
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision, Model
+from extraction.models.model import Model
 
-FORMAT, VERSION = "shepherd-network", 2
+FORMAT, VERSION = "shepherd-network", 3
 _CHUNK_VALUES = 32_768  # a layer's values for one chunk of states stay in the cache
 
 
@@ -65,7 +66,7 @@ class Network(Model):
     Args:
         layers: From first to last. The last has no activation.
         inputs: Their box, names and units.
-        actions: Their names: "action 0", "action 1" and so on by default.
+        actions: Their names, or those of a continuous action's outputs: "action 0" and so on.
         decision: How outputs become an action.
         centre: The state that training scaled to 0, if known. Significance is measured from it.
 
@@ -88,8 +89,11 @@ class Network(Model):
     ) -> None:
         _check_layers(layers, len(inputs))
         last = layers[-1]
-        if (len(last.bias) == 1) != (decision.kind == "threshold"):
-            raise InputError("A network with one output, and no other, decides by a threshold.")
+        if not decision.continuous and (len(last.bias) == 1) != (decision.kind == "threshold"):
+            raise InputError(
+                "A network with one output, and no other, decides by a threshold, "
+                "unless its action is continuous."
+            )
         self.layers = tuple(layers)
         self.centre = None if centre is None else inputs.batch(np.array(centre, float))[0]
         self.scoring = Layer(*decision.scoring(last.weights, last.bias))
@@ -117,7 +121,7 @@ class Network(Model):
         return apply_layers([*self.hidden, self.scoring], states)
 
     def _decide(self, states: np.ndarray) -> np.ndarray:
-        return self.scores(states).argmax(axis=1)
+        return self.decision.actions(self.scores(states))
 
     def relabelled(
         self, inputs: Inputs, actions: Sequence[str], decision: Decision | None = None
@@ -140,7 +144,7 @@ class Network(Model):
             arrays |= {f"W{number}": layer.weights, f"b{number}": layer.bias}
         arrays |= {} if self.centre is None else {"centre": self.centre}
         activations = [describe_activation(layer.activation) for layer in self.hidden]
-        return arrays, {"activations": activations, "decision": dataclasses.asdict(self.decision)}
+        return arrays, {"activations": activations, "decision": self.decision.to_dict()}
 
     def save(self, path: PathLike) -> None:
         """Write a file that `load_network` reads.
@@ -153,7 +157,7 @@ class Network(Model):
         arrays, own = self._stored()
         header = {
             "format": FORMAT,
-            "version": VERSION if self.inputs.schema or "members" in own else 1,
+            "version": 3 if self.continuous else 2 if self.inputs.schema or "members" in own else 1,
             **own,
             "inputs": self.inputs.labels(),
             "actions": list(self.actions),

@@ -14,9 +14,9 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.files.reading import MAX_NETWORK_BYTES, check_format, read_arrays
 from extraction.models.activations import hidden_activations, refuse_activation
+from extraction.models.decision import Decision
 from extraction.models.ensemble import Ensemble
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network import FORMAT, VERSION, Layer, Network
 
 _KEYS = ("format", "version", "activations", "decision", "inputs", "actions", "members")

@@ -16,7 +16,7 @@ from extraction.errors import InputError, missing_extra
 from extraction.files.reading import MAX_NETWORK_BYTES, naming, reading
 from extraction.files.writing import PathLike
 from extraction.models.activations import listed_activations, refuse_activation
-from extraction.models.model import Decision
+from extraction.models.decision import Decision
 from extraction.models.network import Network
 from extraction.models.network_file import read_npz
 from extraction.readers.chain import DecisionWarning

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
 from extraction.models.activations import IDENTITY, Activation, Smooth, parse_activation
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network import Layer, Network
 
 MAX_INPUTS = 4_096

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from extraction.models.model import Decision
+from extraction.models.decision import Decision
 from extraction.readers.steps import (
     MAX_ENTRIES,
     Axes,

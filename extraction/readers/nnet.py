@@ -14,8 +14,8 @@ from extraction.errors import InputError
 from extraction.files.decoding import decoded
 from extraction.files.reading import DamageError
 from extraction.models.activations import RELU, refuse_activation
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network import Network
 from extraction.readers.chain import DecisionWarning
 from extraction.readers.values import Values

@@ -8,8 +8,8 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.models.activations import parse_activation
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.readers.chain import refuse, refuse_continuous
 from extraction.readers.checking import Runnable
 from extraction.readers.values import Values

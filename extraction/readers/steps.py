@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from extraction.models.activations import leaky_relu, parse_activation
-from extraction.models.model import Decision
+from extraction.models.decision import Decision
 from extraction.readers.values import Values
 
 MAX_ENTRIES = 2**26  # of an array that a step makes

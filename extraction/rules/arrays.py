@@ -14,6 +14,8 @@ class TreeArrays(NamedTuple):
 
     A child c is test c if it is positive, and otherwise leaf -1 - c. The root is test 0, or leaf 0
     in a tree with no tests. A child's number is always above its parent's.
+
+    For a continuous action, `scores` holds each leaf's law, and `winners` is one column of True.
     """
 
     tests: np.ndarray  # float64 (tests, inputs + 1)
@@ -79,6 +81,11 @@ def _dot(row: np.ndarray, state: np.ndarray) -> float:
 
 
 @inline_kernel
+def leaf_score(tree: TreeArrays, leaf: int, action: int, state: np.ndarray) -> float:
+    return _dot(tree.scores[leaf, action], state) + tree.scores[leaf, action, -1]
+
+
+@inline_kernel
 def tree_decision(tree: TreeArrays, state: np.ndarray) -> tuple[int, int]:
     """The leaf that a state falls in, and the action there."""
     node = 0 if len(tree.tests) else -1
@@ -88,7 +95,7 @@ def tree_decision(tree: TreeArrays, state: np.ndarray) -> tuple[int, int]:
     leaf, best, highest = -1 - node, 0, -np.inf
     for action in range(tree.winners.shape[1]):
         if len(tree.scores):
-            score = _dot(tree.scores[leaf, action], state) + tree.scores[leaf, action, -1]
+            score = leaf_score(tree, leaf, action, state)
         else:
             score = tree.winners[leaf, action]
         if score > highest:
@@ -101,6 +108,14 @@ def decide_batch(tree: TreeArrays, states: np.ndarray, results: np.ndarray) -> N
     """Fill `results` (2, states) with leaves and actions."""
     for row in range(len(states)):
         results[0, row], results[1, row] = tree_decision(tree, states[row])
+
+
+@kernel
+def score_batch(tree: TreeArrays, states: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(states)):
+        leaf = tree_decision(tree, states[row])[0]
+        for action in range(scores.shape[1]):
+            scores[row, action] = leaf_score(tree, leaf, action, states[row])
 
 
 @inline_kernel

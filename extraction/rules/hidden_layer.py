@@ -10,8 +10,8 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.geometry.walk import TEST, Graft
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network import Network
 from extraction.rules import lists, storage
 from extraction.rules.rule import Rule

@@ -6,17 +6,32 @@ import numpy as np
 
 from extraction.errors import InputError
 from extraction.rules.arrays import TreeArrays
-from extraction.rules.rule import Condition, Rule
+from extraction.rules.rule import Condition, Law, Rule, as_law
 
-Entry = tuple[Sequence[Condition], int]  # a rule's conditions, and its action
+Outcome = int | Law  # an action's index, or a law
+Entry = tuple[Sequence[Condition], Outcome]  # a rule's conditions, and what it then does
 
 
-def numbered(entries: Sequence[Entry], default: int) -> tuple[Rule, ...]:
+def numbered(entries: Sequence[Entry], default: Outcome) -> tuple[Rule, ...]:
     """The default comes last, as a rule with no conditions."""
     return tuple(
-        Rule(number, tuple(conditions), int(action))
-        for number, (conditions, action) in enumerate([*entries, ((), default)], 1)
+        Rule(number, tuple(conditions), *((0, as_law(does)) if np.ndim(does) else (int(does),)))  # type: ignore[arg-type]
+        for number, (conditions, does) in enumerate([*entries, ((), default)], 1)
     )
+
+
+def _leaves(rules: Sequence[Rule], n_inputs: int, n_actions: int) -> tuple[np.ndarray, np.ndarray]:
+    """`winners` and `scores`."""
+    if not any(rule.law for rule in rules):
+        winners = np.array([rule.action for rule in rules])[:, None] == np.arange(n_actions)
+        return winners, np.empty((0, n_actions, n_inputs + 1))
+    for rule in rules:
+        if np.shape(rule.law or ()) != (n_actions, n_inputs + 1):
+            raise InputError(
+                f"Rule {rule.number} needs a law of {n_actions} outputs, each with {n_inputs} "
+                f"weights and then a constant."
+            )
+    return np.ones((len(rules), 1), bool), np.array([rule.law for rule in rules], np.float64)
 
 
 def chain(rules: Sequence[Rule], n_inputs: int, n_actions: int) -> TreeArrays:
@@ -35,11 +50,11 @@ def chain(rules: Sequence[Rule], n_inputs: int, n_actions: int) -> TreeArrays:
             passed = len(rows) if len(rows) < end else -1 - leaf
             children.append((failed, passed) if condition.op == ">" else (passed, failed))
     tests = np.array(rows, np.float64).reshape(-1, n_inputs + 1)
-    winners = np.array([rule.action for rule in rules])[:, None] == np.arange(n_actions)
-    if not np.isfinite(tests).all() or not winners.any(axis=1).all():
+    winners, laws = _leaves(rules, n_inputs, n_actions)
+    if not (np.isfinite(tests).all() and np.isfinite(laws).all() and winners.any(axis=1).all()):
         raise InputError(f"Rules need finite numbers, and actions from 0 to {n_actions - 1}.")
     links = np.array(children, np.int32).reshape(-1, 2)
-    return TreeArrays(tests, links, winners, np.empty((0, n_actions, n_inputs + 1)))
+    return TreeArrays(tests, links, winners, laws)
 
 
 def list_arrays(rules: Sequence[Rule], n_inputs: int) -> dict[str, np.ndarray]:
@@ -50,13 +65,14 @@ def list_arrays(rules: Sequence[Rule], n_inputs: int) -> dict[str, np.ndarray]:
         "tests": tests.reshape(-1, n_inputs + 1),
         "above": np.array([each.op == ">" for each in conditions], np.uint8),
         "lengths": np.array([len(rule.conditions) for rule in rules], np.int64),
-        "choices": np.array([rule.action for rule in rules], np.int64),
+        "laws" if rules[-1].law else "choices": np.array([x.law or x.action for x in rules]),
     }
 
 
 def from_list_arrays(
     tests: np.ndarray, above: np.ndarray, lengths: np.ndarray, choices: np.ndarray
 ) -> tuple[Rule, ...]:
+    """`choices` are actions or laws."""
     fits = len(lengths) == len(choices) > 0 and lengths.sum() == len(tests) == len(above)
     if not fits or lengths.min() < 0 or lengths[-1]:
         raise ValueError("its numbers of rules and conditions do not match")

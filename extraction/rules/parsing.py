@@ -72,6 +72,17 @@ class ConditionReader:
             raise self._scanner.error("conditions join only by 'and'. Write each case separately.")
         return conditions
 
+    def affine(self) -> tuple[float, ...]:
+        """A sum, as a weight for each input and then a constant."""
+        start, total = self._scanner.place, self._sum()
+        row = (*(total.weights.get(i, 0.0) for i in range(len(self._inputs))), total.constant)
+        if total.units:
+            raise self._scanner.error("a law's constant takes no unit. Drop it.", start)
+        if not all(map(math.isfinite, row)):
+            raise self._scanner.error("this law's numbers are too large. Scale them down.", start)
+        self._counted(Condition(row[:-1], ">", 0))
+        return row
+
     def _remembered(self) -> list[Condition]:
         """A tree's rules repeat each test many times, so a line is parsed only once."""
         scanner = self._scanner
@@ -172,7 +183,7 @@ class ConditionReader:
         """Say what is wrong with any word that stands where an input might."""
         scanner, start = self._scanner, self._scanner.place
         if scanner.sees("( )"):
-            raise scanner.error("conditions have no round brackets. Multiply out: 2 x - 2 y.")
+            raise scanner.error("sums have no round brackets. Multiply out: 2 x - 2 y.")
         if (name := scanner.name()) is not None:
             values = {i for column in self._columns.values() for i in column.values()}
             others = [each for each, i in self._positions.items() if i not in values]

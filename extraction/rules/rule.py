@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from extraction.geometry.polytope import Polytope
 
@@ -28,11 +29,19 @@ class Condition:
         return cell.cut(np.array(self.weights), self.bound)[self.op == ">"]
 
 
+Law = tuple[tuple[float, ...], ...]  # for each output: a weight for each input, then a constant
+
+
 @dataclasses.dataclass(frozen=True)
 class Rule:
     number: int  # from 1; 0 for a rule that is not listed
     conditions: tuple[Condition, ...]
-    action: int
+    action: int  # 0 for a law
+    law: Law | None = None
+
+
+def as_law(rows: ArrayLike) -> Law:
+    return tuple(map(tuple, np.array(rows, np.float64, ndmin=2).tolist()))
 
 
 def restrict(cell: Polytope, conditions: Sequence[Condition]) -> Polytope | None:

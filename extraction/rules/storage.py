@@ -1,6 +1,5 @@
 """Rules on disk. `.json` and `.npz` hold the same header and arrays, and `.txt` is for editing."""
 
-import dataclasses
 import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,9 +11,9 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.files.reading import check_format, open_archive, read_arrays, read_json, reading
 from extraction.files.writing import PathLike, write_arrays, write_parts
+from extraction.models.decision import Decision
 from extraction.models.digest import DIGEST, is_of_other_network
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.models.network_file import read_npz
 from extraction.rules import lists
 from extraction.rules.arrays import TreeArrays
@@ -23,7 +22,7 @@ from extraction.rules.text_reader import NEIGHBOUR, read_text
 from extraction.rules.text_writer import text_source
 from extraction.rules.view import RulesView
 
-FORMAT, VERSION = "shepherd-rules", 2
+FORMAT, VERSION = "shepherd-rules", 3
 TEXT = ".txt"
 SUFFIXES = (".json", ".npz", TEXT)
 _CHOICES = ".json, .npz or .txt"
@@ -59,12 +58,12 @@ def header_of(rules: RulesView) -> dict[str, Any]:
     inputs = rules.inputs
     return {
         "format": FORMAT,
-        "version": VERSION if rules.listed or inputs.schema else 1,
+        "version": 3 if rules.decision.continuous else 2 if rules.listed or inputs.schema else 1,
         "kind": rules.kind,
         "origin": rules.origin,
         "inputs": inputs.labels() | {"low": inputs.low.tolist(), "high": inputs.high.tolist()},
         "actions": list(rules.actions),
-        "decision": dataclasses.asdict(rules.decision),
+        "decision": rules.decision.to_dict(),
     }
 
 
@@ -118,8 +117,9 @@ def read_rules(path: PathLike) -> Parts:
             raise ValueError(f"its kind is {header['kind']!r}")
         inputs, actions = Inputs(**header["inputs"]), header["actions"]
         inputs.require_box()
-        tree, listed = checked_arrays(header["kind"], arrays, len(inputs), len(actions))
-        decision = Decision(**header["decision"])
+        decision = Decision(**header["decision"]).sized(len(actions))
+        sizes = len(inputs), len(actions), decision.continuous
+        tree, listed = checked_arrays(header["kind"], arrays, *sizes)
     _warn_if_stale(path, header["origin"])
     return tree, inputs, actions, decision, header["origin"], listed
 
@@ -138,22 +138,24 @@ def _warn_if_stale(path: Path, origin: Mapping[str, Any]) -> None:
 
 
 def checked_arrays(
-    kind: str, arrays: dict[str, Any], n_inputs: int, n_actions: int
+    kind: str, arrays: dict[str, Any], n_inputs: int, n_actions: int, laws: bool = False
 ) -> tuple[TreeArrays, tuple[Rule, ...]]:
     """A stored tree, or a stored list's chain and its rules."""
     if kind != "list":
-        return _checked_tree(arrays, n_inputs + 1, n_actions), ()
-    columns = (_array(arrays, name, "iu") for name in ("above", "lengths", "choices"))
-    listed = lists.from_list_arrays(_array(arrays, "tests", "fiu", n_inputs + 1), *columns)
+        return _checked_tree(arrays, n_inputs + 1, n_actions, laws), ()
+    columns = [_array(arrays, name, "iu") for name in ("above", "lengths")]
+    does = ("laws", "fiu", n_actions, n_inputs + 1) if laws else ("choices", "iu")
+    tests = _array(arrays, "tests", "fiu", n_inputs + 1)
+    listed = lists.from_list_arrays(tests, columns[0], columns[1], _array(arrays, *does))
     return lists.chain(listed, n_inputs, n_actions), listed
 
 
 def _from_text(path: Path) -> Parts:
     """Anyone may have edited a text, so it claims no method but its own."""
-    entries, default, inputs, actions = read_text(path)
+    entries, default, inputs, actions, decision = read_text(path)
     listed = lists.numbered(entries, default)
     tree = lists.chain(listed, len(inputs), len(actions))
-    return tree, inputs, actions, Decision(), {"method": "text"}, listed
+    return tree, inputs, actions, decision, {"method": "text"}, listed
 
 
 def _array(arrays: dict[str, Any], name: str, kinds: str, *row: int) -> np.ndarray:
@@ -166,14 +168,15 @@ def _array(arrays: dict[str, Any], name: str, kinds: str, *row: int) -> np.ndarr
     return array
 
 
-def _checked_tree(arrays: dict[str, Any], width: int, actions: int) -> TreeArrays:
+def _checked_tree(arrays: dict[str, Any], width: int, actions: int, laws: bool) -> TreeArrays:
     """Compiled code trusts these arrays, so every index is checked here."""
     tests = np.ascontiguousarray(_array(arrays, "tests", "fiu", width), np.float64)
     scores = np.ascontiguousarray(_array(arrays, "scores", "fiu", actions, width), np.float64)
-    winners = np.ascontiguousarray(_array(arrays, "winners", "biu", actions), bool)
+    winners = np.ascontiguousarray(_array(arrays, "winners", "biu", 1 if laws else actions), bool)
     children = _array(arrays, "children", "i", 2)
     count = len(tests)
-    if len(children) != count or len(winners) != count + 1 or len(scores) not in (0, count + 1):
+    scored = len(scores) == count + 1 or not (laws or len(scores))
+    if len(children) != count or len(winners) != count + 1 or not scored:
         raise ValueError("its numbers of tests and leaves do not match")
     if ((children >= 0) & (children <= np.arange(count)[:, None])).any():
         raise ValueError("a test leads back to an earlier one, which makes a cycle")

@@ -1,12 +1,12 @@
 """Rules in words, in their inputs' names and units."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
-from extraction.rules.rule import Condition, Rule
+from extraction.rules.rule import Condition, Law, Rule
 from extraction.rules.view import RulesView
 
 DIGITS = 4
@@ -86,15 +86,66 @@ def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -
     return f"{' '.join(terms)} {op} {with_unit(limit, inputs.units[lead])}"
 
 
+def sum_text(row: Sequence[float], names: Sequence[str], spans: np.ndarray, digits: int) -> str:
+    """Weights and then a constant as a sum. The terms that vary most over `spans` come first."""
+    order = np.argsort(-np.abs(row[:-1]) * spans, kind="stable").tolist()
+    terms = [(row[i], names[i]) for i in order if row[i]] + [(row[-1], "")] * (row[-1] != 0)
+    words = []
+    for weight, name in terms:
+        size = number_text(abs(weight), digits)
+        words += ["-" if weight < 0 else "+", name if size == "1" and name else f"{size} {name}"]
+    text = " ".join(word.rstrip() for word in words)
+    return "-" + text[2:] if text.startswith("-") else text[2:] or "0"
+
+
+def _squashed(text: str, low: float, high: float, digits: int) -> str:
+    terms = ((high - low) / 2, (low + high) / 2)
+    return sum_text(terms, [f"tanh({text})"], np.ones(1), digits)
+
+
+def law_lines(law: Law, model: Model | RulesView, digits: int = DIGITS) -> list[str]:
+    """An equation for each output. A clip is left to `output_ranges`."""
+    inputs, decision, lines = model.inputs, model.decision, []
+    names = [_term(i, inputs) for i in range(len(inputs))]
+    spans = np.where(np.isfinite(widths := inputs.high - inputs.low), widths, 1)
+    for name, row, low, high in zip(model.actions, law, decision.low, decision.high, strict=True):
+        text = sum_text(row, names, spans, digits)
+        lines.append(
+            f"{plain(name)} = {_squashed(text, low, high, digits) if decision.squash else text}"
+        )
+    return lines
+
+
+def outcome_lines(rule: Rule, model: Model | RulesView, digits: int = DIGITS) -> list[str]:
+    """What a rule does: its action, or its law's equations."""
+    return law_lines(rule.law, model, digits) if rule.law else [plain(model.actions[rule.action])]
+
+
+def output_ranges(model: Model | RulesView, digits: int = DIGITS) -> Iterator[str]:
+    """A sentence for each output that is clipped."""
+    decision = model.decision
+    for name, *ends in zip(model.actions, decision.low, decision.high, strict=False):
+        low, high = (number_text(end, digits) if np.isfinite(end) else "" for end in ends)
+        span = (
+            f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+        )
+        if (low or high) and not decision.squash:
+            yield f"{plain(name)} is clipped to {span}."
+
+
+def _after(opening: str, lines: Sequence[str]) -> str:
+    return f"{opening} " + f",\n{' ' * (len(opening) + 1)}".join(lines)
+
+
 def rule_lines(rule: Rule, model: Model | RulesView, digits: int = DIGITS) -> list[str]:
-    action = plain(model.actions[rule.action])
+    """A line for each condition, and last what the rule does, with a break between outputs."""
     inputs, texts = model.inputs, [condition_text(c, model.inputs, digits) for c in rule.conditions]
     # "state is 3" makes "state is not 2" needless.
     chosen = [g for g in inputs.categories if any(_category(i, inputs) in texts for i in g)]
     implied = {_category(i, inputs, False) for group in chosen for i in group}
     texts = [text for text in texts if text not in implied]
     lines = [f"{'and' if place else 'if '} {text}" for place, text in enumerate(texts)]
-    return [*lines, f"then {action}" if lines else f"always {action}"]
+    return [*lines, _after("then" if lines else "always", outcome_lines(rule, model, digits))]
 
 
 def box_ranges(inputs: Inputs, digits: int = DIGITS) -> Iterator[str]:
@@ -117,13 +168,14 @@ def listing(model: RulesView, rules: Iterable[Rule], digits: int = DIGITS) -> It
     )
     rounding = f"Numbers are rounded to {digits} digits for reading."
     yield f"The rules are made for this box. {'Their numbers are in full.' if exact else rounding}"
+    yield from output_ranges(model, digits)
     if model.tuned:
         yield TUNED
     if model.listed:
         yield "The first rule that holds decides."
     for rule in rules:
         yield f"\nrule {rule.number}"
+        lines = rule_lines(rule, model, digits)
         if model.listed and 1 < rule.number == len(model):
-            yield f"  otherwise {plain(model.actions[rule.action])}"
-        else:
-            yield from (f"  {line}" for line in rule_lines(rule, model, digits))
+            lines = [_after("otherwise", outcome_lines(rule, model, digits))]
+        yield from (f"  {line}" for line in "\n".join(lines).split("\n"))

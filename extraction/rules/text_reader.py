@@ -8,9 +8,15 @@ actions: stop, go
 rule 1                                        # optional
   if light is red and speed <= 8 then stop    # lines may break anywhere between words
 else go
+
+Laws have `output` lines in place of `actions`, and equations in place of an action:
+
+output torque: -2 to 2                        # clipped. Or "-2 to 2, squashed", or "any"
+if speed > 3 then torque = 0.5 speed - 1 else torque = 0
 """
 
 import json
+import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -20,29 +26,32 @@ from typing import NamedTuple
 from extraction.errors import InputError
 from extraction.files.decoding import decode
 from extraction.files.reading import check_format, reading
+from extraction.models.decision import Decision
 from extraction.models.inputs import UNBOUNDED, Inputs
 from extraction.models.model import Model
 from extraction.models.network_file import read_npz
 from extraction.models.schema import Schema
-from extraction.rules.lists import Entry
+from extraction.rules.lists import Entry, Outcome
 from extraction.rules.parsing import IS, ConditionReader
-from extraction.rules.scanner import Scanner
+from extraction.rules.rule import Law
+from extraction.rules.scanner import Scanner, spelled
 
-FORMAT, VERSION = "shepherd-rules-text", 1
+FORMAT, VERSION = "shepherd-rules-text", 2
 MAX_BYTES = 2**28
 MAX_NAMES = 10_000  # of inputs, and of actions
 NEIGHBOUR = "network.npz"  # beside the text, it lends the inputs and actions that the text omits
 _STARTS_RULE = "rule if else elif otherwise always"
-_DECLARATIONS = "format input group actions table"
+_DECLARATIONS = "format input group actions output table"
 _ONE_OF = re.compile(r"one +of\b", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}\b")
 
 
 class ParsedRules(NamedTuple):
     entries: list[Entry]
-    default: int
+    default: Outcome
     inputs: Inputs
     actions: Sequence[str]
+    decision: Decision
 
 
 def read_text(path: Path) -> ParsedRules:
@@ -59,12 +68,13 @@ def read_text(path: Path) -> ParsedRules:
     if scanner.finished:
         raise InputError("it holds no rules. Write lines such as: if x > 2 then left else right")
     declared = _Declarations(scanner)
-    inputs, actions = declared.inputs(), declared.actions
+    inputs, actions, decision = declared.inputs(), declared.actions, declared.decision
     if inputs is None or not actions:
         lender = _neighbour(path, inputs, actions)
+        decision = lender.decision if lender.continuous and not actions else decision
         inputs, actions = inputs or lender.inputs, actions or list(lender.actions)
         inputs.require_box()
-    reader = _RuleReader(scanner, inputs, actions)
+    reader = _RuleReader(scanner, inputs, actions, decision)
     written = reader.read()
     if reader.misnumbered:
         warnings.warn(f"{path}: {reader.misnumbered}", stacklevel=5)
@@ -77,7 +87,7 @@ def _neighbour(path: Path, inputs: Inputs | None, actions: list[str]) -> Model:
             return read_npz(network, None)
     lacking = {
         "inputs": "'input speed: 0 to 30 m/s' for each input" * (inputs is None),
-        "actions": "'actions: left, right'" * (not actions),
+        "actions": "'actions: left, right', or for laws 'output torque: -2 to 2'" * (not actions),
     }
     raise InputError(
         f"it names no {' or '.join(kind for kind, line in lacking.items() if line)}. Above the "
@@ -101,11 +111,13 @@ class _Declarations:
         self._groups: list[list[str]] = []
         self._table: tuple[int, str] | None = None
         self.actions: list[str] = []
+        self.decision = Decision()
         readers: dict[str, Callable[[], None]] = {
             "format": self._format,
             "input": self._input,
             "group": self._group,
             "actions": self._actions,
+            "output": self._output,
             "table": self._schema,
         }
         while keyword := scanner.take(_DECLARATIONS):
@@ -203,6 +215,38 @@ class _Declarations:
             raise self._scanner.error("the actions are already listed above. Drop one list.")
         self.actions = self._list(self._name)
 
+    def _end(self) -> float:
+        sign = self._scanner.sign() or 1.0
+        return sign * (math.inf if self._scanner.take("inf") else self._scanner.signed_number())
+
+    def _output(self) -> None:
+        scanner, before = self._scanner, self.decision
+        start, name = scanner.place, self._name()
+        if not scanner.take(":"):
+            raise scanner.expected("a colon, as in 'output torque: -2 to 2'")
+        low, high = -math.inf, math.inf
+        if not scanner.take("any"):
+            low = self._end()
+            if not scanner.take("to"):
+                raise scanner.expected("'to', as in 'output torque: -2 to 2'")
+            high = self._end()
+        if (squash := bool(scanner.take(","))) and not scanner.take("squashed"):
+            raise scanner.expected("'squashed'")
+        if self.actions and (not before.continuous or squash != before.squash):
+            wrong = (
+                "squash every output or none" if before.continuous else "drop the 'actions' line"
+            )
+            raise scanner.error(f"this output does not go with the lines above: {wrong}.", start)
+        if name in self.actions or len(self.actions) == MAX_NAMES:
+            raise scanner.error(f"give up to {MAX_NAMES:,} outputs, each with its own name.", start)
+        try:
+            self.decision = Decision(
+                "continuous", 0, [*before.low, low], [*before.high, high], squash
+            )
+        except InputError as error:
+            raise scanner.error(str(error), start) from None
+        self.actions.append(name)
+
     def _schema(self) -> None:
         start, line = self._scanner.place, self._scanner.rest_of_line()
         self._table = start, line
@@ -210,15 +254,18 @@ class _Declarations:
 
 
 class _RuleReader:
-    def __init__(self, scanner: Scanner, inputs: Inputs, actions: list[str]) -> None:
+    def __init__(
+        self, scanner: Scanner, inputs: Inputs, actions: list[str], decision: Decision
+    ) -> None:
         self._scanner, self._inputs, self._actions = scanner, inputs, actions
+        self._decision, self._sums = decision, ConditionReader(scanner, inputs)
         self.misnumbered: InputError | None = None  # for the first rule that is marked wrongly
 
     def read(self) -> ParsedRules:
-        scanner, reader = self._scanner, ConditionReader(self._scanner, self._inputs)
+        scanner = self._scanner
         entries: list[Entry] = []
         while self._starts_conditions(len(entries) + 1):
-            conditions = reader.conditions()
+            conditions = self._sums.conditions()
             scanner.take(",")
             if not scanner.take("then :"):
                 raise scanner.expected("'and' or 'then'")
@@ -230,7 +277,7 @@ class _RuleReader:
             )
         if not scanner.finished:
             raise scanner.error("nothing may follow 'else', which takes the rest. Move this up.")
-        return ParsedRules(entries, default, self._inputs, self._actions)
+        return ParsedRules(entries, default, self._inputs, self._actions, self._decision)
 
     def _starts_conditions(self, number: int) -> bool:
         """Read up to a rule's conditions, or else up to the default's action."""
@@ -255,7 +302,30 @@ class _RuleReader:
         scanner.take(": ,")
         return keyword in ("if", "elif") or bool(scanner.take("if"))
 
-    def _action(self) -> int:
+    def _law(self) -> Law:
+        """An equation for each output, in any order."""
+        scanner, rows = self._scanner, dict[str, tuple[float, ...]]()
+        while lacking := [name for name in self._actions if name not in rows]:
+            if scanner.finished or scanner.sees(_STARTS_RULE):
+                raise scanner.expected(
+                    f"'{spelled(lacking[0])} = ...', since a law sets every output"
+                )
+            start, name = scanner.place, scanner.one_of("output", self._actions)
+            if name in rows:
+                raise scanner.error(f"this law sets {name} twice. Drop one.", start)
+            if not scanner.take("="):
+                raise scanner.expected(f"an equation, as in '{spelled(name)} = 0.5'")
+            if scanner.sees("tanh") and "tanh" not in self._inputs.names:
+                raise scanner.error(
+                    "write only the sum, and end the 'output' line in ', squashed'."
+                )
+            rows[name] = self._sums.affine()
+            scanner.take(", ; and")
+        return tuple(rows[name] for name in self._actions)
+
+    def _action(self) -> Outcome:
+        if self._decision.continuous:
+            return self._law()
         name = self._scanner.one_of("action", self._actions)
         self._scanner.take(", ;")
         return self._actions.index(name)

@@ -6,7 +6,7 @@ It holds no fidelity, score or method, since an edit would make them false.
 import functools
 import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -69,6 +69,15 @@ class _ConditionWriter:
         unit = self._units[lead] if sizes[lead] == 1 else ""
         return " ".join([*words, op, with_unit(exact_text(bound), unit)])
 
+    def sum(self, row: Sequence[float]) -> str:
+        """A law's output: its terms, and then its constant."""
+        *weights, constant = row
+        order = ranked(Condition(tuple(weights), ">", 0), self._inputs)
+        terms = [(weights[i], self._term(abs(weights[i]), i)) for i in order if weights[i]]
+        terms += [(constant, exact_text(abs(constant)))] * (constant != 0 or not terms)
+        text = " ".join(f"{'-' if weight < 0 else '+'} {term}" for weight, term in terms)
+        return text.replace("- ", "-", 1) if text[0] == "-" else text[2:]
+
     def _term(self, size: float, position: int) -> str:
         return self._terms[position] if size == 1 else f"{exact_text(size)} {self._terms[position]}"
 
@@ -86,6 +95,19 @@ def _plain_categories(inputs: Inputs) -> dict[int, str]:
     return lines if len(lines) == len(columns) and groups == inputs.categories else {}
 
 
+def _actions(rules: RulesView) -> Iterator[str]:
+    decision = rules.decision
+    if not decision.continuous:
+        yield f"actions: {', '.join(map(spelled, rules.actions))}"
+    elif decision.squash:
+        yield "# A law's value z is squashed: its range's middle + half its width × tanh(z)."
+    elif np.isfinite([decision.low, decision.high]).any():
+        yield "# A law's value is clipped to its output's range."
+    for name, *ends in zip(rules.actions, decision.low, decision.high, strict=False):
+        span = " to ".join(map(exact_text, ends)) if np.isfinite(ends).any() else "any"
+        yield f"output {spelled(name)}: {span}{', squashed' * decision.squash}"
+
+
 def _declarations(rules: RulesView) -> Iterator[str]:
     inputs = rules.inputs
     categories = _plain_categories(inputs)
@@ -97,7 +119,7 @@ def _declarations(rules: RulesView) -> Iterator[str]:
             yield f"input {spelled(name)}: {exact_text(inputs.low[i])} to {high}"
     for group in () if categories else inputs.categories:
         yield f"group: {', '.join(spelled(inputs.names[i]) for i in group)}"
-    yield f"actions: {', '.join(map(spelled, rules.actions))}"
+    yield from _actions(rules)
     if inputs.schema:
         yield "# Where a table holds these inputs, and its label."
         yield f"table: {json.dumps(inputs.schema.to_dict())}"
@@ -106,16 +128,19 @@ def _declarations(rules: RulesView) -> Iterator[str]:
 def _blocks(rules: RulesView) -> Iterator[str]:
     if rules.method == "rounded":
         yield "# The numbers were rounded, so these are not quite the rules they were made from.\n"
-    yield f"format: {FORMAT} {VERSION}\n\n"
+    yield f"format: {FORMAT} {VERSION if rules.decision.continuous else 1}\n\n"
     yield from (f"{line}\n" for line in _declarations(rules))
-    text = functools.cache(_ConditionWriter(rules.inputs).text)
+    writer = _ConditionWriter(rules.inputs)
+    text = functools.cache(writer.text)
     always = [Condition((0.0,) * len(rules.inputs), "<=", 1.0)]
     # An action that wins only on a tie has no number. It goes last, so that the others keep theirs.
     ties = np.argwhere(rules.leaves.all_taken() & ~rules.tree.winners).tolist()
     for number, rule in enumerate(
         itertools.chain(rules, itertools.starmap(rules.leaf_rule, ties)), 1
     ):
-        action = spelled(rules.actions[rule.action])
+        equations = zip(rules.actions, map(writer.sum, rule.law or ()), strict=False)
+        action = ",\n       ".join(f"{spelled(name)} = {total}" for name, total in equations)
+        action = action or spelled(rules.actions[rule.action])
         if number == len(rules) + 1:
             yield "\n# The rest decide only where scores tie.\n"
         if number == len(rules) + len(ties):  # in a tree too, it has just what the others leave

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from extraction.errors import InputError, OutsideBoxWarning
 from extraction.files.writing import PathLike
 from extraction.geometry.polytope import Polytope
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision, Model
+from extraction.models.model import Model
 from extraction.rules import lists, storage, text
-from extraction.rules.arrays import TreeArrays, count_path_conditions, decide_batch
+from extraction.rules.arrays import TreeArrays, count_path_conditions, decide_batch, score_batch
 from extraction.rules.leaves import Leaves
-from extraction.rules.rule import Rule, restrict
+from extraction.rules.rule import Rule, as_law, restrict
 
 _PRINTED_RULES = 2_000
 
@@ -39,6 +40,9 @@ class Rules(Model):
     first rule whose conditions hold decides, and the last, the default, has none. `len`, `print`
     and iteration give the rules. Outside the box the same tests still give an action, which may not
     be the network's: that raises `OutsideBoxWarning`.
+
+    If the action is `continuous`, each rule is a law: its outputs are affine in the inputs, and
+    the `decision` clips or squashes them.
 
     Args:
         tree: The arrays of tests and leaves.
@@ -67,7 +71,7 @@ class Rules(Model):
         origin: Mapping[str, Any],
         listed: tuple[Rule, ...] = (),
     ) -> None:
-        super().__init__(inputs, tree.winners.shape[1], actions, decision)
+        super().__init__(inputs, tree.scores.shape[1], actions, decision)
         self.tree = tree
         self.origin = dict(origin)  # the method, and what it was given
         self.listed = listed  # a list's rules, of which `tree` is the chain
@@ -77,19 +81,22 @@ class Rules(Model):
     def from_list(
         cls,
         entries: Sequence[lists.Entry],
-        default: int,
+        default: lists.Outcome,
         inputs: Inputs,
         actions: Sequence[str],
         origin: Mapping[str, Any],
+        decision: Decision | None = None,
     ) -> "Rules":
         """Make an ordered list from other rules' conditions. To write new ones, use a rule text.
 
         Args:
-            entries: For each rule, its conditions, as in `rule(n).conditions`, and its action.
-            default: The action where no rule holds.
+            entries: For each rule, its conditions, as in `rule(n).conditions`, and its action or
+                its law, as in `rule(n).law`.
+            default: The action or the law where no rule holds.
             inputs: Their box, names and units.
             actions: Their names.
             origin: How the rules were made. It must name a "method".
+            decision: For laws, their bounds. By default they have none.
 
         Returns:
             The list.
@@ -105,7 +112,13 @@ class Rules(Model):
         inputs.require_box()
         listed = lists.numbered(entries, default)
         tree = lists.chain(listed, len(inputs), len(actions))
-        return cls(tree, inputs, actions, Decision(), origin, listed)
+        bounded = decision is not None and decision.continuous
+        if bounded and not listed[-1].law:
+            raise InputError("A continuous decision needs a law in each rule, and not an action.")
+        plain = Decision("continuous" if listed[-1].law else "highest")
+        return cls(
+            tree, inputs, actions, decision if decision and bounded else plain, origin, listed
+        )
 
     @property
     def kind(self) -> Literal["tree", "list"]:
@@ -189,13 +202,15 @@ class Rules(Model):
             states: An array from `inputs.batch`.
 
         Returns:
-            Two rows: the leaves, and the actions.
+            Two rows: the leaves, and the actions, which are 0 for laws.
         """
         leaves_and_actions = np.empty((2, len(states)), np.int64)
         decide_batch(self.tree, states, leaves_and_actions)
         return leaves_and_actions
 
     def _decide(self, states: np.ndarray) -> np.ndarray:
+        if self.continuous:
+            return self.decision.actions(self.scores(states))
         return self.locate(states)[1]
 
     @property
@@ -205,8 +220,9 @@ class Rules(Model):
     def scores(self, states: np.ndarray) -> np.ndarray:
         if not self.has_scores:
             raise InputError("These rules hold actions, not outputs. Use ecdt rules, unsimplified.")
-        maps = self.tree.scores[self.locate(states)[0]]
-        return np.einsum("sai,si->sa", maps[:, :, :-1], states) + maps[:, :, -1]
+        scores = np.empty((len(states), len(self.actions)))
+        score_batch(self.tree, np.ascontiguousarray(states, np.float64), scores)
+        return scores
 
     @functools.cached_property
     def _rules_before(self) -> np.ndarray:
@@ -234,7 +250,8 @@ class Rules(Model):
             number: From 1.
 
         Returns:
-            A rule, with `conditions` and an `action`.
+            A rule, with `conditions` and an `action`; or if `continuous`, a `law`: for each output,
+            a weight for each input and then a constant.
         """
         if not 1 <= number <= len(self):
             raise InputError(f"There is no rule {number}. They run from 1 to {len(self):,}.")
@@ -254,6 +271,8 @@ class Rules(Model):
         """
         if self.listed:
             return self.listed[leaf]
+        if self.continuous:
+            return Rule(leaf + 1, tuple(self.leaves.path(leaf)), 0, as_law(self.tree.scores[leaf]))
         winners = self.tree.winners[leaf]
         number = (self._rules_before[leaf] + winners[: action + 1].sum()) * winners[action]
         leads = self.leaves.leads(leaf, action, self.leaves.taken(leaf))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.models.model import Decision
 from extraction.rules.arrays import TreeArrays
 from extraction.rules.leaves import Leaves
 from extraction.rules.rule import Rule

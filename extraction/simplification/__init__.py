@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from extraction.errors import InputError
+from extraction.errors import InputError, UnsuitedError
 from extraction.proofs import Effort, certify_equivalent
 from extraction.proofs.deciders import ALWAYS
 from extraction.proofs.sweeper import Meter
@@ -69,6 +69,11 @@ def simplify(
     """
     if not isinstance(rules, Rules):
         raise InputError(f"simplify takes Rules, not {type(rules).__name__}. Use extract first.")
+    if rules.continuous:
+        raise UnsuitedError(
+            "Simplifying joins regions that take one action, and each of these has its own law. "
+            "For a few laws, use --method compact."
+        )
     if rules.listed:  # its cells may be exponentially many
         trial = EditProver(rules, Meter(_SWEEP_OF_A_LIST))
         if not trial.alike(ALWAYS, trial.original, trial.original):

@@ -8,6 +8,7 @@ and IRREDUNDANT steps of the Espresso logic minimiser do.
 import collections
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _MOST_ORDERS, _LEAVES_IN_ALL_ORDERS = 24, 2_000
 
 def action_orders(leaves: Sequence[Entry]) -> list[tuple[int, ...]]:
     """The orders to try, more for a smaller tree. The first has the most common as default."""
-    counts = collections.Counter(action for _, action in leaves)
+    counts = collections.Counter(cast(int, action) for _, action in leaves)
     orders = itertools.permutations(sorted(counts, key=lambda action: counts[action]))
     return list(
         itertools.islice(orders, np.clip(_LEAVES_IN_ALL_ORDERS // len(leaves), 1, _MOST_ORDERS))

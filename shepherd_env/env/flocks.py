@@ -8,7 +8,7 @@ import numpy as np
 from shepherd_env.errors import SettingError, whole_number
 from shepherd_env.frames import BEHAVIOUR_CODES, Frame
 from shepherd_env.kernel.advance import advance, most_threads, start_batch
-from shepherd_env.kernel.frames import heading_batch
+from shepherd_env.kernel.frames import heading_batch, turn_batch
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 from shepherd_env.scenario import Scenario
 from shepherd_env.state import State
@@ -60,6 +60,10 @@ class Flocks:
         headings = np.empty((self.count, 2))
         heading_batch(self.world, *self._codes, self.status, moves, headings)
         return headings
+
+    def turn_to_field(self, vectors: np.ndarray) -> None:
+        """From along the frame's axes to (east, north), in place."""
+        turn_batch(self.world, *self._codes, self.status, vectors)
 
     def advance(self, orders: np.ndarray, headings: np.ndarray) -> Transition:
         """Give each flock its order (int8: STEP, RESTART or WAIT). The results are new arrays."""

@@ -26,7 +26,8 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     stands still. The dog also stands while a sheep is within three repulsion ranges.
     `frame="goal"` has forward, back, inward and outward in place of the compass: along and across
     the line from the centre to the target or, until the flock is gathered, from the stray (the
-    furthest sheep) to the centre.
+    furthest sheep) to the centre. `moves="frame"` is a vector along the frame's own axes: there,
+    (forward, outward).
 
     #### Observations
     `observation="summary"`: distance and direction from the dog to the centre, from the centre to

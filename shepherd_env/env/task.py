@@ -39,8 +39,8 @@ class Task:
         max_episode_steps: int | None = None,
         **overrides: Any,
     ) -> None:
-        if moves not in (4, 8, "any"):
-            raise SettingError(f'moves must be 4, 8 or "any", not {moves!r}.')
+        if moves not in (4, 8, "any", "frame"):
+            raise SettingError(f'moves must be 4, 8, "any" or "frame", not {moves!r}.')
         if observation not in ("summary", "positions"):
             raise unknown("observation", observation, ("summary", "positions"))
         if reward is not None and not callable(reward):
@@ -58,7 +58,10 @@ class Task:
             limit = min(limit, asked)
         self.scenario = dataclasses.replace(scenario, max_steps=limit)
         self.flocks = Flocks(self.scenario, get_frame(frame), behaviour, count)
-        self._choices = 0 if moves == "any" else int(moves)
+        self._choices, self._along_axes = (
+            0 if isinstance(moves, str) else int(moves),
+            moves == "frame",
+        )
         self._sees_positions, self._reward = observation == "positions", reward
         self._low, self._high = self._box()
         self.observation_space = spaces.Box(self._low, self._high, dtype=np.float32)
@@ -94,6 +97,8 @@ class Task:
             headings = flocks.headings(checked_moves(actions, flocks.count, self._choices))
         else:
             headings = checked_headings(actions, flocks.count)
+        if self._along_axes:
+            flocks.turn_to_field(headings)
         orders = restarting.view(np.int8)  # False is STEP and True is RESTART
         if self._reward is None:
             return self._advance(orders, headings)

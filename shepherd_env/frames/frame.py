@@ -3,9 +3,10 @@
 import dataclasses
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shepherd_env.errors import SettingError
-from shepherd_env.frames.actions import checked_moves
+from shepherd_env.frames.actions import checked_headings, checked_moves
 from shepherd_env.frames.field_map import FieldMap
 from shepherd_env.frames.inputs import Input
 from shepherd_env.kernel.frames import (
@@ -14,6 +15,7 @@ from shepherd_env.kernel.frames import (
     WORLD_FRAME,
     heading_batch,
     observe_batch,
+    turn_batch,
 )
 from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, make_world
 from shepherd_env.scenario import Scenario
@@ -22,6 +24,8 @@ from shepherd_env.state import State
 BEHAVIOURS = ("collect", "drive")  # the two that Strömbom's switch chooses between
 BEHAVIOUR_CODES = {"collect": COLLECT, "drive": DRIVE, "whole": WHOLE}
 _KERNELS = {WORLD_FRAME: "world", GOAL_FRAME: "goal"}
+COMPASS_AXES = ("east", "north")
+_AXES = {WORLD_FRAME: COMPASS_AXES, GOAL_FRAME: ("forward", "outward")}
 _KERNEL_INPUTS = {"collect": 4, "drive": 4, "whole": 6}
 
 
@@ -91,6 +95,16 @@ class Frame:
         """The name of the export templates that repeat this frame's compiled code."""
         return _KERNELS[self.code]
 
+    @property
+    def axes(self) -> tuple[str, str]:
+        """The two moves along which a continuous policy gives its heading."""
+        return _AXES[self.code]
+
+    @property
+    def move_vectors(self) -> np.ndarray:
+        """Each move as a unit vector along `axes`, of shape (moves, 2)."""
+        return self.arrows @ self.arrows[[self.moves.index(axis) for axis in self.axes]].T
+
     def box(self, behaviour: str, scenario: Scenario) -> tuple[np.ndarray, np.ndarray]:
         """The range of each input. The flock's size does not change it.
 
@@ -138,3 +152,21 @@ class Frame:
         world = make_world(state.scenario)
         heading_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, moves, headings)
         return headings
+
+    def on_field(self, state: State, behaviour: str, vectors: ArrayLike) -> np.ndarray:
+        """Which way on the field each of a continuous policy's actions goes.
+
+        Args:
+            state: A batch of B flocks.
+            behaviour: Whose actions.
+            vectors: For each flock, a vector along `axes`.
+
+        Returns:
+            (east, north) vectors of the same lengths, of shape (B, 2).
+
+        Raises:
+            SettingError: There is not one vector of finite numbers for each flock.
+        """
+        turned, world = checked_headings(vectors, len(state)), make_world(state.scenario)
+        turn_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, turned)
+        return turned

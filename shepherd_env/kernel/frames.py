@@ -100,16 +100,25 @@ def observe(world: Record, frame: int, behaviour: int, status: Record, inputs: n
 
 
 @inline_kernel
+def field_vector(
+    world: Record, frame: int, behaviour: int, status: Record, first: float, second: float
+) -> tuple[float, float]:
+    """A vector along the frame's two axes, as (east, north). A dog on the line is left of it."""
+    if frame == WORLD_FRAME:
+        return first, second
+    east, north, _, left = _goal_line(world, behaviour, status)
+    leftward = second if left >= 0 else -second
+    return first * east - leftward * north, first * north + leftward * east
+
+
+@inline_kernel
 def move_heading(
     world: Record, frame: int, behaviour: int, status: Record, move: int
 ) -> tuple[float, float]:
-    """The unit vector that `move` means in this state. A dog on the line counts as left of it."""
+    """The unit vector that `move` means in this state."""
     if frame == WORLD_FRAME:
         return COMPASS[move, 0], COMPASS[move, 1]
-    east, north, _, left = _goal_line(world, behaviour, status)
-    forward = -GOAL_MOVES[move, 0]
-    leftward = GOAL_MOVES[move, 1] if left >= 0 else -GOAL_MOVES[move, 1]
-    return forward * east - leftward * north, forward * north + leftward * east
+    return field_vector(world, frame, behaviour, status, -GOAL_MOVES[move, 0], GOAL_MOVES[move, 1])
 
 
 @kernel
@@ -132,3 +141,13 @@ def heading_batch(
     for row in range(len(statuses)):
         heading = move_heading(worlds[0], frame, behaviour, statuses[row], moves[row])
         headings[row, 0], headings[row, 1] = heading
+
+
+@kernel
+def turn_batch(
+    worlds: np.ndarray, frame: int, behaviour: int, statuses: np.ndarray, vectors: np.ndarray
+) -> None:
+    for row in range(len(statuses)):
+        first, second = vectors[row, 0], vectors[row, 1]
+        vector = field_vector(worlds[0], frame, behaviour, statuses[row], first, second)
+        vectors[row, 0], vectors[row, 1] = vector

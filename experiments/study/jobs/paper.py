@@ -37,7 +37,7 @@ def prune_exact_rules(given: JobInputs) -> JobResult:
     teacher, seed = given_teacher(given), given.settings["seed"]
     network = teacher.network
     rules, seconds = timed_extraction(teacher, given)
-    states, actions, labels = teacher.in_sample or _drawn(network, given)
+    states, actions, labels, _ = teacher.in_sample or _drawn(network, given)
     assert actions is not None
     pruned = prune(network, states, actions if labels is None else labels)
     judged = (teacher.held_out or uniform_sample(rules, network, seed)).states
