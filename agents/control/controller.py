@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from extraction import InputError, Inputs, OutsideBoxWarning, Rules
@@ -100,9 +101,15 @@ class Controller:
             other: Another controller.
 
         Returns:
-            True if they have one frame and the same behaviours.
+            True if they have one frame, the same behaviours, and in each the same kind of move.
         """
-        return self.frame is other.frame and self.policies.keys() == other.policies.keys()
+        return self.frame is other.frame and self._kinds() == other._kinds()
+
+    def _kinds(self) -> dict[str, tuple[bool, bool]]:
+        return {
+            behaviour: (is_continuous(policy), steers_along_axes(policy, self.frame))
+            for behaviour, policy in self.policies.items()
+        }
 
     def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
         """Choose between collecting and driving for each flock.
@@ -173,9 +180,14 @@ class Controller:
                 warnings.warn(message, OutsideBoxWarning, stacklevel=4)
 
 
+def is_continuous(policy: object) -> bool:
+    space = getattr(policy, "action_space", None)  # as Stable-Baselines3's models have
+    return policy.continuous if isinstance(policy, Model) else isinstance(space, spaces.Box)
+
+
 def steers_along_axes(policy: object, frame: Frame) -> bool:
     """Whether a continuous policy's vectors are in the frame, and not (east, north)."""
-    return isinstance(policy, Model) and policy.actions == frame.axes
+    return isinstance(policy, Model) and policy.actions == frame.axes != COMPASS_AXES
 
 
 def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:

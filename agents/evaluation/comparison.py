@@ -47,6 +47,7 @@ class Result:
         tuned: Whether its rules were tuned in closed loop, and so are no copy of a network.
         fidelity_exact: To the reference, as a share of the box's volume.
         measurement: Its size and fidelity, by the kind of state.
+        mean_turn: The degrees between one heading of the moving dog and its next, over all steps.
 
     Examples:
         >>> from agents import Heuristic, compare
@@ -70,6 +71,7 @@ class Result:
     tuned: bool = False
     fidelity_exact: float | None = None
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
+    mean_turn: float | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -230,5 +232,6 @@ def _result(mine: Outcomes, rival: Outcomes | None, measurement: Measurement) ->
         mean_steps=float(finished.mean()) if len(finished) else None,
         median_steps=float(np.median(finished)) if len(finished) else None,
         measurement=measurement,
+        mean_turn=mine.mean_turn,
         **figures,
     )

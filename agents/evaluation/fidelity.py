@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, frame_inputs
+from agents.control.controller import Controller, ControllerLike, frame_inputs, is_continuous
 from agents.rollout.playing import play
 from agents.rollout.seeds import WATCHED_EPISODES
-from extraction import Measurement, Rules
+from extraction import Decision, Measurement, Rules
 from extraction.evaluation.measurement import Sample, measure, pooled
 from extraction.models.model import Model
 from extraction.models.streams import EVALUATION_STREAM
@@ -15,6 +15,14 @@ from extraction.proofs import exact_agreement
 from shepherd_env import Scenario, State
 
 UNIFORM_STATES = 50_000  # a behaviour
+
+
+def _decision(policy: object) -> Decision:
+    if isinstance(policy, Model):
+        return policy.decision
+    return (
+        Decision("continuous", low=(-1, -1), high=(1, 1)) if is_continuous(policy) else Decision()
+    )
 
 
 class Reference:
@@ -32,7 +40,11 @@ class Reference:
         return cls(controller, play(controller, scenario, seeds, len(seeds)).visited, seed)
 
     def _sample(self, behaviour: str, states: np.ndarray) -> Sample:
-        return Sample(states, self.controller.moves(behaviour, states))
+        moves, policy = (
+            self.controller.moves(behaviour, states),
+            self.controller.policies[behaviour],
+        )
+        return Sample(states, moves, None, _decision(policy))
 
     @functools.cached_property
     def uniform(self) -> dict[str, Sample]:

@@ -60,6 +60,8 @@ class GymTask:
         if keywords:
             name += f" ({', '.join(f'{key}={value!r}' for key, value in keywords.items())})"
         if isinstance(source, str | EnvSpec):
+            # Another process can make it from its spec, though only this one has registered it.
+            source = gymnasium.registry.get(source, source) if isinstance(source, str) else source
             return cls(name, functools.partial(gymnasium.make, source, **keywords))
         if callable(source):
             return cls(name, functools.partial(source, **keywords))

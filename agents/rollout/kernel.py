@@ -3,22 +3,24 @@
 It takes the same steps as `Controller.headings` and `Flocks.advance`, with no Python between them.
 """
 
-from typing import NamedTuple, TypeGuard, TypeVar
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
 
 from agents.control.compiling import inline_kernel, kernel
-from agents.control.controller import Controller, ControllerLike
+from agents.control.controller import Controller, ControllerLike, steers_along_axes
 from agents.control.heuristic import Heuristic, heuristic_heading
 from agents.control.sensing import misjudge
 from extraction import Layer, Network, Rules
 from extraction.models.circuit import Circuit, circuit_action, make_circuit
 from extraction.models.network import smooth_activation
 from extraction.models.overrides import overridden
-from extraction.rules.arrays import TreeArrays, tree_decision
+from extraction.rules.arrays import TreeArrays, leaf_score, tree_decision
 from shepherd_env import Frame
 from shepherd_env.kernel.flock import step_flock, survey, unit
-from shepherd_env.kernel.frames import move_heading, observe
+from shepherd_env.kernel.frames import WORLD_FRAME, field_vector, move_heading, observe
 from shepherd_env.kernel.layout import DRIVE, WHOLE
 from shepherd_env.kernel.points import switch
 from shepherd_env.kernel.starts import start_flock
@@ -29,6 +31,8 @@ _NO_CIRCUIT = make_circuit([Layer([[0.0]], [0.0])])
 _NO_TREE = TreeArrays(
     np.empty((0, 0)), np.empty((0, 2), np.int32), np.empty((0, 0), bool), np.empty((0, 0, 0))
 )
+CONTINUOUS, FRAME, SQUASH, LOW, HIGH = 0, 1, 2, 3, 5  # LOW and HIGH take two columns each
+_NO_STEERING = np.zeros((2, 7))
 
 
 class CompiledController(NamedTuple):
@@ -38,6 +42,7 @@ class CompiledController(NamedTuple):
     frame: int
     trees: tuple[TreeArrays, TreeArrays]  # collecting (or the one policy), then driving
     circuits: tuple[Circuit, Circuit]
+    steering: np.ndarray = _NO_STEERING  # a row for each policy, with the columns above
     noise: float = 0.0  # metres of error in the positions that it sees
 
 
@@ -54,8 +59,6 @@ def compile_controller(controller: ControllerLike) -> CompiledController | None:
         return None
     trees, circuits = [], []
     for policy in controller.policies.values():
-        if getattr(policy, "continuous", False):
-            return None
         if _is_stock(policy, Rules):
             trees.append(policy.tree)
             circuits.append(_NO_CIRCUIT)
@@ -65,18 +68,60 @@ def compile_controller(controller: ControllerLike) -> CompiledController | None:
         else:
             return None
     kind = TWO_POLICIES if len(trees) == 2 else ONE_POLICY
-    return CompiledController(
-        kind, controller.frame.code, (trees[0], trees[-1]), (circuits[0], circuits[-1])
-    )
+    steering = np.array([_steering(x, controller.frame) for x in controller.policies.values()])
+    both = (trees[0], trees[-1]), (circuits[0], circuits[-1]), steering[[0, -1]]
+    return CompiledController(kind, controller.frame.code, *both)
+
+
+def _steering(policy: Any, frame: Frame) -> Sequence[float]:
+    if not policy.continuous:
+        return _NO_STEERING[0].tolist()
+    code = frame.code if steers_along_axes(policy, frame) else WORLD_FRAME
+    return 1.0, code, policy.decision.squash, *policy.decision.low, *policy.decision.high
 
 
 @inline_kernel
-def _move(tree: TreeArrays, circuit: Circuit, inputs: np.ndarray, values: np.ndarray) -> int:
+def _bounded(steering: np.ndarray, output: int, value: float) -> float:
+    low, high = steering[LOW + output], steering[HIGH + output]
+    if steering[SQUASH]:
+        return (low + high) / 2 + (high - low) / 2 * math.tanh(value)
+    return min(max(value, low), high)
+
+
+@inline_kernel
+def _decide(
+    tree: TreeArrays, circuit: Circuit, steering: np.ndarray, inputs: np.ndarray, values: np.ndarray
+) -> tuple[int, float, float]:
+    """A move, or a continuous policy's two outputs."""
     for i in range(len(inputs)):
         values[i] = inputs[i]
+    first = second = 0.0
     if len(tree.winners):
-        return tree_decision(tree, values)[1]
-    return circuit_action(circuit, values)
+        leaf, move = tree_decision(tree, values)
+        if steering[CONTINUOUS]:
+            first, second = leaf_score(tree, leaf, 0, values), leaf_score(tree, leaf, 1, values)
+    else:
+        move, end = circuit_action(circuit, values), len(circuit.biases)
+        first, second = values[end - 2], values[end - 1]
+    return move, _bounded(steering, 0, first), _bounded(steering, 1, second)
+
+
+@inline_kernel
+def add_turn(turns: np.ndarray, east: float, north: float) -> None:
+    """Count one of the dog's steps. `turns` holds the degrees, their number and the last step."""
+    if east == 0.0 and north == 0.0:
+        return
+    last_east, last_north = turns[2], turns[3]
+    if last_east != 0.0 or last_north != 0.0:
+        across, along = east * last_north - north * last_east, east * last_east + north * last_north
+        turns[0], turns[1] = turns[0] + math.degrees(math.atan2(abs(across), along)), turns[1] + 1
+    turns[2], turns[3] = east, north
+
+
+@kernel
+def add_turns(turns: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> None:
+    for place in range(len(rows)):
+        add_turn(turns[rows[place]], steps[place, 0], steps[place, 1])
 
 
 @kernel
@@ -85,6 +130,7 @@ def play_episodes(
     compiled: CompiledController,
     seeds: np.ndarray,
     ends: np.ndarray,
+    turns: np.ndarray,
     kept: np.ndarray,
     stride: int,
     sheep: np.ndarray,
@@ -96,6 +142,7 @@ def play_episodes(
 ) -> None:
     """Play each seed to its end, and leave its last status in `ends`.
 
+    `turns` has a row for each episode, as in `add_turn`; or none, which is quicker.
     The first `len(kept)` episodes copy their status at every `stride`-th step into `kept`.
     `sheep` to `index` are scratch. Another thread may set `cancelled[0]`.
     """
@@ -114,14 +161,25 @@ def play_episodes(
             else:
                 behaviour = WHOLE if compiled.kind == ONE_POLICY else switch(status)
                 observe(world, compiled.frame, behaviour, status, inputs)
-                if behaviour == DRIVE:
-                    move = _move(compiled.trees[1], compiled.circuits[1], inputs, values)
+                which = int(behaviour == DRIVE)
+                steering = compiled.steering[which]
+                if which:
+                    move, x, y = _decide(
+                        compiled.trees[1], compiled.circuits[1], steering, inputs, values
+                    )
                 else:
-                    move = _move(compiled.trees[0], compiled.circuits[0], inputs, values)
-                x, y = move_heading(world, compiled.frame, behaviour, status, move)
+                    move, x, y = _decide(
+                        compiled.trees[0], compiled.circuits[0], steering, inputs, values
+                    )
+                if steering[CONTINUOUS]:
+                    x, y = field_vector(world, int(steering[FRAME]), behaviour, status, x, y)
+                else:
+                    x, y = move_heading(world, compiled.frame, behaviour, status, move)
             if compiled.noise:  # back to the truth
                 status.dog_x, status.dog_y = dog
                 survey(world, sheep, status)
             step_flock(world, sheep, status, unit(x, y), work, index)
+            if len(turns):
+                add_turn(turns[episode], status.dog_x - dog[0], status.dog_y - dog[1])
             if status.arrived or status.step >= world.max_steps:
                 break

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.control.controller import Controller, ControllerLike, steering_of
 from agents.control.sensing import sensed
-from agents.rollout.kernel import CompiledController, compile_controller, play_episodes
+from agents.rollout.kernel import CompiledController, add_turns, compile_controller, play_episodes
 from shepherd_env import Scenario, State
 from shepherd_env.env.flocks import Flocks
 from shepherd_env.frames import get_frame
@@ -25,12 +25,18 @@ class Outcomes(NamedTuple):
     success: np.ndarray
     steps: np.ndarray
     visited: State  # from the watched episodes, without the sheep's positions
+    turns: np.ndarray  # for each episode: the degrees that the dog turned, and in how many turns
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        success, steps, visits = zip(*parts, strict=True)
+        success, steps, visits, turns = zip(*parts, strict=True)
         visited = _visited(visits[0].scenario, [each._status for each in visits])
-        return cls(np.concatenate(success), np.concatenate(steps), visited)
+        return cls(np.concatenate(success), np.concatenate(steps), visited, np.vstack(turns))
+
+    @property
+    def mean_turn(self) -> float | None:
+        degrees, count = self.turns.sum(axis=0).tolist()
+        return degrees / count if count else None
 
 
 def _visited(scenario: Scenario, rows: Sequence[np.ndarray]) -> State:
@@ -50,18 +56,27 @@ def play(
     if isinstance(controller, Controller):
         controller.warn_if_outside(scenario)
     stride = math.ceil(scenario.max_steps / _MOST_KEPT_STEPS)
-    ends = np.zeros(len(seeds), STATUS)
+    ends, turns = np.zeros(len(seeds), STATUS), np.zeros((len(seeds), 4))
     kept = np.empty((min(watched, len(seeds)), math.ceil(scenario.max_steps / stride)), STATUS)
     if compiled := compile_controller(controller):
         _play_compiled(
-            compiled._replace(noise=float(noise)), scenario, seeds, ends, kept, stride, advance
+            compiled._replace(noise=float(noise)),
+            scenario,
+            seeds,
+            ends,
+            turns,
+            kept,
+            stride,
+            advance,
         )
     else:
-        _play_in_python(controller, scenario, seeds, ends, kept, stride, advance, noise)
+        _play_in_python(controller, scenario, seeds, ends, turns, kept, stride, advance, noise)
     rows = [
         row[: math.ceil(steps / stride)] for row, steps in zip(kept, ends["step"], strict=False)
     ]
-    return Outcomes(ends["arrived"].copy(), ends["step"].copy(), _visited(scenario, rows))
+    return Outcomes(
+        ends["arrived"].copy(), ends["step"].copy(), _visited(scenario, rows), turns[:, :2]
+    )
 
 
 def _play_compiled(
@@ -69,6 +84,7 @@ def _play_compiled(
     scenario: Scenario,
     seeds: np.ndarray,
     ends: np.ndarray,
+    turns: np.ndarray,
     kept: np.ndarray,
     stride: int,
     advance: Callable[[int], None],
@@ -79,8 +95,8 @@ def _play_compiled(
     def job(first: int) -> int:
         part, (work, index) = slice(first, first + size), make_scratch(scenario, 1)
         scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6 + units)
-        given = make_world(scenario), compiled, seeds[part], ends[part], kept[part], stride
-        play_episodes(*given, *scratch, work[0], index[0], cancelled)
+        given = make_world(scenario), compiled, seeds[part], ends[part], turns[part]
+        play_episodes(*given, kept[part], stride, *scratch, work[0], index[0], cancelled)
         return len(seeds[part])
 
     job(len(seeds))  # no episodes: compiles in this thread, where Ctrl-C is heard
@@ -98,6 +114,7 @@ def _play_in_python(
     scenario: Scenario,
     seeds: np.ndarray,
     ends: np.ndarray,
+    turns: np.ndarray,
     kept: np.ndarray,
     stride: int,
     advance: Callable[[int], None],
@@ -114,6 +131,9 @@ def _play_in_python(
                 kept[first + rows[watched], step // stride] = state._status[watched]
             now = flocks.status[rows]
             ends[first + rows] = now
+            add_turns(
+                turns, first + rows, np.column_stack([now["dog_x"], now["dog_y"]]) - state.dog
+            )
             if ended := int((now["arrived"] | (now["step"] >= scenario.max_steps)).sum()):
                 advance(ended)
 

@@ -1,17 +1,22 @@
 """Trials of a rule list in any Gymnasium environment."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+import sys
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from agents.rollout.gym_episodes import GymEpisodes, play_in_env
 from agents.rollout.gym_task import GymTask
+from agents.trials.env_workers import Player, players, returns_of
 from extraction import Network, load_network
 from extraction.evaluation.trials import POLICY, Drafts, Review, States
 
 _WATCHED_EPISODES, _WATCHED_STATES = 20, 3_000
 _REVIEWED_STEPS, _REVIEWED_EPISODES = 30_000, (20, 100)  # as many episodes as take about so long
 _TROUBLED_EPISODES = 5
+_GRACE = 50  # steps beyond the patience, which is no guide where episodes are short
 _LOWER_TO_MEND, _LOWER_TO_WARN = 0.003, 0.01  # as shares of the network's return
 # `compare` plays the first 100,000 seeds of each million. These also suit 32-bit generators.
 _SEEDS = 600_000, 1_000_000
@@ -26,7 +31,9 @@ class EnvTrials:
     def __init__(self, network: Network, task: GymTask, rng: np.random.Generator) -> None:
         self.network, self._task, self._rng = network, task, rng
         played, inputs = self._play(None, self._seeds(_WATCHED_EPISODES)), network.inputs
-        self._return = float(played.returns.mean())
+        self._return, self.typical_steps = float(played.returns.mean()), float(played.steps.mean())
+        self._scale = max(abs(self._return), float(played.returns.std())) or 1
+        self._players: Player | None = None
         self._episodes = int(np.clip(_REVIEWED_STEPS / played.steps.mean(), *_REVIEWED_EPISODES))
         least, most = played.visited.min(axis=0), played.visited.max(axis=0)
         margin = np.maximum(most - least, abs(most) / 100) + (most == least)
@@ -43,8 +50,10 @@ class EnvTrials:
         return play_in_env("The network", model, self._task, seeds)
 
     def watch(self, drafts: Drafts | None) -> States:
-        visited = self._play(drafts, self._seeds(_WATCHED_EPISODES)).visited
-        return {POLICY: self._rng.permutation(visited)[:_WATCHED_STATES]}
+        """These episodes also reset what is typical."""
+        played = self._play(drafts, self._seeds(_WATCHED_EPISODES))
+        self.typical_steps = float(np.median(played.steps))
+        return {POLICY: self._rng.permutation(played.visited)[:_WATCHED_STATES]}
 
     def review(self, drafts: Drafts | None) -> Review:
         """The network plays the same episodes, so that luck counts less."""
@@ -65,7 +74,15 @@ class EnvTrials:
             f"a return of {ours.returns.mean():.4g}, against {theirs.returns.mean():.4g}",
         )
 
+    @contextlib.contextmanager
+    def tuning(self) -> Iterator[None]:
+        """`costs` needs this."""
+        with players((self._task, self.network.inputs, self.network.actions)) as self._players:
+            yield
+
     def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
-        seeds = self._seeds(episodes)
-        returns = np.array([self._play(drafts, seeds).returns.mean() for drafts in candidates])
-        return 1 + (self._return - returns) / (abs(self._return) or 1)
+        assert self._players is not None
+        typical, lists = self.typical_steps, [drafts[POLICY] for drafts in candidates]
+        limit = math.ceil(min(patience * typical + _GRACE, sys.maxsize / 2))
+        returns = returns_of(self._players, lists, self._seeds(episodes), typical, limit).mean(1)
+        return 1 + (self._return - returns) / self._scale

@@ -1,8 +1,9 @@
 """Trials of rule lists on flocks, in compiled code and on every core."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
@@ -14,6 +15,7 @@ from agents.rollout.playing import Outcomes, play
 from agents.rollout.seeds import training_seeds
 from agents.runs.run import Run
 from extraction.evaluation.trials import PATIENCE, Drafts, Review, States
+from extraction.models.model import Model
 from shepherd_env import Scenario, State
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
@@ -37,10 +39,20 @@ class FlockTrials:
 
     A failure costs more the further the flock is from gathered and home, which gives rules that
     never succeed a slope to climb. Large flocks, being slow to simulate, get fewer episodes.
+    Each degree of the dog's mean turn adds `turn_price`. The lists have the actions of `models`,
+    which are the run's networks by default.
     """
 
-    def __init__(self, run: Run, scenarios: Sequence[Scenario], rng: np.random.Generator) -> None:
-        self._teacher, self._networks = run.network_controller, run.networks
+    def __init__(
+        self,
+        run: Run,
+        scenarios: Sequence[Scenario],
+        rng: np.random.Generator,
+        models: Mapping[str, Model] | None = None,
+        turn_price: float = 0,
+    ) -> None:
+        self._teacher, self._networks = run.network_controller, models or run.networks
+        self._turn_price = turn_price
         self._scenarios, self._rng = scenarios, rng
         # The networks' episodes in each scenario. Lists play the same ones, so luck counts less.
         self._baseline = [np.empty(0, _EPISODE) for _ in scenarios]
@@ -128,9 +140,10 @@ class FlockTrials:
                 if patience * typical < world.max_steps:
                     world = dataclasses.replace(world, max_steps=math.ceil(patience * typical))
                 weight = 1 / (len(seeds) * typical * len(self._scenarios))
+                total = functools.partial(_total_cost, cancelled, self._turn_price * typical)
                 count = min(len(seeds), len(seeds) * world.sheep // _SHEEP_PER_JOB + 1)
                 jobs += [
-                    (row, weight, pool.submit(_total_cost, compiled, world, part, cancelled))
+                    (row, weight, pool.submit(total, compiled, world, part))
                     for row, compiled in enumerate(controllers)
                     for part in np.array_split(seeds, count)
                 ]
@@ -164,19 +177,23 @@ def _verdict(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, boo
 
 
 def _total_cost(
+    cancelled: np.ndarray,
+    steps_a_degree: float,
     compiled: CompiledController | None,
     scenario: Scenario,
     seeds: np.ndarray,
-    cancelled: np.ndarray,
 ) -> float:
     assert compiled is not None  # rules always compile
     ends, (work, index) = np.zeros(len(seeds), STATUS), make_scratch(scenario, 1)
+    turns = np.zeros((len(seeds) if steps_a_degree else 0, 4))
     scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6)
-    given = make_world(scenario), compiled, seeds, ends, np.empty((0, 0), STATUS), 1
+    given = make_world(scenario), compiled, seeds, ends, turns, np.empty((0, 0), STATUS), 1
     play_episodes(*given, *scratch, work[0], index[0], cancelled)
+    turning = steps_a_degree * float(np.sum(turns[:, 0] / np.maximum(turns[:, 1], 1)))
     if ends["arrived"].all():
-        return float(ends["step"].sum())
+        return float(ends["step"].sum()) + turning
     end = State(scenario, np.empty((len(ends), 0, 2)), ends)
     left = np.linalg.norm(end.centre - end.target, axis=1)
     left += 2 * np.maximum(end.radius - scenario.gathering_radius, 0)
-    return float(end.step @ np.where(end.arrived, 1, 1.1 + 1.5 * left / (left + scenario.diagonal)))
+    factors = np.where(end.arrived, 1, 1.1 + 1.5 * left / (left + scenario.diagonal))
+    return float(end.step @ factors) + turning

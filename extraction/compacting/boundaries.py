@@ -5,6 +5,7 @@ import numpy as np
 from extraction.rules.draft import Draft
 
 _NEAREST = 0.15  # the share of states that count as being at a boundary
+_BLUR = 0.3
 
 
 def spreads(states: np.ndarray) -> np.ndarray:
@@ -33,6 +34,14 @@ def pivots(draft: Draft, states: np.ndarray) -> np.ndarray:
         normal = weights * spread**2
         points[condition] = middle + normal * (test[-1] - middle @ weights) / (normal @ weights)
     return points
+
+
+def homes(draft: Draft, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each rule, the mean of the states that it decides, and their spread, blurred a little."""
+    fired = draft.fired(states)
+    own = [states[fired == rule] if rule in fired else states for rule in range(len(draft))]
+    spread = np.hypot([each.std(axis=0) for each in own], _BLUR * spreads(states))
+    return np.array([each.mean(axis=0) for each in own]), spread
 
 
 def through(weights: np.ndarray, point: np.ndarray) -> np.ndarray:

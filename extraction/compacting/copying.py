@@ -12,7 +12,7 @@ import numpy as np
 
 from extraction.compacting.learner import Goal, Learner
 from extraction.evaluation.trials import Drafts, Review, Trials
-from extraction.models.network import Network
+from extraction.models.model import Model
 from extraction.rules.draft import Draft
 
 ROUND_CYCLES = (10, 4, 4)  # of the search, in the rounds that are always played
@@ -30,7 +30,7 @@ def steps() -> int:
 
 
 def copy_on_states(
-    network: Network, states: np.ndarray | None, goal: Goal, rng: np.random.Generator, tick: Tick
+    network: Model, states: np.ndarray | None, goal: Goal, rng: np.random.Generator, tick: Tick
 ) -> Draft:
     """Faithful on these states above all; or with None, in the whole box."""
     learner = Learner(network, goal, rng)
@@ -44,7 +44,7 @@ def copy_on_states(
 
 def copy_in_play(
     trials: Trials,
-    networks: Mapping[str, Network],
+    networks: Mapping[str, Model],
     goal: Goal,
     rng: np.random.Generator,
     tick: Tick,

@@ -8,12 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 from extraction.compacting.examples import Examples, around, labelled, mixed
+from extraction.compacting.law_search import LawSearch
 from extraction.compacting.list_search import ListSearch
 from extraction.compacting.rounding import rounded
 from extraction.compacting.style import Style
 from extraction.errors import InputError
 from extraction.evaluation.measurement import Sample
-from extraction.models.network import Network
+from extraction.models.model import Model
 from extraction.rules.draft import Draft
 
 SAMPLES = 16_000
@@ -36,7 +37,7 @@ class Goal:
 
 
 class Learner:
-    def __init__(self, network: Network, goal: Goal, rng: np.random.Generator) -> None:
+    def __init__(self, network: Model, goal: Goal, rng: np.random.Generator) -> None:
         self.network, self._goal, self._rng, self._style = network, goal, rng, goal.style
         self._samples = goal.samples or SAMPLES
         self._parts: dict[str, list[Examples]] = {}
@@ -105,7 +106,7 @@ class Learner:
         return float(np.average(shares, weights=[weight for weight, _ in self._checks]))
 
     def _searched(self, examples: Examples, cycles: int, tick: Callable[[], None]) -> Draft:
-        search = ListSearch(examples, self._style, self._rng)
+        search = (LawSearch if examples.aim else ListSearch)(examples, self._style, self._rng)
         for draft in itertools.islice(search.improved(self._best, self._goal.max_rules), cycles):
             self._best = draft
             tick()

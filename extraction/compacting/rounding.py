@@ -1,5 +1,6 @@
 """Numbers short enough to read aloud. Rules are stored just as they print."""
 
+import dataclasses
 import itertools
 import math
 import re
@@ -77,15 +78,31 @@ def _stakes(draft: Draft, condition: int, examples: Examples) -> np.ndarray:
     verdicts, rule = draft.holds(examples.states), draft.owners[condition]
     verdicts[condition] = True
     matches = np.array([verdicts[draft.owners == n].all(axis=0) for n in range(len(draft))])
-    later = draft.actions[rule + 1 + matches[rule + 1 :].argmax(axis=0)]
-    gains = examples.costs[np.arange(len(later)), later] - examples.costs[:, draft.actions[rule]]
+    later, costs = rule + 1 + matches[rule + 1 :].argmax(axis=0), examples.costs_by_rule(draft)
+    gains = costs[later, np.arange(len(later))] - costs[rule]
     return gains * (matches.argmax(axis=0) == rule)
+
+
+def _short_law(law: np.ndarray, examples: Examples, digit_price: float) -> np.ndarray:
+    """Each output in turn. Its constant makes up for its weights, amid the examples."""
+    middle = examples.states.mean(axis=0)
+    for output, row in enumerate(law):
+        versions, span = [], abs(row[:-1]) @ examples.states.std(axis=0) or math.inf
+        for short, digits in _short_weights(row[:-1], np.flatnonzero(row[:-1]).tolist()):
+            level = row[-1] + (row[:-1] - short) @ middle
+            for constant, more in [(0.0, 0), *_written(level, DIGITS - 1, span)]:
+                version = law.copy()
+                version[output] = *short, constant
+                loss = examples.costs_of(version).sum() + digit_price * (digits + more)
+                versions.append((loss, version))
+        law = min(versions, key=lambda version: version[0])[1]
+    return law
 
 
 def rounded(
     draft: Draft, examples: Examples, usual: np.ndarray, inputs: Inputs, digit_price: float
 ) -> Draft:
-    """Each condition in turn, with a digit kept only if it lowers the loss by `digit_price`.
+    """Each condition and law in turn. A digit is kept only if it lowers the loss by `digit_price`.
 
     It is also arranged for reading, by what matters in the `usual` states: the leading input of
     each condition, and first in each rule the condition that most often says no.
@@ -103,5 +120,9 @@ def rounded(
             kept = list(itertools.islice(printable, count)) or ranked[:count]
             versions, digits = versions[kept], digits[kept]
         draft = draft.with_test(condition, versions[0])
+    fired = draft.fired(examples.states)
+    for rule, law in enumerate(draft.actions if examples.aim else ()):
+        own = examples.subset(fired == rule) if rule in fired else examples
+        draft = draft.with_action(rule, _short_law(law, own, digit_price))
     order = np.lexsort((draft.holds(usual).sum(axis=1), draft.owners))
-    return Draft(draft.tests[order], draft.owners, draft.actions)
+    return dataclasses.replace(draft, tests=draft.tests[order])

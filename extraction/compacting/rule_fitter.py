@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _INPUTS_TRIED = 12  # at once; a regression's time grows as their square
 
 
 class FittedRule(NamedTuple):
-    action: int
+    action: Any  # an index, or a `FittedLaw`
     tests: tuple[np.ndarray, ...]  # on standardised inputs
     holds: tuple[np.ndarray, ...]  # each test's verdict in each example
     matches: np.ndarray
@@ -43,7 +43,7 @@ class RuleFitter:
         return np.append(weights, test[-1] + weights @ self._centre)
 
     def rule(
-        self, action: int, tests: Sequence[np.ndarray] = (), verdicts: Sequence[np.ndarray] = ()
+        self, action: Any, tests: Sequence[np.ndarray] = (), verdicts: Sequence[np.ndarray] = ()
     ) -> FittedRule:
         verdicts = tuple(verdicts or (holds(self._states, test) for test in tests))
         price = sum(map(self._style.price, tests))
@@ -72,7 +72,7 @@ class RuleFitter:
                 tests, verdicts = [*tests, further], [*verdicts, holds(self._states, further)]
         return self.rule(rule.action, tests, verdicts)
 
-    def sketched(self, action: int, gains: np.ndarray, start: Sequence[np.ndarray]) -> FittedRule:
+    def sketched(self, action: Any, gains: np.ndarray, start: Sequence[np.ndarray]) -> FittedRule:
         """A new rule around one cluster of the gains, which may begin with the tests `start`."""
         wanted, shunned = self._cluster(np.flatnonzero(gains > 0), gains), np.flatnonzero(gains < 0)
         tests, most = [], self._style.conditions

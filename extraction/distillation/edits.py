@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from extraction.compacting.boundaries import pivots, spreads, through
+from extraction.compacting.boundaries import homes, pivots, spreads, through
 from extraction.compacting.style import SPARSE
 from extraction.rules.draft import Draft
 
@@ -27,13 +27,25 @@ def simpler(draft: Draft, states: np.ndarray) -> Iterator[Draft]:
         for position in np.flatnonzero(weights) if np.count_nonzero(weights) > 1 else ():
             fewer = np.where(np.arange(len(weights)) == position, 0, weights)
             yield draft.with_test(condition, through(fewer, pivot))
+    if draft.decision.continuous:
+        centres = homes(draft, states)[0]
+        for rule, output, term in np.argwhere(draft.actions[..., :-1]).tolist():
+            law = draft.actions[rule].copy()
+            law[output, -1] += law[output, term] * centres[rule, term]
+            law[output, term] = 0
+            yield draft.with_action(rule, law)
+
+
+def _changes(draft: Draft, states: np.ndarray, before: np.ndarray) -> float:
+    """The share of the states in which a list departs from these actions."""
+    return 1 - draft.decision.agrees(draft.decide(states), before).mean()
 
 
 def pruning_path(draft: Draft, states: np.ndarray) -> Iterator[Draft]:
     """Ever simpler lists. Each step is the one that changes the fewest of the first's actions."""
     first = draft.decide(states)
     while len(draft) > 2:
-        draft = min(simpler(draft, states), key=lambda x: np.sum(x.decide(states) != first))
+        draft = min(simpler(draft, states), key=lambda x: _changes(x, states, first))
         yield draft
 
 
@@ -62,7 +74,7 @@ class Editor:
         before, found = self.draft.decide(self.states), []
         for _ in range(count * _ATTEMPTS if self.kinds else 0):
             edited = self.kinds[self.rng.integers(len(self.kinds))]()
-            if _CHANGED[0] <= np.mean(edited.decide(self.states) != before) <= _CHANGED[1]:
+            if _CHANGED[0] <= _changes(edited, self.states, before) <= _CHANGED[1]:
                 found.append(edited)
             if len(found) == count:
                 break
@@ -82,10 +94,21 @@ class Editor:
         draft, place = self.draft, max(0, int(self.rng.integers(-2, len(self.draft))))
         own = draft.tests[draft.owners == place]
         second = self.rng.choice(own) if len(own) and self.rng.random() < 0.3 else self._test()
-        draft = draft.with_rule(
-            place, self._test(), self.rng.choice(self.actions, p=self.action_odds)
+        first = self._test()
+        action = (
+            self._other_law(place)
+            if draft.decision.continuous
+            else self.rng.choice(self.actions, p=self.action_odds)
         )
-        return draft.with_condition(place, second)
+        return draft.with_rule(place, first, action).with_condition(place, second)
+
+    def _other_law(self, rule: int) -> np.ndarray:
+        """This rule's law or another's, with other levels."""
+        laws = self.draft.actions
+        law = laws[rule if self.rng.random() < 0.6 else self.rng.integers(len(laws))].copy()
+        ranges = self.draft.decision.ranges(self.draft.decide(self.states))
+        law[:, -1] += ranges * self.rng.normal(size=len(law)) * self.rng.choice([0.1, 0.4])
+        return law
 
     def new_condition(self) -> Draft:
         """In place of one of the rule's own, if it has its fill."""
@@ -110,6 +133,6 @@ class Editor:
 
     def swap(self) -> Draft:
         """One rule with another action."""
-        actions = self.draft.actions.copy()
-        actions[self.rng.integers(len(actions))] = self.rng.integers(self.actions)
-        return Draft(self.draft.tests, self.draft.owners, actions)
+        action, rule = self.rng.integers(self.actions), int(self.rng.integers(len(self.draft)))
+        continuous = self.draft.decision.continuous
+        return self.draft.with_action(rule, self._other_law(rule) if continuous else action)

@@ -18,7 +18,7 @@ from extraction.compacting.list_search import MOST_RULES
 from extraction.compacting.style import Style
 from extraction.evaluation.trials import POLICY
 from extraction.geometry.builder import Budget
-from extraction.methods.method import Method
+from extraction.methods.method import Method, Takes
 from extraction.methods.request import Request
 from extraction.models.streams import LEARNING_STREAM
 from extraction.rules.tree import Rules
@@ -98,6 +98,7 @@ METHOD = Method(
     help="A short list with rounded numbers, of a given size or fidelity, checked in closed loop",
     extract=lambda request: compact({POLICY: request})[POLICY],
     settings=("min_fidelity", "max_terms"),
+    takes=Takes(continuous=True),
     by_default=True,
     counts=None,
     together=compact,
