@@ -117,14 +117,18 @@ class Chain:
         return np.broadcast_to(values, self.width)
 
     def layers(self) -> list[Layer]:
-        """A closing sigmoid is left off, since it keeps the order: outputs are then logits."""
         if not (self._layers or self._open):
             raise InputError("it holds no dense layer. Check that it is the policy's file.")
+        return [*self._layers, self._before()]
+
+    def _scoring_layers(self) -> list[Layer]:
+        """A closing sigmoid is left off, since it keeps the order: outputs are then logits."""
+        layers = self.layers()
         if not self._open and (last := self._layers[-1]).activation == Smooth("sigmoid"):
             return [*self._layers[:-1], Layer(last.weights, last.bias)]
         if not self._ended:
             self._doubt_bounded_outputs()
-        return [*self._layers, self._before()]
+        return layers
 
     def _doubt_bounded_outputs(self) -> None:
         """Scores need no bounds, and continuous actions do."""
@@ -147,4 +151,6 @@ class Chain:
         """The highest output wins, and a single one is compared with 0."""
         unbounded = np.full(self.inputs, np.inf)
         decision = Decision("threshold" if self.width == 1 else "highest")
-        return Network(self.layers(), inputs or Inputs(-unbounded, unbounded), actions, decision)
+        return Network(
+            self._scoring_layers(), inputs or Inputs(-unbounded, unbounded), actions, decision
+        )

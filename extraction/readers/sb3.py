@@ -1,4 +1,4 @@
-"""Zips of any version of Stable-Baselines3 and sb3-contrib, with discrete actions.
+"""Zips of any version of Stable-Baselines3 and sb3-contrib.
 
 The zip's `data` has each object twice: pickled, and printed for people. Spaces and observations
 come from the pickles, of which no code is run. Classes are known by their printed names.
@@ -20,11 +20,13 @@ from extraction.files.reading import MAX_NETWORK_BYTES, open_archive, reading
 from extraction.models.activations import Activation, clip, leaky_relu, parse_activation
 from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
+from extraction.readers.heads import bounded
 from extraction.readers.sb3_layers import Actor, average_quantiles, find_actor
 from extraction.readers.sb3_live import from_sb3, is_sb3
 from extraction.readers.sb3_pickles import unpickle
 from extraction.readers.sb3_spaces import (
     Space,
+    action_bounds,
     count_actions,
     inputs_of,
     parts_of,
@@ -54,6 +56,7 @@ _ACTIVATION = re.compile(
     r"(?:functools\.partial\()?<class 'torch\.nn\.[\w.]*\.(\w+)'>(?:, (.*))?\)?"
 )
 _STOCK_EXTRACTOR = re.compile(r"<class 'stable_baselines3\.[\w.]*\.(Flatten|Combined)Extractor'>")
+_CLIP_MEAN = 2.0  # the library's default
 _GO_LIVE = "Pass the live model to load_network in Python"
 
 
@@ -93,7 +96,7 @@ def _numbers(text: object) -> np.ndarray:
     return np.array(re.sub(r"[\[\](),]", " ", str(text)).split(), np.float64)
 
 
-def _space(field: dict[str, Any]) -> Space:
+def _space(field: dict[str, Any], whose: str = "", remedy: str = "--low and --high") -> Space:
     """From the pickle. If that asks for other code, the printed fields are the next best."""
     if (space := _stored(field)) is not None:
         return space_of(space)
@@ -106,8 +109,8 @@ def _space(field: dict[str, Any]) -> Space:
         }
     shape = field.get("_shape") or field["shape"]
     warnings.warn(
-        "This policy's bounds can only be read as they were printed, which may be rounded or cut "
-        "short. Pass --low and --high.",
+        f"This policy's {whose}bounds can only be read as they were printed, which may be rounded "
+        f"or cut short. Pass {remedy}.",
         stacklevel=2,
     )
     if "..." in field["low"]:
@@ -166,11 +169,25 @@ def _module(data: dict[str, Any]) -> str:
     return data["policy_class"].get("__module__", "")
 
 
+def _squashes(data: dict[str, Any], actor: Actor) -> bool:
+    """Whether a continuous action goes through tanh. If not, predict() clips it."""
+    if actor.kind in ("squashed", "gSDE"):
+        return True
+    linear = "ARSLinearPolicy" in str(data["policy_class"].get("__init__"))
+    given = (data.get("policy_kwargs") or {}).get("squash_output")
+    squash = actor.kind == "ARS" and not linear if given is None else str(given) in ("True", "1")
+    if squash and actor.kind == "plain" and not data.get("use_sde"):
+        raise InputError(
+            "it has squash_output without use_sde, which Stable-Baselines3 no longer runs. "
+            "Export it to ONNX with the version that trained it."
+        )
+    return squash
+
+
 def read_sb3(source: Path, activation: str | None) -> Network:
     data, weights = _members(source)
-    if _class_name(data["action_space"][":type:"]) == "Box":
-        refuse("continuous actions")
-    actions = count_actions(_space(data["action_space"]))
+    action_space = _space(data["action_space"], "action ", "the live model")
+    actions, bounds = count_actions(action_space), action_bounds(action_space)
     parts, tensors = parts_of(_space(data["observation_space"])), load_tensors(weights)
     settings = data.get("policy_kwargs") or {}
     if "torch.nn" in str(settings.get("activation_fn")):  # refused by name, before its tensors are
@@ -192,8 +209,11 @@ def read_sb3(source: Path, activation: str | None) -> Network:
         if number:
             chain.activate(between)
         chain.affine(*layer)
-    if actor.quantiles:
+    if actor.kind == "quantiles":
         average_quantiles(chain, actions)
+    if actor.kind == "gSDE":
+        limit = float(settings.get("clip_mean", _CLIP_MEAN))
+        chain.activate(clip(-limit, limit))
     if chain.width != actions:
         refuse(f"{chain.width} outputs for {actions} actions")
     for doubt in ([] if stock else [f"its class is from {_module(data)}"]) + actor.oddities:
@@ -209,4 +229,7 @@ def read_sb3(source: Path, activation: str | None) -> Network:
     parts = [true_bounds(part, traces) for part in parts]
     inputs = inputs_of(parts)
     warn_of_statistics(parts, traces, lambda: saved_nearby(source, inputs))
-    return chain.network(inputs)
+    if bounds is None:
+        return chain.network(inputs)
+    layers, decision = bounded(chain.layers(), bounds[0], bounds[1], _squashes(data, actor))
+    return Network(layers, inputs, None, decision)

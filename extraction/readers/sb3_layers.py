@@ -14,19 +14,23 @@ Tensors = Mapping[str, np.ndarray]
 _ACTORS = {
     "q_net.q_net.": (("q_net.q_net.",), "relu"),
     "quantile_net.quantile_net.": (("quantile_net.quantile_net.",), "relu"),
+    "actor.mu.": (("actor.latent_pi.", "actor.mu."), "relu"),
     "action_net.": (
         ("mlp_extractor.shared_net.", "mlp_extractor.policy_net.", "action_net."),
         "tanh",
     ),
 }
-# Critics only train, and so do target networks, which lag behind the policy.
-_UNUSED = re.compile(r"(mlp_extractor\.)?value_net\.|vf_features_extractor\.|\w+_target\.")
+# Critics and noise only train, and so do target networks, which lag behind the policy.
+_UNUSED = re.compile(
+    r"(mlp_extractor\.)?value_net\.|vf_features_extractor\.|\w+_target\.|critic\."
+    r"|(actor\.)?(log_std|sde_features_extractor)\b"
+)
 
 
 class Actor(NamedTuple):
     layers: list[tuple[np.ndarray, np.ndarray | None]]  # weights and bias
     activation: str  # the library's default
-    quantiles: bool
+    kind: str  # "quantiles", "squashed", "gSDE" (squashed after a clip), "ARS" or "plain"
     oddities: list[str]  # what the library's own policies would not have
 
 
@@ -61,7 +65,12 @@ def find_actor(tensors: Tensors) -> Actor:
             oddities.append(f"the layers of {module.rstrip('.')} are not laid out as usual")
         layers += [(tensors[f"{stem}weight"], tensors.get(f"{stem}bias")) for stem in stems]
     has_critic = any(name.startswith("value_net.") for name in tensors)  # ARS has none, and ReLU
-    return Actor(layers, usual if has_critic else "relu", last.startswith("quantile"), oddities)
+    kind = "quantiles" if last.startswith("quantile") else "plain"
+    if last == "actor.mu.":  # only a clipped mean makes a Sequential of a Gaussian actor's mu
+        kind = "gSDE" if {"actor.log_std", "actor.mu.0.weight"} <= tensors.keys() else "squashed"
+    elif last == "action_net." and not has_critic:
+        kind = "ARS"
+    return Actor(layers, usual if has_critic else "relu", kind, oddities)
 
 
 def average_quantiles(chain: Chain, actions: int) -> None:

@@ -49,10 +49,21 @@ def space_of(space: Any) -> Space:
     return kind.__name__, fields_of(space)
 
 
-def count_actions(space: Space) -> int:
+def action_bounds(space: Space) -> np.ndarray | None:
+    """A continuous action's low and high, flat, as two rows. None for discrete actions."""
     kind, fields = space
+    if kind != "Box":
+        return None
+    return np.array([array_of(fields[end]).ravel() for end in ("low", "high")], np.float64)
+
+
+def count_actions(space: Space) -> int:
+    """Or a continuous action's outputs."""
+    kind, fields = space
+    if kind == "Box":
+        return array_of(fields["low"]).size
     if kind != "Discrete":
-        refuse("continuous actions" if kind == "Box" else f"{kind} actions")
+        refuse(f"{kind} actions")
     if array_of(fields.get("start", 0)).any():
         raise InputError(
             "its actions do not count from 0, and Stable-Baselines3 ignores their start. "

@@ -16,7 +16,7 @@ from extraction.models.inputs import Inputs
 from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
 from extraction.readers.sb3_pickles import array_of, fields_of, unpickle
-from extraction.readers.sb3_spaces import Part, inputs_of, parts_of, space_of
+from extraction.readers.sb3_spaces import Part, count_actions, inputs_of, parts_of, space_of
 
 MAX_BYTES = 2**26
 _MOST_NEARBY = 10  # files that are opened in search of a policy's statistics
@@ -50,23 +50,30 @@ def _may_fit(file: Path, inputs: Inputs) -> bool:
         return True
 
 
+def _named_for_another(file: Path, policy: Path) -> bool:
+    """As a.vecnormalize.pkl is, beside a.zip and b.zip."""
+    owner = file.with_suffix("").with_suffix(".zip")
+    return owner.name != policy.name and owner.exists()
+
+
 def saved_nearby(path: Path, inputs: Inputs) -> bool:
     """Whether statistics for these inputs lie where training tools put them."""
     nearby = sorted([*path.parent.glob("*.pkl"), *path.with_suffix("").glob("*.pkl")])
     named = (file for file in nearby if "vecnormalize" in file.name.lower().replace("_", ""))
-    return any(_may_fit(file, inputs) for file in itertools.islice(named, _MOST_NEARBY))
+    own = (file for file in named if not _named_for_another(file, path))
+    return any(_may_fit(file, inputs) for file in itertools.islice(own, _MOST_NEARBY))
 
 
 def _as_stack(network: Network, parts: Sequence[Part], actions: Any) -> Inputs:
     """The network's inputs, if they are several of the statistics' observations in a row."""
     inputs, width = network.inputs, sum(part.low.size for part in parts)
     frames, rest = divmod(len(inputs), width)
-    kind, fields = space_of(actions)
+    space, expected = space_of(actions), "Box" if network.continuous else "Discrete"
     wrong = InputError(
         f"it has statistics for {width} inputs, and the policy has {len(inputs)}, which are no "
         f"stack of those. Give the file that was saved with this policy."
     )
-    if rest or kind != "Discrete" or array_of(fields["n"]) != len(network.actions):
+    if rest or space[0] != expected or count_actions(space) != len(network.actions):
         raise wrong
     stated = [
         x._replace(low=x.low.repeat(frames, -1), high=x.high.repeat(frames, -1)) for x in parts

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -141,8 +141,6 @@ def test_half_a_download_and_an_archive_past_the_limit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda: made(PPO, actions=spaces.Box(-1, 1)), "continuous actions"),
-        (lambda: made(SAC, actions=spaces.Box(-1, 1)), "continuous actions"),
         (lambda: made(PPO, actions=spaces.MultiDiscrete([2, 2])), "MultiDiscrete actions"),
         (
             lambda: made(DQN, spaces.Box(0, 255, (1, 36, 36), np.uint8), policy="CnnPolicy"),
