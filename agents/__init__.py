@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from agents.control.controller import Controller
 from agents.control.heuristic import Heuristic
-from agents.distillation.distiller import distill, distill_in_env
+from agents.distillation.distiller import distill
+from agents.distillation.network import NetworkDistillation, distill_in_env, distill_network
 from agents.distillation.run import Distillation, distill_run
 from agents.evaluation.breakdown import break_down_controller, break_down_in_env
 from agents.evaluation.comparison import Comparison, Result, compare
@@ -31,6 +32,7 @@ __all__ = [
     "Episode",
     "Frontier",
     "Heuristic",
+    "NetworkDistillation",
     "Result",
     "Run",
     "SB3VecEnv",
@@ -42,6 +44,7 @@ __all__ = [
     "compare_in_env",
     "distill",
     "distill_in_env",
+    "distill_network",
     "distill_run",
     "export_controller",
     "extract_network",

@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -29,6 +29,7 @@ class Steering(Protocol):
         """An (east, north) vector for each flock. Only its direction counts; zero stands still."""
 
 
+_Policy = TypeVar("_Policy")
 ControllerLike = Steering | Callable[[State], ArrayLike]
 
 
@@ -188,6 +189,13 @@ def is_continuous(policy: object) -> bool:
 def steers_along_axes(policy: object, frame: Frame) -> bool:
     """Whether a continuous policy's vectors are in the frame, and not (east, north)."""
     return isinstance(policy, Model) and policy.actions == frame.axes != COMPASS_AXES
+
+
+def peer_of(rules: Model, policy: _Policy) -> _Policy | None:
+    """A run's policy, if its moves can be compared with these. Steering laws are no discrete move."""
+    if not isinstance(policy, Model) or policy.continuous != rules.continuous:
+        return None
+    return policy if not rules.continuous or rules.actions == policy.actions else None
 
 
 def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:

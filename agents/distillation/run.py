@@ -1,13 +1,14 @@
 """`distill_run`: distilling at one size or several, then storing and evaluating the lists."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.distillation.distiller import checked_effort, checked_scenarios, checked_size, distill
+from agents.distillation.distiller import checked_effort, checked_scenarios, checked_sizes, distill
 from agents.evaluation.comparison import Comparison, compare
 from agents.evaluation.frontier import Frontier, frontier_of, recommended
 from agents.evaluation.wording import in_words
+from agents.rollout.progress import noting
 from agents.rollout.seeds import episode_seeds
 from agents.runs.folders import check_outputs, check_rules_name, is_text
 from agents.runs.run import Run, working_on
@@ -80,6 +81,8 @@ def distill_run(
     name: str = "small",
     tune: bool = True,
     effort: float = 1,
+    moves: str | None = None,
+    turn_cost: float | None = None,
     episodes: int = 500,
     out: PathLike | None = None,
     overwrite: bool = False,
@@ -95,6 +98,8 @@ def distill_run(
         name: The rules' name in the run.
         tune: As in `distill`.
         effort: As in `distill`.
+        moves: As in `distill`.
+        turn_cost: As in `distill`.
         episodes: How many evaluate the rules in each scenario.
         out: A new folder for a copy of the run, which then holds the rules. A shipped run needs it.
         overwrite: Replace rules of that name.
@@ -111,23 +116,19 @@ def distill_run(
         True
     """
     if not isinstance(run, Run):
-        raise InputError("distill_run takes a run, from load_run. Try distill_in_env.")
-    given = max_rules if isinstance(max_rules, Sequence) else [max_rules]
-    if not (sizes := sorted(set(map(checked_size, given)))):
-        raise InputError("max_rules is an empty list. Give at least one size.")
+        raise InputError("distill_run takes a run, from load_run. Try distill_network.")
+    sizes = checked_sizes(max_rules)
     names = {size: f"{name}-{size}" if sizes[1:] else name for size in sizes}
     worlds = checked_scenarios(run.scenario if scenarios is None else scenarios)
     checked_effort(effort)
     episode_seeds(seed, episodes)
 
-    def noting(note: str) -> Callable[[int, int], None] | None:
-        return progress and (lambda done, total: progress(done, total, note))
-
     with working_on(run, out) as run:
         _check_room(run, names, overwrite or out is not None)
         how: dict[str, Any] = {"tune": tune, "effort": effort, "seed": seed}
+        how |= {"moves": moves, "turn_cost": turn_cost}
         made: dict[str, Any] = {
-            stored: distill(run, size, worlds, progress=noting(stored), **how).policies
+            stored: distill(run, size, worlds, progress=noting(progress, stored), **how).policies
             for size, stored in names.items()
         }
         for stored, lists in made.items():
@@ -138,7 +139,7 @@ def distill_run(
     }
     players = {each: run.controller(each) for each in ("heuristic", "network", *words)}
     comparisons = [
-        compare(players, world, episodes, seed=seed, progress=noting("evaluating"))
+        compare(players, world, episodes, seed=seed, progress=noting(progress, "evaluating"))
         for world in worlds
     ]
     return Distillation(run, names, words, comparisons)

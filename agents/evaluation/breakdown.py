@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller
+from agents.control.controller import Controller, peer_of
 from agents.rollout.gym_episodes import play_in_env
 from agents.rollout.gym_task import EnvLike, GymTask
 from agents.rollout.playing import play
@@ -46,7 +46,8 @@ def break_down_controller(
         controller: One with rules.
         scenario: A name, a TOML file or a `Scenario`.
         episodes: How many, up to 100.
-        reference: The networks. Without them, there are only shares.
+        reference: The networks. Without them, or for laws beside discrete moves, there are only
+            shares.
         behaviours: Which to break down. By default, each that has rules.
         seed: Episodes start from seed 1,000,000 × `seed`.
 
@@ -63,7 +64,8 @@ def break_down_controller(
     """
     if not isinstance(controller, Controller):
         raise InputError("Only a Controller has rules to break down. Give run.controller(name).")
-    if reference is not None and not reference.sees_as(controller):
+    own = controller.frame, controller.policies.keys()
+    if reference is not None and (reference.frame, reference.policies.keys()) != own:
         raise InputError("The reference has another frame or other behaviours. Give the run's own.")
     scenario, seeds = load_scenario(scenario), _seeds(seed, episodes)
     visited, found = play(controller, scenario, seeds, len(seeds)).visited, {}
@@ -74,9 +76,7 @@ def break_down_controller(
             if behaviour in rows:
                 states = controller.frame.observe(visited[rows[behaviour]], behaviour)
             network = reference and reference.policies[behaviour]
-            each = break_down(
-                rules, network if isinstance(network, Model) else None, states, seed=seed
-            )
+            each = break_down(rules, peer_of(rules, network), states, seed=seed)
             found[behaviour] = _of_steps(each, episodes, f"with {scenario.sheep:,} sheep")
     return found
 

@@ -14,3 +14,10 @@ def counter(progress: Callable[[int, int], None] | None, total: int) -> Callable
             progress(done, total)
 
     return advance
+
+
+def noting(
+    progress: Callable[[float, float, str], None] | None, note: str
+) -> Callable[[int, int], None] | None:
+    """For one stage of work whose `progress` also takes a note."""
+    return progress and (lambda done, total: progress(done, total, note))

@@ -2,16 +2,17 @@
 
 import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from agents.control.controller import Controller
+from agents.control.controller import Controller, steers_along_axes
 from agents.rollout.playing import play
 from agents.rollout.seeds import training_seeds
 from extraction import InputError, Network
 from shepherd_env import Frame, Scenario
 from shepherd_env.frames import FRAMES
+from shepherd_env.frames.frame import COMPASS_AXES
 
 _EPISODES, _MOST_SHEEP, _MOST_STEPS = 6, 50, 3_000
 _CLEARLY_MORE = 0.5  # of the episodes
@@ -49,8 +50,30 @@ def _success(networks: Mapping[str, Network], frame: Frame, scenario: Scenario) 
     return float(play(Controller.of(dict(networks), frame), brief, seeds).success.mean())
 
 
-def check_frame(networks: Mapping[str, Network], frame: Frame, scenario: Scenario) -> None:
-    """Names or a box can show the frame. Where neither does, a few episodes may."""
+def _check_axes(
+    networks: Mapping[str, Network], frame: Frame, scenario: Scenario, unnamed: Sequence[str]
+) -> None:
+    """No file says whether a vector is (east, north), or along the frame's axes."""
+    turned = {
+        name: networks[name].relabelled(networks[name].inputs, frame.axes) for name in unnamed
+    }
+    ours, theirs = (_success(x, frame, scenario) for x in (networks, {**networks, **turned}))
+    message = (
+        f"Their vectors are taken as (east, north), and these policies herd in {ours:.0%} of trial "
+        f"episodes. As ({', '.join(frame.axes)}) they herd in {theirs:.0%}. Say which they "
+        f"were trained with: --moves any or --moves frame."
+    )
+    if ours <= theirs:
+        warnings.warn(message, stacklevel=4)
+
+
+def check_frame(
+    networks: Mapping[str, Network], frame: Frame, scenario: Scenario, unnamed: Sequence[str] = ()
+) -> None:
+    """Names or a box can show the frame. Where neither does, a few episodes may.
+
+    The `unnamed` behaviours have vectors whose axes nobody gave.
+    """
     others = [other for other in FRAMES.values() if other.code != frame.code]
     unsettled = {b: x for b, x in networks.items() if not _shows(x, frame, b, scenario)}
     for behaviour, network in unsettled.items():
@@ -67,9 +90,13 @@ def check_frame(networks: Mapping[str, Network], frame: Frame, scenario: Scenari
                 "It will be given metres and degrees. Check --frame and --scenario."
             )
             warnings.warn(message, stacklevel=3)
+    if unnamed and frame.axes != COMPASS_AXES:
+        _check_axes(networks, frame, scenario, unnamed)
     if not unsettled or (ours := _success(networks, frame, scenario)) > 1 - _CLEARLY_MORE:
         return
     for other in others:
+        if any(steers_along_axes(each, frame) for each in networks.values()):
+            continue
         if (theirs := _success(networks, other, scenario)) >= ours + _CLEARLY_MORE:
             message = (
                 f"These policies herd in {theirs:.0%} of trial episodes in the {other.name} frame, "

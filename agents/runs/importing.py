@@ -7,11 +7,27 @@ from agents.control.controller import Controller, check_sizes, frame_inputs
 from agents.runs.folders import check_free, new_run
 from agents.runs.frame_check import check_frame
 from agents.runs.run import Run, finish_run
-from extraction import InputError, load_network
+from extraction import InputError, Network, load_network
 from extraction.files.writing import PathLike
 from shepherd_env import Frame, load_scenario
-from shepherd_env.frames import get_frame
+from shepherd_env.frames import FRAMES, get_frame
+from shepherd_env.frames.frame import COMPASS_AXES
 from shepherd_env.scenario import ScenarioLike
+
+_AXES = {axis for frame in FRAMES.values() for axis in frame.axes}
+
+
+def _actions(network: Network, frame: Frame, moves: str | None) -> tuple[str, ...]:
+    if not network.continuous:
+        return frame.moves[: len(network.actions)]
+    if moves not in (None, "any", "frame"):
+        raise InputError(f"--moves is any or frame, as in the environment, and not {moves!r}.")
+    axes = frame.axes if moves == "frame" else COMPASS_AXES
+    if network.actions[0] not in _AXES:
+        return axes
+    if moves and network.actions != axes:
+        raise InputError(f"A policy's outputs are {', '.join(network.actions)}. Leave out --moves.")
+    return network.actions
 
 
 def import_run(
@@ -22,11 +38,12 @@ def import_run(
     policy: Any = None,
     scenario: ScenarioLike = "paddock",
     frame: str | Frame = "world",
+    moves: str | None = None,
 ) -> Run:
     """Make a run from policies that were trained elsewhere.
 
     A policy is a `Network`, or anything that `load_network` reads. It must take its environment's
-    summary inputs as they come, and choose among four moves or eight.
+    summary inputs as they come, and choose among four moves or eight, or give a vector.
 
     Args:
         out: A new or empty folder.
@@ -35,6 +52,8 @@ def import_run(
         policy: One for `Shepherd-v0`, in place of both.
         scenario: A name, a TOML file or a `Scenario`.
         frame: The frame that they were trained in. Policies that show another are refused.
+        moves: The `moves` of a continuous policy's environment: "any", for (east, north), or
+            "frame". The default is what its actions' names say, and otherwise "any".
 
     Returns:
         The run.
@@ -56,10 +75,14 @@ def import_run(
     loaded = {behaviour: load_network(source) for behaviour, source in given.items()}
     for behaviour, network in loaded.items():
         check_sizes(network, frame, behaviour)
-    check_frame(loaded, frame, scenario)
+    if moves is not None and not any(x.continuous for x in loaded.values()):
+        raise InputError("--moves is for continuous policies. These have discrete moves.")
+    unnamed = [name for name, x in loaded.items() if x.continuous and x.actions[0] not in _AXES]
+    loaded = {name: x.relabelled(x.inputs, _actions(x, frame, moves)) for name, x in loaded.items()}
+    check_frame(loaded, frame, scenario, () if moves else unnamed)
     Controller.of(loaded, frame)  # warns of a swapped pair
     networks = {
-        name: x.relabelled(frame_inputs(frame, name, scenario), frame.moves[: len(x.actions)])
+        name: x.relabelled(frame_inputs(frame, name, scenario), x.actions)
         for name, x in loaded.items()
     }
     with new_run(out):

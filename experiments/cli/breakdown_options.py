@@ -56,13 +56,16 @@ def network_for(
     source: Path, rules: "Rules", network: Path | None, reading: dict[str, Any]
 ) -> "Network | None":
     """The one that is named, or else the one beside a rules file in a run."""
+    from agents.control.controller import peer_of
     from extraction import load_network
     from extraction.rules.storage import in_a_run
     from extraction.rules.text_reader import NEIGHBOUR
 
     if network is None:
         options.refuse_unused(reading, "--network")
-        return load_network(source.with_name(NEIGHBOUR)) if in_a_run(source) else None
+        return (
+            peer_of(rules, load_network(source.with_name(NEIGHBOUR))) if in_a_run(source) else None
+        )
     warn_if_unrelated(source, rules, {str(network): (named := load_network(network, **reading))})
     return named
 
@@ -92,10 +95,14 @@ def of_run(
 ) -> dict[str, "Breakdown"]:
     """The network herds for a behaviour that has no rules of that name."""
     from agents import Controller, break_down_controller
+    from agents.control.controller import peer_of
     from extraction import break_down
 
     if episodes == 0:
-        return {name: break_down(x, run.networks[name], seed=seed) for name, x in models.items()}
+        return {
+            name: break_down(x, peer_of(x, run.networks[name]), seed=seed)
+            for name, x in models.items()
+        }
     whole = "/" in method or method in run.rule_names()
     dog: Any = run.controller(method) if whole else Controller.of(run.networks | models, run.frame)
     return break_down_controller(

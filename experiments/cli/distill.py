@@ -3,26 +3,22 @@
 import itertools
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from experiments.cli import lists, network_options, options
+from experiments.cli.distill_env import distill_file, size_limit
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import (
-    figure,
     herding_table,
-    percent,
-    rule_count,
     size_notes,
     size_table,
 )
 
 if TYPE_CHECKING:
     from agents import Distillation, Run
-    from agents.rollout.gym_task import GymTask
-    from extraction import Rules
     from shepherd_env import Scenario
 
 
@@ -31,8 +27,23 @@ def distill(
         str, typer.Argument(metavar="RUN|NETWORK", help="A run; or with `--env`, a network's file.")
     ],
     max_rules: Annotated[
-        str, typer.Option(metavar="K", help="Rules a behaviour, up to 32. Sweep it with `2,4,8`.")
-    ] = "8",
+        str | None,
+        typer.Option(
+            metavar="K",
+            help="Rules a behaviour, up to 32. Sweep it with `2,4,8`.",
+            show_default="8; 3 with --moves any",
+        ),
+    ] = None,
+    moves: Annotated[
+        str | None, typer.Option(metavar="any", help="Steer in any direction, by a few laws.")
+    ] = None,
+    turn_cost: Annotated[
+        float | None,
+        typer.Option(
+            help="The share of the steps that a degree of a law's mean turn is worth.",
+            show_default="0.005",
+        ),
+    ] = None,
     scenario: Annotated[
         str | None,
         typer.Option(help="Names or TOML files to distil over.", show_default="the run's"),
@@ -45,9 +56,15 @@ def distill(
         str | None, typer.Option(help="In place of those two, sheep/neighbours: `30/6,50/10`.")
     ] = None,
     name: Annotated[
-        str | None, typer.Option(help="The rules' name in the run.", show_default="small")
+        str | None,
+        typer.Option(
+            help="The rules' name in the run.", show_default="small; smooth with --moves any"
+        ),
     ] = None,
     no_tune: Annotated[bool, typer.Option("--no-tune", help="Only copy the networks.")] = False,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="With `--env`, also raise the return.")
+    ] = False,
     effort: Annotated[
         float | None, typer.Option(help="Scales the episodes that tuning plays.", show_default="1")
     ] = None,
@@ -68,13 +85,15 @@ def distill(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a run's networks into a few readable rules, and tune them to herd well."""
+    """Turn networks into a few readable rules or laws, and tune them to play well."""
     from agents import distill_run, load_run
-    from agents.distillation.distiller import checked_size
+    from agents.distillation.distiller import checked_sizes
     from agents.rollout.seeds import episode_seeds
     from extraction import InputError
 
-    sizes = sorted(set(map(checked_size, lists.swept(max_rules, "max-rules") or ())))
+    if tune and no_tune:
+        raise typer.BadParameter("it contradicts --no-tune", param_hint="--tune")
+    sizes = checked_sizes(lists.swept(max_rules, "max-rules") or (3 if moves else 8))
     if not sizes[1:]:
         options.refuse_unused({"size": size}, "a sweep of --max-rules")
     inches = options.figure_size(size)
@@ -85,10 +104,13 @@ def distill(
         if options.is_file(source):
             if (task := task_of(env, env_arg)) is None:
                 raise InputError("A network is distilled in its environment. Add --env ID.")
-            if len(sizes) > 1:
-                raise InputError("One file holds one list of rules. Give one --max-rules.")
-            options.refuse_unused(flock | {"name": name, "effort": effort}, "a run")
-            _distill_file(output, source, reading, task, sizes[0], count, seed, out, force)
+            steering = {"moves": moves, "turn_cost": turn_cost}
+            options.refuse_unused(flock | steering | {"name": name}, "a run")
+            if not tune:
+                options.refuse_unused({"effort": effort}, "--tune")
+            how = {"tune": tune, "effort": 1 if effort is None else effort, "seed": seed}
+            how |= {"episodes": count, "overwrite": force}
+            distill_file(output, source, reading, task, sizes, out, inches, how)
             return
         options.refuse_unused(
             reading | {"env": env, "env_arg": env_arg or None}, "a network's file"
@@ -97,7 +119,7 @@ def distill(
             options.refuse_unused({"effort": effort}, "tuning")
         run = load_run(source)
         worlds = _scenarios(run.scenario, **flock)
-        name = "small" if name is None else name
+        name = ("smooth" if moves else "small") if name is None else name
         picture = (out or run.path) / f"{name}-sizes.png" if sizes[1:] else None
         if picture and out is None and not run.shipped:
             options.check_outputs([picture], force, "--name")
@@ -105,7 +127,7 @@ def distill(
             result = distill_run(
                 run, sizes, list(worlds), name=name, tune=not no_tune,
                 effort=1 if effort is None else effort, episodes=count, out=out, overwrite=force,
-                seed=seed, progress=update,
+                moves=moves, turn_cost=turn_cost, seed=seed, progress=update,
             )  # fmt: skip
             if picture:
                 from experiments.figures import frontier_figure, save_figure
@@ -126,13 +148,6 @@ def _with_picture(run: "Run", out: Path | None, picture: Path | None) -> Abstrac
     return working_on(run) if out is None else new_run(out)
 
 
-def _limit(rules: "Rules") -> list[str]:
-    from extraction.methods.compact import is_saturated
-
-    words = f"More sparse rules stop helping at {len(rules)}. For a closer copy, extract `compact`."
-    return [words] * is_saturated(rules)
-
-
 def _print_run(
     output: Output,
     result: "Distillation",
@@ -142,7 +157,7 @@ def _print_run(
 ) -> None:
     for name, words in result.words.items():
         for behaviour, lines in words.items():
-            limit = _limit(result.run.rules(name, behaviour))
+            limit = size_limit(result.run.rules(name, behaviour))
             output.say("\n  ".join([f"{name}, {behaviour}:", *lines, *limit]) + "\n")
     first, folder = result.comparisons[0], result.run.path
     output.say(
@@ -190,45 +205,3 @@ def _scenarios(
             label = ", ".join(filter(None, [source, f"{world.sheep:,} sheep", limit]))
             worlds.setdefault(world, label)
     return worlds
-
-
-def _distill_file(
-    output: Output,
-    source: str,
-    reading: dict[str, Any],
-    task: "GymTask",
-    size: int,
-    episodes: int,
-    seed: int,
-    out: Path | None,
-    force: bool,
-) -> None:
-    from agents import compare_in_env, distill_in_env
-    from extraction import load_network
-    from extraction.rules.text import rule_lines
-
-    options.check_rules_out(source, out, force)
-    network = load_network(source, **reading)
-    with progress_bar(f"Distilling in {task.name}") as update:
-        rules = distill_in_env(network, task, size, seed=seed, progress=update)
-    if out is not None:
-        rules.save(out)
-    with progress_bar("Evaluating") as update:
-        models: dict[str, Any] = {"network": network, "rules": rules}
-        theirs, mine = compare_in_env(models, task, episodes, seed=seed, progress=update).values()
-    output.say(f"{rule_count(len(rules))}. The first that holds decides.")
-    for rule in rules:
-        text = " ".join(rule_lines(rule, rules)).replace("if  ", "if ", 1)
-        if len(rules) > 1:
-            text = text if rule.conditions else text.replace("always", "otherwise", 1)
-        output.say(f"  {rule.number}. {text}")
-    output.say(
-        f"\nOver {episodes:,} new episodes their mean return is {figure(mine.mean_return, 1)}, and "
-        f"the network's {figure(theirs.mean_return, 1)}. They take its action in "
-        f"{percent(mine.fidelity_visited)} of the states that it visits."
-    )
-    for line in _limit(rules):
-        output.say(line)
-    output.say(f"Saved {out}." if out else "Add --out to save them.")
-    figures = mine.to_dict() | {"network_return": theirs.mean_return, "tuned": False}
-    output.result({"env": task.name, "episodes": episodes, "out": out and str(out)} | figures)

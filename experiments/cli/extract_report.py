@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from experiments.cli.output import Output
-from experiments.formatting.tables import figure, percent, tuned_label
+from experiments.formatting.tables import ERRORS, error_text, errors, figure, percent, tuned_label
 
 if TYPE_CHECKING:
     from agents import Frontier
@@ -23,7 +23,7 @@ def _fidelity_columns(result: "Extraction") -> dict[str, str]:
         return {
             "fidelity,\nuniform": percent(found.uniform.fidelity, 2),
             "fidelity,\nvisited": percent(found.visited.fidelity, 2),
-        }
+        } | (dict(zip(ERRORS, errors(found), strict=True)) if result.rules.continuous else {})
     shares = {
         "fidelity,\nheld out": found.held_out.fidelity,
         "fidelity,\nin sample": found.in_sample.fidelity,
@@ -31,7 +31,9 @@ def _fidelity_columns(result: "Extraction") -> dict[str, str]:
         "accuracy,\nheld out": found.held_out.accuracy,
         "accuracy,\nin sample": found.in_sample.accuracy,
     }
-    return {title: percent(share) for title, share in shares.items() if share is not None}
+    error = {"rms error,\nheld out": error_text(found.held_out.rmse)}
+    cells = {title: percent(share) for title, share in shares.items() if share is not None}
+    return cells | (error if result.rules.continuous else {})
 
 
 def _notes(result: "Extraction") -> list[str]:
@@ -46,6 +48,8 @@ def _notes(result: "Extraction") -> list[str]:
         notes.append(f"{origin['hidden_rules']:,} rules on the hidden layer")
     if is_saturated(rules):
         notes.append(f"more rules stop helping at {len(rules)}")
+    if rules.continuous:
+        notes.append("fidelity counts states in which every output is within 5% of its range")
     if "threshold" in origin:
         notes.append(f"threshold {origin['threshold']:g}")
     if "antecedents" in origin:

@@ -22,8 +22,14 @@ def import_networks(
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
     frame: Annotated[str, typer.Option(help="What the policies see.")] = "world",
+    moves: Annotated[
+        str | None,
+        typer.Option(
+            help="Of continuous policies' environment: `any` or `frame`.", show_default="any"
+        ),
+    ] = None,
     *,
-    reading: Annotated[dict[str, Any], network_options.GROUP.only("activation")],
+    reading: Annotated[dict[str, Any], network_options.GROUP.only("activation", "decision")],
     as_json: options.Json = False,
 ) -> None:
     """Make a run from policies that were trained elsewhere."""
@@ -41,7 +47,7 @@ def import_networks(
             name: load_network(path, vecnormalize=file or None, **reading)
             for (name, path), file in zip(given.items(), statistics, strict=True)
         }
-        run = import_run(out, scenario=world, frame=frame, **networks)
+        run = import_run(out, scenario=world, frame=frame, moves=moves, **networks)
         shapes = {name: network.shape for name, network in run.networks.items()}
         output.say(f"The run is in {out}. Next: shepherd extract {out}")
         output.result({"run": str(out), "networks": shapes})

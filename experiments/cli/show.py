@@ -9,6 +9,7 @@ import typer
 
 from experiments.cli import breakdown_options, options
 from experiments.cli.output import Output, progress_bar
+from experiments.formatting.tables import rule_count
 
 if TYPE_CHECKING:
     from extraction import Breakdown, Rules
@@ -71,11 +72,15 @@ def show(
             if as_json:
                 content[name] = _content(rules, chosen[name], found.get(name), digits)
                 continue
-            output.say(f"{name}: {len(rules):,} {rules.method} rule{'s' * (len(rules) > 1)}")
+            output.say(
+                f"{name}: {rule_count(len(rules), rules.continuous).replace(' ', f' {rules.method} ')}"
+            )
             if hidden:
                 output.say(EXPLANATION)
             left = len(rules) - limit if limit and rule is None else 0
-            _print(output, rules, chosen[name], left, found.get(name), digits)
+            _print(
+                output, rules, chosen[name], left, found.get(name), digits, options.is_file(source)
+            )
             if name in found and found[name].unit == "states" and options.is_file(source):
                 output.say("# For shares in use, show a run, or add --env ID or --data TABLE.")
             output.say("")
@@ -100,6 +105,7 @@ def _print(
     left: int,
     found: "Breakdown | None",
     digits: int,
+    unpaired: bool,
 ) -> None:
     from experiments.formatting.breakdowns import comment_lines
     from extraction.rules.text import listing
@@ -110,7 +116,7 @@ def _print(
         output.say(f"\n... and {left:,} more. Add --limit 0 for all.")
     if found:
         output.say("\n".join(["", *comment_lines(found, chosen, digits)]))
-        if found.box.fidelity is None:
+        if found.box.fidelity is None and unpaired:
             output.say("# For each rule's precision, add --network FILE.")
 
 
@@ -118,10 +124,11 @@ def _content(
     rules: "Rules", chosen: list["Rule"], found: "Breakdown | None", digits: int
 ) -> dict[str, Any]:
     from agents.evaluation.wording import known_inputs, sentence
-    from experiments.formatting.breakdowns import findings
+    from experiments.formatting.breakdowns import differences, habit_sentences
 
     entries = [dataclasses.asdict(each) for each in chosen]
     content = rules.inputs.labels() | {"actions": rules.actions, "count": len(rules)}
+    content["decision"] = rules.decision.to_dict()
     if found is None:
         return content | {"rules": entries, "breakdown": None, "habits": None, "differences": None}
     for entry, each in zip(entries, chosen, strict=True):
@@ -129,6 +136,8 @@ def _content(
         for prefix, usage in (("", found.observed), ("box_", found.box)):
             entry[f"{prefix}share"] = usage and usage.shares[each.number - 1]
             entry[f"{prefix}precision"] = usage and usage.precisions[each.number - 1]
-    (_, habits), *others = findings(found)
-    told = {"habits": habits, "differences": [text for _, texts in others for text in texts]}
+    told = {
+        "habits": habit_sentences(found),
+        "differences": [text for _, texts in differences(found) for text in texts],
+    }
     return content | {"rules": entries, "breakdown": found.to_dict()} | told

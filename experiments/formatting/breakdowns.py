@@ -51,6 +51,7 @@ def figures_note(found: Breakdown) -> str:
     meaning = "A rule's share is how often it decides"
     if found.box.fidelity is not None:
         meaning += ", and its precision is how often the network then does the same"
+        meaning += ", within 5% of each output's range" * found.rules.continuous
     return f"{meaning}. {note}"
 
 
@@ -102,12 +103,16 @@ def _habit_text(habit: Habit, usage: Usage, rules: Rules, whole: str) -> str:
     return f"{text}: {_where(habit, rules)}, though there it often does otherwise too."
 
 
+def habit_sentences(found: Breakdown) -> list[str]:
+    usage, whole = (found.observed, found.unit) if found.observed else (found.box, "box")
+    return [_habit_text(each, usage, found.rules, whole) for each in usage.habits]
+
+
 def findings(found: Breakdown) -> list[tuple[str, list[str]]]:
     """Headings with their sentences: what the rules do, in short, and then their `differences`."""
-    usage, whole = (found.observed, found.unit) if found.observed else (found.box, "box")
     subject = "dog" if frame_with_moves(found.rules.actions) else found.rules.kind
-    habits = [_habit_text(each, usage, found.rules, whole) for each in usage.habits]
-    return [(f"What the {subject} does, in short:", habits), *differences(found)]
+    habits = habit_sentences(found)
+    return [(f"What the {subject} does, in short:", habits)] * bool(habits) + differences(found)
 
 
 def differences_in(

@@ -8,13 +8,14 @@ if TYPE_CHECKING:
     from agents.evaluation.gym_comparison import EnvResult
     from agents.evaluation.statistics import Difference
     from agents.evaluation.sweep import Sweep
-    from extraction import Score
+    from extraction import Measurement, Score
 
 TUNED = "adjusted in closed loop to herd well, so they are no longer a copy of the network"
 FIDELITY = (
     "Fidelity is the share of states in which the rules take the network's action: of the box's "
     "volume (exact), of states drawn uniformly from it, and of those that the network visits."
 )
+ERRORS = ["rms error,\nuniform", "rms error,\nvisited"]
 
 
 class TextTable(NamedTuple):
@@ -45,8 +46,17 @@ def setting(value: float | None) -> str:
     return "all" if value is None else f"{value:,g}"
 
 
-def rule_count(count: int) -> str:
-    return "1 rule" if count == 1 else f"{count:,} rules"
+def rule_count(count: int, laws: bool = False) -> str:
+    return f"{count:,} {'law' if laws else 'rule'}{'s' * (count != 1)}"
+
+
+def error_text(rmse: float | None) -> str:
+    return "-" if rmse is None else f"{rmse:.3g}"
+
+
+def errors(found: "Measurement") -> list[str]:
+    """The cells under `ERRORS`."""
+    return [error_text(found.uniform.rmse), error_text(found.visited.rmse)]
 
 
 def tuned_label(name: str, tuned: bool) -> str:
@@ -57,16 +67,23 @@ def controller_label(name: str, result: "Result") -> str:
     return tuned_label(name, result.tuned)
 
 
-def without_if_blank(title: str, header: list[str], rows: list[list[str]]) -> TextTable:
-    """The table, less the column of that title if no row has a figure in it."""
-    kept = [i for i, each in enumerate(header) if each != title or any(r[i] != "-" for r in rows)]
+def without_if_blank(titles: list[str], header: list[str], rows: list[list[str]]) -> TextTable:
+    """The table, less each column of these titles in which no row has a figure."""
+    kept = [i for i, x in enumerate(header) if x not in titles or any(r[i] != "-" for r in rows)]
     return TextTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
 
 
 def herding_table(comparison: "Comparison") -> TextTable:
     """Where some rules are tuned, fidelity stands beside success."""
     header, rows = (
-        ["controller", "success", "fidelity,\nvisited", "mean\nsteps", "median\nsteps"],
+        [
+            "controller",
+            "success",
+            "fidelity,\nvisited",
+            "mean\nsteps",
+            "median\nsteps",
+            "mean\nturn",
+        ],
         [],
     )
     tuned = any(result.tuned for result in comparison.values())
@@ -74,15 +91,18 @@ def herding_table(comparison: "Comparison") -> TextTable:
     for name, result in comparison.items():
         low, high = (percent(end).rstrip("%") for end in result.success_interval)
         steps = figure(result.mean_steps), figure(result.median_steps)
+        turn = "-" if result.mean_turn is None else f"{result.mean_turn:.1f}°"
         paired = (
             difference(result.success_difference, 100, 1),
             difference(result.steps_difference, 1, 0),
         )
         success = f"{percent(result.success_rate)} [{low}, {high}]"
         fidelity = percent(result.fidelity_visited if tuned else None)
-        rows.append([controller_label(name, result), success, fidelity, *steps, *paired])
-    columns = len(header) if comparison.reference else 5
-    return without_if_blank("fidelity,\nvisited", header[:columns], [row[:columns] for row in rows])
+        rows.append([controller_label(name, result), success, fidelity, *steps, turn, *paired])
+    columns = len(header) if comparison.reference else 6
+    return without_if_blank(
+        ["fidelity,\nvisited"], header[:columns], [row[:columns] for row in rows]
+    )
 
 
 def sweep_table(sweep: "Sweep") -> TextTable:
@@ -103,6 +123,7 @@ def size_table(comparison: "Comparison") -> TextTable:
         "fidelity,\nexact",
         "fidelity,\nuniform",
         "fidelity,\nvisited",
+        *ERRORS,
     ]
     rows = [
         [
@@ -112,11 +133,12 @@ def size_table(comparison: "Comparison") -> TextTable:
             percent(x.fidelity_exact, 2),
             percent(x.fidelity, 2),
             percent(x.fidelity_visited, 2),
+            *errors(x.measurement),
         ]
         for name, x in comparison.items()
         if x.rules is not None
     ]
-    return without_if_blank("fidelity,\nexact", header, rows)
+    return without_if_blank(["fidelity,\nexact", *ERRORS], header, rows)
 
 
 def env_tables(results: Mapping[str, "EnvResult"]) -> tuple[TextTable, TextTable]:
@@ -129,12 +151,19 @@ def env_tables(results: Mapping[str, "EnvResult"]) -> tuple[TextTable, TextTable
         returns.append([name, mean, difference(x.return_difference, 1, 1), percent(x.same_return)])
         if x.rules is not None:
             shares = x.fidelity_exact, x.fidelity, x.fidelity_visited, x.outside_box
-            sizes.append([name, figure(x.rules), *(percent(share, 2) for share in shares)])
+            sizes.append(
+                [
+                    name,
+                    figure(x.rules),
+                    *(percent(share, 2) for share in shares),
+                    *errors(x.measurement),
+                ]
+            )
     fidelities = [f"fidelity,\n{kind}" for kind in ("exact", "uniform", "visited")]
-    header = ["file", "rules", *fidelities, "steps outside\nthe box"]
+    header = ["file", "rules", *fidelities, "steps outside\nthe box", *ERRORS]
     return (
         TextTable(["file", "mean return", "minus the first", "episodes with\nits return"], returns),
-        without_if_blank("fidelity,\nexact", header, sizes),
+        without_if_blank(["fidelity,\nexact", *ERRORS], header, sizes),
     )
 
 

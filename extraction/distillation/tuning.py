@@ -34,6 +34,10 @@ class TuningPlan(NamedTuple):
     term_price: float  # a term must save this share of the cost
     patience: float = PATIENCE
 
+    @property
+    def generations(self) -> int:
+        return sum(cycle.generations for cycle in self.cycles)
+
 
 # For lists that already work. What is left to gain is small, and much of it is in their shape.
 POLISH = TuningPlan(
@@ -58,6 +62,7 @@ SEARCH = TuningPlan(
     term_price=0.003,
     patience=4,  # less would reward rushing a split flock to the target
 )
+RETURN = POLISH
 _ROUND_EPISODES, _EDITS = 480, 240  # at an effort of 1
 _DIGIT_PRICE, _BLUR = 0.004, 0.15
 
