@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -29,7 +29,6 @@ class Steering(Protocol):
         """An (east, north) vector for each flock. Only its direction counts; zero stands still."""
 
 
-_Policy = TypeVar("_Policy")
 ControllerLike = Steering | Callable[[State], ArrayLike]
 
 
@@ -191,8 +190,8 @@ def steers_along_axes(policy: object, frame: Frame) -> bool:
     return isinstance(policy, Model) and policy.actions == frame.axes != COMPASS_AXES
 
 
-def peer_of(rules: Model, policy: _Policy) -> _Policy | None:
-    """A run's policy, if its moves can be compared with these. Steering laws are no discrete move."""
+def peer_of(rules: Model, policy: object) -> Any:
+    """A run's policy, if its moves are of the same kind as those of these rules."""
     if not isinstance(policy, Model) or policy.continuous != rules.continuous:
         return None
     return policy if not rules.continuous or rules.actions == policy.actions else None

@@ -72,9 +72,8 @@ def show(
             if as_json:
                 content[name] = _content(rules, chosen[name], found.get(name), digits)
                 continue
-            output.say(
-                f"{name}: {rule_count(len(rules), rules.continuous).replace(' ', f' {rules.method} ')}"
-            )
+            count, kind = rule_count(len(rules), rules.continuous).split()
+            output.say(f"{name}: {count} {rules.method} {kind}")
             if hidden:
                 output.say(EXPLANATION)
             left = len(rules) - limit if limit and rule is None else 0
