@@ -34,7 +34,7 @@ def explain(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say why one state gets its action, and how near it is to another."""
+    """Say why one state gets its action, and how near it is to another, or to another law."""
     from experiments.maps.labels import input_phrases
     from extraction import Explainer, LocalExplainer
     from extraction.explanations.explainer import with_box_around
@@ -102,7 +102,7 @@ def _model(
 def _fallback(network: "Network") -> str | None:
     from extraction.explanations.explainer import regions_of
 
-    if network.inputs.discrete or regions_of(network):
+    if network.continuous or network.inputs.discrete or regions_of(network):
         return None
     message = "This network has no exact rule, so it is explained by --method significance."
     warnings.warn(message, stacklevel=1)

@@ -1,5 +1,6 @@
 """Finding the exact explanation of one decision."""
 
+import functools
 import warnings
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from extraction.errors import InputError, UnsuitedError
 from extraction.explanations.counterfactuals import counterfactual
 from extraction.explanations.explanation import Explanation
+from extraction.explanations.laws import law_fields, tangent
 from extraction.explanations.ranges import Range, input_ranges
 from extraction.explanations.regions import (
     ListRegions,
@@ -21,7 +23,7 @@ from extraction.geometry.facets import needed_planes
 from extraction.local.significance import input_significance
 from extraction.methods.extracting import extract
 from extraction.models.inputs import Inputs
-from extraction.models.network import Network
+from extraction.models.network import Network, smooth_activation
 from extraction.readers import load_network
 from extraction.rules.rule import Rule
 from extraction.rules.tree import Rules
@@ -68,10 +70,11 @@ def regions_of(model: Network | Rules) -> Regions | None:
 class Explainer:
     """Explains many states of one model exactly. Not for two threads at once.
 
-    A network is explained by local EC-DT, which needs no tree and works at any size.
+    A network is explained by local EC-DT, which needs no tree and works at any size. A smooth
+    network with a continuous action has no exact law, and is explained by its tangent.
 
     Args:
-        model: Rules, or a piecewise-linear network whose inputs all have bounds.
+        model: Rules, or a network that is piecewise linear or continuous. All inputs need bounds.
 
     Examples:
         >>> from agents import load_run
@@ -90,9 +93,14 @@ class Explainer:
             extract(model) if isinstance(model, Network) and model.inputs.discrete else model
         )
         self.inputs, self._given = model.inputs, model
-        self._regions = _regions(self.model)
+        if not model.continuous:
+            self._regions = _regions(self.model)  # so that a smooth one is refused at once
         self.inputs.require_box()
         self._space = Workspace(self.inputs)
+
+    @functools.cached_property
+    def _regions(self) -> Regions:
+        return _regions(self.model)
 
     def _rule(self, region: Region, state: np.ndarray) -> Rule:
         return region.rule(needed_planes(self._space, region.planes, region.strict, state))
@@ -133,31 +141,46 @@ class Explainer:
         Returns:
             The explanation.
         """
-        point, inputs = checked_state(self.inputs, state), self.inputs
+        point, inputs, model = checked_state(self.inputs, state), self.inputs, self.model
+        explanation = functools.partial(
+            Explanation,
+            state=tuple(point.tolist()),
+            runner_up=None,
+            margin=None,
+            counterfactual=None,
+            model=model,
+            category_actions=tuple(self._by_category(point, g) for g in inputs.categories),
+        )
+        if isinstance(model, Network) and smooth_activation(model.hidden):
+            fields = law_fields(model, tangent(model, point), point)
+            return explanation(rule=None, conditions=(), ranges=(), exact=False, **fields)
         region = self._regions.at(point)
         ranges = input_ranges(self._regions, region, point)
         ranges.sort(key=lambda each: _room(each, point) / (inputs.high - inputs.low)[each.input])
-        runner_up, margin = self._second(point, region.action)
-        other, certain = counterfactual(self.model, self._regions, point, ranges)
-        return Explanation(
-            state=tuple(point.tolist()),
-            action=region.action,
+        explanation = functools.partial(
+            explanation,
             rule=region.number or None,
             conditions=self._rule(region, point).conditions,
             ranges=tuple(ranges),
+        )
+        if region.law:
+            return explanation(**law_fields(model, region.law, point))
+        runner_up, margin = self._second(point, region.action)
+        other, certain = counterfactual(self.model, self._regions, point, ranges)
+        return explanation(
+            action=region.action,
             runner_up=runner_up,
             margin=margin,
             counterfactual=other,
-            model=self.model,
             significance=attribute_significance(self._given, point),
-            category_actions=tuple(self._by_category(point, g) for g in inputs.categories),
             everywhere=certain and other is None,
         )
 
-    def _by_category(self, state: np.ndarray, group: tuple[int, ...]) -> tuple[int, ...]:
+    def _by_category(self, state: np.ndarray, group: tuple[int, ...]) -> tuple:
         states = np.tile(state, (len(group), 1))
         states[:, group] = np.eye(len(group))
-        return tuple(self.model.decide(states).tolist())
+        actions = self.model.decide(states).tolist()
+        return tuple(map(tuple, actions) if self.model.continuous else actions)
 
     def _second(self, state: np.ndarray, action: int) -> tuple[int | None, float | None]:
         if not self.model.has_scores:
@@ -202,7 +225,8 @@ def explain(model: Network | Rules, state: ArrayLike) -> Explanation:
     """Say exactly why a state gets its action. For many states, an `Explainer` is quicker.
 
     Args:
-        model: Rules, or a piecewise-linear network. Missing bounds are assumed, with a warning.
+        model: Rules, or a network that is piecewise linear or continuous. Missing bounds are
+            assumed, with a warning.
         state: One state inside the box.
 
     Returns:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,16 @@ from extraction.explanations.ranges import Range
 from extraction.models.inputs import Attribute
 from extraction.models.model import Model
 from extraction.models.network import Network
-from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import DIGITS, number_text, plain, rule_lines, with_unit
+from extraction.rules.rule import Condition, Law, Rule
+from extraction.rules.text import (
+    DIGITS,
+    law_lines,
+    number_text,
+    output_ranges,
+    plain,
+    rule_lines,
+    with_unit,
+)
 from extraction.rules.tree import Rules
 
 
@@ -21,9 +29,12 @@ from extraction.rules.tree import Rules
 class Explanation:
     """Why one state gets its action, from `explain`. Printing it gives words.
 
+    A continuous action is explained by its `law`, and `conditions` and `ranges` say where that
+    holds. It has no runner-up, margin, counterfactual or significance.
+
     Attributes:
         state: The inputs' values.
-        action: The action's index.
+        action: The action's index; or if continuous, its value for each output.
         rule: The number of the rule that fires, or None for a network's local rule.
         conditions: The rule's conditions that the box and the others do not imply, tightest first.
         ranges: How far each input may move alone without changing the action, tightest first.
@@ -34,6 +45,13 @@ class Explanation:
         significance: For a network, each input's share in the decision. A one-hot group is one.
         category_actions: For each one-hot group, the action with each category in turn.
         everywhere: Whether every state of the box was shown to get this action.
+        law: For each output of a continuous action, a weight for each input and then a constant.
+        outputs: What the law gives here, before any clip or squash.
+        contributions: For each output, each input's weight times its value. With the law's
+            constant they sum to `outputs`.
+        gradient: For each output, the action's change per unit of each input, after the bounds.
+        clipped: For each output, "low" or "high" if it is at that clip, and otherwise None.
+        exact: False for a smooth network, whose `law` is its tangent and holds at this state only.
 
     Examples:
         >>> from agents import load_run
@@ -44,7 +62,7 @@ class Explanation:
     """
 
     state: tuple[float, ...]
-    action: int
+    action: Any
     rule: int | None
     conditions: tuple[Condition, ...]
     ranges: tuple[Range, ...]
@@ -53,8 +71,14 @@ class Explanation:
     counterfactual: Counterfactual | None
     model: Network | Rules = dataclasses.field(repr=False, compare=False)
     significance: tuple[float, ...] | None = None
-    category_actions: tuple[tuple[int, ...], ...] = ()
+    category_actions: tuple[tuple[Any, ...], ...] = ()
     everywhere: bool = False
+    law: Law | None = None
+    outputs: tuple[float, ...] = ()
+    contributions: tuple[tuple[float, ...], ...] = ()
+    gradient: tuple[tuple[float, ...], ...] = ()
+    clipped: tuple[str | None, ...] = ()
+    exact: bool = True
 
     def __str__(self) -> str:
         return Wording(self.model, self.model.inputs.names).text(self)
@@ -110,6 +134,9 @@ class Wording:
         return self.value(attribute.positions[0], values[0])
 
     def action(self, action: int) -> str:
+        """Beyond a law's range, it is another rule's number."""
+        if self.model.continuous:
+            return f"rule {action:,}" if action else "another law"
         return plain(self.model.actions[action])
 
     def limits(self, each: Range, state: Sequence[float] | None = None) -> str:
@@ -135,6 +162,8 @@ class Wording:
         )
 
     def headline(self, explanation: Explanation) -> str:
+        if explanation.law:
+            return ", ".join(self._output(explanation, i) for i in range(len(explanation.law)))
         action, first = self.action(explanation.action), next(iter(explanation.ranges), None)
         if first is None or (first.below is None and first.above is None):
             groups = zip(self.model.inputs.categories, explanation.category_actions, strict=True)
@@ -146,6 +175,11 @@ class Wording:
             return f"{action}, however any one input changes" if first else action
         limits = self.limits(first, explanation.state)
         return f"{action} while {plain(self.phrases[first.input])} stays {limits}"
+
+    def _output(self, explanation: Explanation, output: int) -> str:
+        value = number_text(explanation.action[output], DIGITS)
+        clip = {"low": " (at its lower clip)", "high": " (at its upper clip)", None: ""}
+        return f"{plain(self.model.actions[output])} = {value}{clip[explanation.clipped[output]]}"
 
     def margin(self, explanation: Explanation) -> str | None:
         if explanation.runner_up is None:
@@ -190,6 +224,8 @@ class Wording:
 
     def _leeway(self, attribute: Attribute, explanation: Explanation) -> tuple[str, str]:
         """Where the action holds as this attribute alone changes, and what lies beyond."""
+        if attribute.levels and explanation.law:
+            return "in this category", ""
         if attribute.levels:
             group = self.model.inputs.categories.index(attribute.positions)
             actions, own = explanation.category_actions[group], explanation.action
@@ -213,26 +249,63 @@ class Wording:
             rows.append([plain(each.name), now, share, *self._leeway(each, explanation)])
         return aligned([row if shares else row[:2] + row[3:] for row in rows])
 
+    def _contribution_lines(self, explanation: Explanation, law: Law) -> list[str]:
+        def cells(values: Iterable[float]) -> list[str]:
+            return [number_text(value, DIGITS) for value in values]
+
+        decision, terms = self.model.decision, np.array(explanation.contributions)
+        titles = [f"adds to {plain(name)}" for name in self.model.actions]
+        rows = [["input", "is now", *titles, "same law, moved alone", "beyond that"]]
+        for each in self.model.inputs.attributes:
+            added = cells(terms[:, list(each.positions)].sum(axis=1))
+            now = self.now(each, explanation.state)
+            rows.append([plain(each.name), now, *added, *self._leeway(each, explanation)])
+        total = "before tanh" if decision.squash else "before the clip" * any(explanation.clipped)
+        rows.append(["constant", "", *cells(row[-1] for row in law), "", ""])
+        rows.append([f"sum {total}".strip(), "", *cells(explanation.outputs), "", ""])
+        return aligned([row if explanation.exact else row[:-2] for row in rows])
+
+    def _gradient_lines(self, explanation: Explanation) -> list[str]:
+        rows = [["per unit of", *(f"{plain(name)} changes by" for name in self.model.actions)]]
+        for i in np.flatnonzero(self.model.inputs.numeric):
+            slopes = (number_text(row[i], DIGITS) for row in explanation.gradient)
+            rows.append([plain(self.model.inputs.names[i]), *slopes])
+        return aligned(rows)
+
     def _rule_lines(self, explanation: Explanation) -> list[str]:
-        model, number = self.model, explanation.rule
+        model, number, law = self.model, explanation.rule, explanation.law
+        if law and not explanation.exact:
+            title = "This network is smooth, so it has no exact law. Its tangent is only local:"
+            return [title, *law_lines(law, model)]
         if isinstance(model, Rules) and model.listed and number:
             own = model.rule(number)
+            if number == len(model) and law:
+                return ["No rule holds here, so the default decides:", *law_lines(law, model)]
             if number == len(model):
                 return [f"No rule holds here, so the default decides: {self.action(own.action)}."]
             title = f"Rule {number:,}, the first that holds, rounded to {DIGITS} digits:"
             return [title, *rule_lines(own, model)]
-        title = "The network's exact rule here"
+        title = f"The network's exact {'law' if law else 'rule'} here"
         if isinstance(model, Rules):
             title = f"Rule {number:,}" if number else "The rule for this tie"
-        rule = rule_lines(Rule(0, explanation.conditions, explanation.action), model)
+        rule = rule_lines(
+            Rule(0, explanation.conditions, 0 if law else explanation.action, law), model
+        )
         return [f"{title}, tightest condition first, rounded to {DIGITS} digits:", *rule]
 
     def text(self, explanation: Explanation) -> str:
         """The whole explanation, for a terminal."""
-        paragraphs = [
-            self.headline(explanation),
-            "\n".join(self._input_lines(explanation)),
-            "\n".join(filter(None, [self.margin(explanation), self.counterfactual(explanation)])),
-            "\n  ".join(self._rule_lines(explanation)),
-        ]
-        return "\n\n".join(paragraphs)
+        rule = ["\n".join(self._rule_lines(explanation)).replace("\n", "\n  ")]
+        if explanation.law:
+            slopes = [] if explanation.exact else self._gradient_lines(explanation)
+            instead = "ranges" if explanation.exact else "gradient"
+            paragraphs = [
+                self._contribution_lines(explanation, explanation.law),
+                slopes,
+                [*rule, *output_ranges(self.model)],
+                [f"A continuous action has no runner-up or counterfactual. See its {instead}."],
+            ]
+        else:
+            others = [self.margin(explanation), self.counterfactual(explanation)]
+            paragraphs = [self._input_lines(explanation), list(filter(None, others)), rule]
+        return "\n\n".join([self.headline(explanation), *map("\n".join, filter(None, paragraphs))])

@@ -1,4 +1,4 @@
-"""One decision, explained by a method that approximates: it works on any network."""
+"""One decision, explained by a method that approximates: it works on any discrete network."""
 
 import functools
 
@@ -11,6 +11,7 @@ from extraction.explanations.explainer import attribute_significance, checked_st
 from extraction.explanations.local_explanation import LocalExplanation
 from extraction.explanations.regions import Regions
 from extraction.local.sampler import Sampler
+from extraction.local.significance import refuse_continuous
 from extraction.methods import LOCAL_METHODS, METHODS, check_settings
 from extraction.methods.method import LocalMethod
 from extraction.methods.request import LocalRequest
@@ -23,7 +24,7 @@ _MOST_SAMPLES, _EVALUATION_SAMPLES = 1_000_000, 10_000
 
 
 class LocalExplainer:
-    """Explains states approximately, for any network. The result depends only on state and seed.
+    """Explains states approximately, for discrete actions. Only state and seed set the result.
 
     Args:
         model: A network or an ensemble. LIME, s-LIME and Anchor take rules too.
@@ -126,6 +127,7 @@ def _checked_method(model: object, method: str, seed: int, samples: int | None) 
         raise InputError(
             f"Unknown local method {method!r}. Choose from {', '.join(LOCAL_METHODS)}."
         )
+    refuse_continuous(model, method)
     if isinstance(model, Rules) and local.reads_weights:
         raise InputError(
             f"{method} reads a network's weights, and rules have none. Give the network."

@@ -139,7 +139,7 @@ def search_tree(search: NearestSearch, regions: TreeRegions) -> None:
             node = tree.children[node, int(value > 0)]
         for action in np.flatnonzero(regions.model.leaves.taken(leaf := int(-1 - node))).tolist():
             if action != search.action:
-                search.enter(*regions.of_leaf(leaf, action)[2:])
+                search.enter(*regions.of_leaf(leaf, action)[2:4])
 
 
 def search_list(search: NearestSearch, regions: ListRegions) -> None:
@@ -156,7 +156,7 @@ def search_list(search: NearestSearch, regions: ListRegions) -> None:
 
     for leaf, rule in enumerate(regions.model.listed):
         if rule.action != search.action:
-            branch(*regions.of_leaf(leaf, rule.action)[2:], 0.0)
+            branch(*regions.of_leaf(leaf, rule.action)[2:4], 0.0)
     for _ in range(_MOST_BRANCHES):
         if not heap or heap[0][0] >= search.distance:
             return

@@ -1,4 +1,4 @@
-"""How far one input may move alone before the action changes."""
+"""How far one input may move alone before the action changes, or the law."""
 
 import dataclasses
 import math
@@ -10,8 +10,10 @@ from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
 from extraction.geometry.cutting import ROUNDING
 from extraction.models.inputs import Inputs
+from extraction.models.model import Model
 from extraction.proofs.counterexamples import close_calls
 from extraction.proofs.thresholds import round_numbers
+from extraction.rules.tree import Rules
 
 _SAME_BOUNDARY = 64  # nudges
 
@@ -20,6 +22,8 @@ _SAME_BOUNDARY = 64  # nudges
 class Range:
     """The action holds between `low` and `high`. `below` and `above` are the actions at or just
     past each end, or None where it holds up to the box's end, and there.
+
+    For a continuous action it is the law that holds, and they are rules' numbers: 0 in a network.
     """
 
     input: int
@@ -59,9 +63,9 @@ def _march(
     regions: Regions, region: Region, state: np.ndarray, way: _Way
 ) -> tuple[list[float], int | None]:
     """The boundaries on the way to a region with another action, and that action, if any."""
-    (position, edge, nudge), point, action = way, state.copy(), region.action
+    (position, edge, nudge), point, outcome = way, state.copy(), (region.action, region.law)
     ends, sign, step = [], math.copysign(1, nudge), nudge
-    while region.action == action:
+    while (region.action, region.law) == outcome:
         here, point[position] = point.item(position), 0.0  # so that a threshold keeps all its bits
         rates = region.planes[:, position] * sign
         rests = region.planes[:, :-2] @ point + region.planes[:, -2]
@@ -76,7 +80,17 @@ def _march(
         step = 2 * step if end == here else nudge  # rounding can keep a state on a plane for long
         point[position] = sign * min(sign * (end + step), sign * edge)
         region = regions.at(point)
-    return ends, region.action
+    return ends, region.number if region.law else region.action
+
+
+def _outcomes(model: Model, region: Region, states: np.ndarray) -> np.ndarray:
+    """The actions; or for laws, 0 where the region's law holds, and elsewhere the rule's number."""
+    if not model.continuous:
+        return model.decide(states)
+    if not isinstance(model, Rules):  # on a network's boundary, the laws of both sides hold
+        return np.zeros(len(states), int)
+    leaves = model.locate(states)[0]
+    return np.where((model.tree.scores[leaves] == region.law).all(axis=(1, 2)), 0, leaves + 1)
 
 
 def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Range]:
@@ -102,7 +116,7 @@ def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Ra
     ]
     states = np.tile(state, (len(probes), 1))
     states[range(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
-    actions = model.decide(states)
+    actions = _outcomes(model, region, states)
     for place in close_calls(model, states):
         way, end, _ = probes[place]
         if end != limits[way][0] or limits[way][1] is None:  # otherwise the range ends there anyway
@@ -112,7 +126,7 @@ def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Ra
         ends, beyond = marches[way]
         if other == beyond and (ends[-1] - end) / way.nudge <= _SAME_BOUNDARY:
             limits[way] = end, other, False
-        elif other == model.decide(states[[place]])[0]:  # a network rounds a batch differently
+        elif other == _outcomes(model, region, states[[place]])[0]:  # a batch may round otherwise
             limits[way] = end, other, True
     found = list(limits.values())
     return [

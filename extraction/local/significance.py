@@ -15,13 +15,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from extraction.errors import UnsuitedError
 from extraction.models.activations import Activation, Smooth
 from extraction.models.inputs import Inputs
+from extraction.models.model import Model
 from extraction.models.network import Layer, Network
 
 THRESHOLD = 0.1
 _FEWEST_LINKS = 2
 _CHUNK_LINKS = 2**22
+
+
+def refuse_continuous(model: Model, method: str) -> None:
+    if model.continuous:
+        raise UnsuitedError(
+            f"{method} explains a choice among actions, and this action is continuous. "
+            f"Use explain with no method: it gives the law and each input's contribution."
+        )
 
 
 def _centre(network: Network) -> np.ndarray:
@@ -83,7 +93,8 @@ def input_significance(network: Network, states: ArrayLike) -> np.ndarray:
     """Find each input's share in a network's decisions, by the links that carry it.
 
     Args:
-        network: Any network. An ensemble gives the mean of the members that agree with its vote.
+        network: Any network with discrete actions. An ensemble gives the mean of the members that
+            agree with its vote.
         states: One state, or a batch.
 
     Returns:
@@ -96,6 +107,7 @@ def input_significance(network: Network, states: ArrayLike) -> np.ndarray:
         >>> input_significance(network, [1, 1]).tolist()
         [0.75, 0.25]
     """
+    refuse_continuous(network, "input_significance")
     shares = _agreeing(network, network.inputs.batch(states), _shares)
     shares = _over(shares, shares.sum(axis=1, keepdims=True))
     return shares[0] if network.inputs.is_single(states) else shares

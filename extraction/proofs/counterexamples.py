@@ -25,7 +25,7 @@ _OF_A_PLANE, _OF_ITS_TERMS = 1e-13, 1e-15  # by so much, rounding alone can part
 
 def close_calls(model: Model, states: np.ndarray) -> np.ndarray:
     """Where the states are that a network may decide one way in a batch, another alone."""
-    if not isinstance(model, Network) or not len(states):
+    if not isinstance(model, Network) or model.continuous or not len(states):
         return np.empty(0, int)
     scores = np.sort(model.scores(states), axis=1)
     return np.flatnonzero(scores[:, -1] - scores[:, -2] <= 1e-12 * abs(scores).max())

@@ -39,3 +39,16 @@ def steering_laws(frame, inputs):
         [[0.1, 0, 0, 0, -0.5], [0, -0.2, 0, 0, 0]],
     )
     return Rules.from_list([(wide, around)], closing, inputs, frame.axes, {"method": "text"})
+
+
+def random_laws(seed, actor, decision=None):
+    """Four laws for an actor's task, with its decision unless another is given."""
+    rng, inputs = np.random.default_rng(seed), len(actor.inputs)
+
+    def condition():
+        return Condition(tuple(rng.normal(size=inputs).tolist()), ">", rng.normal())
+
+    *laws, default = rng.normal(size=(4, len(actor.actions), inputs + 1)) / 3
+    entries = [([condition(), condition()], law) for law in laws]
+    labels = actor.inputs, actor.actions, {"method": "text"}
+    return Rules.from_list(entries, default, *labels, decision or actor.decision)
