@@ -42,6 +42,13 @@ def certify(
     method: Annotated[
         str | None, typer.Option(help="For a run: which rules.", show_default="the network")
     ] = None,
+    max_gap: Annotated[
+        float | None,
+        typer.Option(
+            help="For continuous actions: the gap that each output may have, in its own units.",
+            show_default="rounding",
+        ),
+    ] = None,
     max_cells: Annotated[
         int, typer.Option(min=1, help="A proof that needs more cells is undecided.")
     ] = 50_000_000,
@@ -52,6 +59,8 @@ def certify(
     as_json: options.Json = False,
 ) -> None:
     """Prove that two models decide alike, or that one has a property, in every state.
+
+    For continuous actions, it finds the largest gap between two models, or proves a bound.
 
     The exit status is 0 if it holds, 1 if it fails, 2 for bad input, 3 if it is undecided within
     the limits, and 4 if a property's region is empty.
@@ -68,11 +77,12 @@ def certify(
         _refuse_unused(source, against, behaviour, method, reading)
         subject = _opened(source, method, behaviour, reading)
         if against is None:
+            options.refuse_unused({"max_gap": max_gap}, "--against")
             reports = _proofs(output, subject, str(claims), behaviour, effort, seed)
         else:
             place, name = _opponent(source, against, method)
             other = _opened(place, name, behaviour, reading)
-            reports = _equivalences(output, subject, other, effort, seed)
+            reports = _equivalences(output, subject, other, effort, seed, max_gap)
         if proved := [report["tolerance"] for report in reports if report["holds"]]:
             output.say(scope_text(max(proved)))
         worst = max(reports, key=lambda x: (SEVERITY.index(x["verdict"]), -x.get("agreement", 0)))
@@ -114,11 +124,16 @@ def _opened(source: str, method: str | None, behaviour: str | None, reading: Rep
 
 
 def _equivalences(
-    output: Output, first: NamedModels, second: NamedModels, effort: "Effort", seed: int
+    output: Output,
+    first: NamedModels,
+    second: NamedModels,
+    effort: "Effort",
+    seed: int,
+    max_gap: float | None,
 ) -> list[Report]:
     from extraction import InputError
     from extraction.proofs import certify_equivalent
-    from extraction.proofs.wording import difference_lines, share_text, summary_lines
+    from extraction.proofs.wording import difference_lines, gap_lines, share_text, summary_lines
     from extraction.rules.text import plain
 
     if (
@@ -130,9 +145,15 @@ def _equivalences(
     for (mine, a), (theirs, b) in zip(first.policies.items(), second.policies.items(), strict=True):
         with progress_bar("Certifying") as update:
             found = certify_equivalent(
-                a, b, effort=effort, seed=seed, progress=lambda x, n: update(x, 1, f"{n:,} cells")
-            )
+                a, b, effort=effort, seed=seed, max_gap=max_gap,
+                progress=lambda x, n: update(x, 1, f"{n:,} cells"),
+            )  # fmt: skip
         behaviour = mine or theirs
+        reports.append(found.to_dict() | {"behaviour": behaviour})
+        if a.continuous:
+            lines = gap_lines(found, a, b, names, max_gap)
+            output.say("\n".join([*[behaviour] * bool(behaviour), *lines, ""]))
+            continue
         output.say(f"{behaviour}\n" * bool(behaviour) + "\n".join(summary_lines(found, names)))
         if found.confusion and found.agreement < 1:
             output.say(f"\nShares of the box: {plain(names[0])} down, {plain(names[1])} across.")
@@ -142,7 +163,6 @@ def _equivalences(
             ]
             output.table(["", *labels], rows)
         output.say("\n".join([*difference_lines(found, a, b, names), ""]))
-        reports.append(found.to_dict() | {"behaviour": behaviour})
     return reports
 
 

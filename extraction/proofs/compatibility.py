@@ -15,6 +15,12 @@ def _listed(names: tuple[str, ...]) -> str:
 
 
 def _check_names(a: Model, b: Model) -> None:
+    if a.continuous != b.continuous:
+        raise InputError(
+            "One model's action is continuous and the other's is a choice, so no proof compares "
+            "them. Certify laws against laws or a continuous network, or bound their outputs with "
+            "--property FILE, or play both with shepherd compare."
+        )
     check_order(a, b)
     kinds = ("inputs", a.inputs.names, b.inputs.names), ("actions", a.actions, b.actions)
     for kind, mine, theirs in kinds:

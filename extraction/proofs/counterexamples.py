@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -113,12 +113,26 @@ class Violation:
         for i, along in zip(free, centre, strict=True):
             digits = -int(np.floor(np.log10(room) + np.log10(half[i])))
             state[i] = round(float(middle[i] + half[i] * along), digits)
-        state[free] = np.clip(state, self.inputs.low, self.inputs.high)[free]
+        return self._real(state, room / 2, thresholds)
+
+    def _real(self, state: np.ndarray, room: float, thresholds: Thresholds) -> np.ndarray:
+        """The state in the box and with real categories, or on a tie, some within `room` of it."""
+        state[self.cube.free] = np.clip(state, self.inputs.low, self.inputs.high)[self.cube.free]
         for group in self.inputs.categories:
             state[next(i for i in group if self.categories[i] != OFF)] = 1.0
         if self.flat and len(on := self._planes[1]):
-            return states_on(self._in_units(on), state, self.inputs, room / 2, thresholds)
+            return states_on(self._in_units(on), state, self.inputs, room, thresholds)
         return state[None] + 0.0
+
+    def approaches(self, corner: np.ndarray, thresholds: Thresholds) -> Iterator[np.ndarray]:
+        """States at a corner, and then ever further in: the corner may be another rule's."""
+        free, middle, half, *_ = self.cube
+        for share in (0.0, *np.geomspace(1e-13, 1, 14)):
+            state = middle.copy()
+            state[free] += half[free] * (
+                corner + share * (self.ball[0] - corner) if share else corner
+            )
+            yield self._real(state, share and share * min(self.ball[1], 1) / 20, thresholds)
 
     def confirmed(self, refutes: Refutes, thresholds: Thresholds) -> bool:
         """Look for a `state` in the cell that is a counterexample on the models themselves."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from extraction.errors import InputError, UnsuitedError
 from extraction.models.circuit import Circuit, make_circuit
+from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
-from extraction.models.network import Network, smooth_activation
+from extraction.models.network import Layer, Network, smooth_activation
 from extraction.proofs.layout import OUTSIDE, SCORED, Cube, Decider
 from extraction.rules.rule import Condition
 from extraction.rules.tree import Rules
@@ -33,7 +34,7 @@ def _shortcuts(rules: Rules) -> np.ndarray:
 
     A tree that was saved as text is then swept as fast as the tree.
     """
-    shortcuts, next_rule = rules.tree.children.copy(), -len(rules)
+    shortcuts, next_rule = rules.tree.children.copy(), -len(rules.listed)
     start, targets = len(shortcuts), dict[Condition, int]()
     for rule in reversed(rules.listed[:-1]):
         start -= len(rule.conditions) or 1
@@ -47,10 +48,9 @@ def _shortcuts(rules: Rules) -> np.ndarray:
 def model_decider(model: Model) -> Decider:
     if isinstance(model, Rules):
         tests, children, winners, scores = model.tree
-        if model.has_scores:
-            leaves = np.full(len(winners), SCORED)
-            return graph_decider(tests, children, leaves)._replace(scores=scores)
         graph = graph_decider(tests, children, winners.argmax(axis=1))
+        if model.has_scores:
+            graph = graph._replace(leaves=np.full(len(winners), SCORED), scores=scores)
         return graph._replace(shortcuts=_shortcuts(model)) if model.listed else graph
     if not isinstance(model, Network):
         raise InputError(
@@ -58,12 +58,27 @@ def model_decider(model: Model) -> Decider:
             f"Use load_rules or load_network."
         )
     if smooth := smooth_activation(model.hidden):
+        instead = "laws with --method compact" if model.continuous else "rules with --method c5"
         raise UnsuitedError(
             f"A proof needs piecewise-linear activations, and this network uses {smooth}. "
-            f"Extract rules with --method c5, and certify those."
+            f"Extract {instead}, and certify those."
         )
     circuit = make_circuit([*model.hidden, model.scoring])
     return ALWAYS._replace(leaves=np.array([SCORED]), circuit=circuit)
+
+
+def with_scores(model: Model, rows: np.ndarray, decision: Decision) -> Model:
+    """The model with other scores: each row weighs its outputs, and then adds a constant."""
+    weights, constants = rows[:, :-1], rows[:, -1]
+    names = [f"score {i}" for i in range(len(rows))]
+    if isinstance(model, Rules):
+        scores = weights @ model.tree.scores
+        scores[:, :, -1] += constants
+        tree = model.tree._replace(scores=scores, winners=np.ones(scores.shape[:2], bool))
+        return Rules(tree, model.inputs, names, decision, model.origin, model.listed)
+    assert isinstance(model, Network)
+    last = Layer(weights @ model.scoring.weights, weights @ model.scoring.bias + constants)
+    return Network([*model.hidden, last], model.inputs, names, decision)
 
 
 def region_decider(tests: np.ndarray, sides: Sequence[int] | np.ndarray) -> Decider:

@@ -14,6 +14,7 @@ from extraction.models.streams import EVALUATION_STREAM
 from extraction.proofs.compatibility import shared_inputs
 from extraction.proofs.counterexamples import Violation
 from extraction.proofs.deciders import ALWAYS, model_decider
+from extraction.proofs.gaps import Gap, GapSearch, largest_gaps
 from extraction.proofs.search import CounterexampleSearch, Verdict
 from extraction.proofs.sweeper import Effort, Meter, Progress
 from extraction.rules.rule import Condition
@@ -21,6 +22,7 @@ from extraction.rules.tree import Rules
 
 _REGIONS, _CANDIDATES = 3, 32
 _SECOND_OPINION, _SAMPLES, _SAMPLED_NUMBERS = 1_000, 200_000, 20_000_000
+_GAP_SAMPLES = 20_000
 _SECONDS_FOR_VOLUMES = 120  # once the verdict is known
 _CHEAP = Effort(cells=250_000, seconds=5)
 
@@ -39,6 +41,9 @@ class Disagreement:
 class Equivalence:
     """The result of `certify_equivalent`. Shares are of the box, with all categories alike.
 
+    Continuous actions have `gaps`, and no worst loss, confusion or regions. They agree in a state
+    where every output is within 5% of its range.
+
     Attributes:
         verdict: "holds", "fails" or "undecided". It is never an estimate.
         reason: Why it is undecided.
@@ -53,6 +58,9 @@ class Equivalence:
         interval: None if the shares are exact. Otherwise it is the agreement's 95% interval, all
             shares are estimates, and the worst loss is the worst among the samples.
         samples: How many states gave those estimates.
+        gaps: For each output of a continuous action, the largest `gap` found, with its `state` and
+            the two `actions` there. If it is `exact`, no state's is more than `precision` larger.
+            Otherwise it is a lower bound, and `at_most` is any upper bound that was proved.
 
     Examples:
         >>> from agents import load_run
@@ -66,7 +74,7 @@ class Equivalence:
     verdict: Verdict
     reason: str | None
     counterexample: tuple[float, ...] | None
-    actions: tuple[int, int] | None
+    actions: tuple[Any, Any] | None
     agreement: float
     worst_loss: float | None
     cells: int
@@ -75,10 +83,11 @@ class Equivalence:
     regions: tuple[Disagreement, ...] = ()
     interval: tuple[float, float] | None = None
     samples: int = 0
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def holds(self) -> bool:
-        """Whether the two were proved to decide alike."""
+        """Whether the two were proved to decide alike, or within `max_gap`."""
         return self.verdict == "holds"
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,8 +117,9 @@ class _Pair:
     def differ(self, states: np.ndarray) -> np.ndarray:
         return self.a.predict(states) != self.b.predict(states)
 
-    def actions(self, state: np.ndarray) -> tuple[int, int]:
-        return int(self.a.predict(state)), int(self.b.predict(state))
+    def actions(self, state: np.ndarray) -> tuple[Any, Any]:
+        mine, theirs = (model.predict(state).tolist() for model in (self.a, self.b))
+        return (tuple(mine), tuple(theirs)) if self.a.continuous else (mine, theirs)
 
     def off_the_sweep(self) -> np.ndarray | None:
         """A counterexample of the kinds that a sweep of the box cannot see."""
@@ -187,10 +197,15 @@ def _sampled_regions(pair: _Pair, wrong: np.ndarray, samples: int) -> list[Disag
     return sorted(regions, key=lambda region: -region.share)[:_REGIONS]
 
 
-def _estimated(pair: _Pair, states: np.ndarray, violations: list[Violation] | None) -> Equivalence:
-    """`violations` are those of a sweep that was cut short, or None if there has been no sweep."""
+def _estimate(agrees: np.ndarray) -> dict[str, Any]:
     from scipy.stats import binomtest  # slow to import
 
+    interval = tuple(map(float, binomtest(int(agrees.sum()), len(agrees)).proportion_ci()))
+    return {"agreement": float(agrees.mean()), "interval": interval, "samples": len(agrees)}
+
+
+def _estimated(pair: _Pair, states: np.ndarray, violations: list[Violation] | None) -> Equivalence:
+    """`violations` are those of a sweep that was cut short, or None if there has been no sweep."""
     mine, theirs, count = pair.a.predict(states), pair.b.predict(states), len(pair.a.actions)
     wrong = states[mine != theirs]
     if violations is None and not len(wrong) and pair.identical:
@@ -204,17 +219,31 @@ def _estimated(pair: _Pair, states: np.ndarray, violations: list[Violation] | No
         known = state[None]
     if not len(known) and not pair.search.doubt:
         return pair.result(None, agreement=1.0, worst_loss=pair.loss(wrong))
-    low, high = binomtest(len(states) - len(wrong), len(states)).proportion_ci()
     counts = np.bincount(mine * count + theirs, minlength=count**2).reshape(count, count)
     return pair.result(
         known[0] if len(known) else None,
-        agreement=1 - len(wrong) / len(states),
-        interval=(float(low), float(high)),
-        samples=len(states),
+        **_estimate(mine == theirs),
         confusion=(counts / len(states)).tolist(),
         regions=tuple(regions),
         worst_loss=pair.loss(known),
     )
+
+
+def _by_gaps(pair: _Pair, states: np.ndarray, max_gap: float) -> Equivalence:
+    models, meter = (pair.follower, pair.reference), pair.search.meter
+    searches = [GapSearch(models, i, pair.inputs, meter) for i in range(len(pair.a.actions))]
+    for search in searches:
+        search.guess(states, np.random.default_rng(pair.seed))
+    gaps = largest_gaps(searches, max_gap, pair.swapped)
+    bounds = [(math.inf if x.at_most is None else x.at_most) - x.precision for x in gaps]
+    if max(bounds) > max_gap:
+        pair.search.doubt = meter.excuse if meter.spent else "the gap hangs on rounding errors"
+    figures: dict[str, Any] = {"agreement": 1.0}
+    if max(bounds) > 0:
+        figures = _estimate(pair.reference.decision.agrees(*(x.decide(states) for x in models)))
+    widest = max(gaps, key=lambda each: each.gap - each.precision / 2)
+    state = np.array(widest.state) if widest.gap - widest.precision / 2 > max_gap else None
+    return pair.result(state, worst_loss=None, gaps=gaps, **figures)
 
 
 def certify_equivalent(
@@ -224,11 +253,12 @@ def certify_equivalent(
     effort: Effort = Effort(),  # noqa: B008
     seed: int = 0,
     progress: Progress | None = None,
+    max_gap: float | None = None,
 ) -> Equivalence:
     """Prove that two models decide alike in every state of their box, or show where they differ.
 
     Volumes are exact where at most five inputs are free to vary and the effort suffices. Otherwise
-    they are estimated.
+    they are estimated. For continuous actions it finds the largest gap in each output.
 
     Args:
         a: Rules, or a piecewise-linear network.
@@ -236,6 +266,8 @@ def certify_equivalent(
         effort: The limits on the proof.
         seed: For the states that give estimates.
         progress: Called with the share of the box that is done, and the cells so far.
+        max_gap: For continuous actions, the gap that every output may have, in its own units. By
+            default only rounding is allowed.
 
     Returns:
         The verdict, and how far they agree.
@@ -248,8 +280,14 @@ def certify_equivalent(
         True
     """
     pair = _Pair(a, b, Meter(effort, progress), seed)
+    if max_gap is not None and not a.continuous:
+        raise InputError("--max-gap is for continuous actions, and these are choices. Drop it.")
+    if max_gap is not None and not 0 <= max_gap < math.inf:
+        raise InputError(f"--max-gap is a finite number from 0, not {max_gap}.")
     count = min(_SAMPLES, math.ceil(_SAMPLED_NUMBERS / len(pair.inputs)))
     states = pair.inputs.sample(count, np.random.default_rng([seed, EVALUATION_STREAM]))
+    if a.continuous:
+        return _by_gaps(pair, states[:_GAP_SAMPLES], max_gap or 0.0)
     if not pair.search.sweeper.can_measure:
         return _estimated(pair, states, None)
     violations = _largest_violations(pair.search)
@@ -269,7 +307,7 @@ def exact_agreement(a: Model, b: Model) -> float | None:
     except InputError:
         return None
     sweeper = search.sweeper
-    if not sweeper.can_measure:
+    if a.continuous or not sweeper.can_measure:  # a tanh is within 5% in no polytope
         return None
     for _ in sweeper.violations(search.deciders, search.fine, search.meter, measures=True):
         sweeper.report_only_above(np.inf)

@@ -20,10 +20,13 @@ REGION, FIRST_MODEL, SECOND_MODEL, DONE = range(4)  # stages
 OFF, ON, OPEN = range(3)  # a one-hot input is OPEN while it may be 0 or 1; any other input is OFF
 ANY_PIECE = 2**30
 # What a decider says of a cell, if not an action. SCORED only marks a leaf.
-SCORED, OUTSIDE, ASK_PLANE, ASK_CATEGORY, AGAIN, CELL_FULL = range(-1, -7, -1)
+SCORED, OUTSIDE, ASK_PLANE, ASK_CATEGORY, AGAIN, CELL_FULL, WIDER = range(-1, -8, -1)
 FINISHED, PAUSED, FOUND, STACK_FULL = range(4)  # why a sweep returns, if not CELL_FULL
 TOP, CELLS = range(2)  # in `Tally.counts`
 PROGRESS, LOSS, SHARE, LEAST_SHARE = range(4)  # in `Tally.figures`
+# In `Gauge.figures`: the gap to beat, and by how much; the most by which the two models' actions
+# differ for one output; the gap at the corner; and the highest bound on any finished cell.
+LEVEL, SLACK, OFFSET, REACHED, BOUND = range(5)
 
 
 class Decider(NamedTuple):
@@ -68,6 +71,15 @@ class Scratch(NamedTuple):
     answers: np.ndarray  # for each side of a split: a column of the record, and its new value
 
 
+class Gauge(NamedTuple):
+    """For a sweep that seeks the largest gap between two models with one continuous output."""
+
+    ends: np.ndarray  # (2, 3): each one's low, high and whether it squashes; empty in other sweeps
+    first: np.ndarray  # the first model's output as a plane, while the second cuts its cell
+    corner: np.ndarray  # of a cell with a WIDER gap
+    figures: np.ndarray
+
+
 class Tally(NamedTuple):
     """What a sweep looks for, and what it has met."""
 
@@ -77,3 +89,4 @@ class Tally(NamedTuple):
     shares: np.ndarray  # like `fine`: the share of the box that each pair has
     counts: np.ndarray
     figures: np.ndarray
+    gauge: Gauge

@@ -14,8 +14,8 @@ from extraction.models.compiling import Function, inline_kernel, kernel
 from extraction.proofs.layout import DEPTH, Stack
 
 
-def _called_kernel(function: Function) -> Function:
-    """A large part with many callers, which is kept apart from them."""
+def called_kernel(function: Function) -> Function:
+    """A large part with many callers or few calls, which is kept apart from its callers."""
     return kernel(function, forceinline=False, no_cpython_wrapper=True)
 
 
@@ -25,17 +25,17 @@ def merged_kernel(function: Function) -> Function:
     return kernel(function, inline=always)
 
 
-@_called_kernel
+@called_kernel
 def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) -> int:
     return cutting.cut(cells, source, below, above, plane)
 
 
-@_called_kernel
+@called_kernel
 def span(cells: Cells, slot: int, plane: np.ndarray) -> tuple[float, float]:
     return cutting.span(cells, slot, plane)
 
 
-@_called_kernel
+@called_kernel
 def _face_holds_states(
     cells: Cells, source: int, target: int, plane: np.ndarray, planes: np.ndarray, sides: np.ndarray
 ) -> bool:

@@ -1,4 +1,7 @@
-"""Properties: where some conditions hold, the action is always, or never, one of some actions."""
+"""Properties: where some conditions hold, the action is always, or never, one of some actions.
+
+A continuous action is always, or never, within some bounds.
+"""
 
 import contextlib
 import dataclasses
@@ -16,6 +19,7 @@ from extraction.errors import InputError
 from extraction.files.decoding import decoded
 from extraction.files.reading import check_format, reading
 from extraction.files.writing import PathLike
+from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.rules.parsing import parse_conditions
 from extraction.rules.rule import Condition
@@ -28,13 +32,13 @@ _INVISIBLE = str.maketrans("", "", "\u200b\ufeff\x1a")
 _TYPOGRAPHIC = str.maketrans("\u00a0\u202f\u3000“”‘’−", "   \"\"''-")
 
 
-def _several(value: Any) -> tuple:
+def several(value: Any) -> tuple:
     return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
 def _one_or_several(each: CoreSchema, min_length: int = 0) -> CoreSchema:
-    several = core_schema.list_schema(each, min_length=min_length)
-    return core_schema.no_info_before_validator_function(_several, several)
+    listed = core_schema.list_schema(each, min_length=min_length)
+    return core_schema.no_info_before_validator_function(several, listed)
 
 
 _TEXT = core_schema.is_instance_schema(str)
@@ -43,7 +47,7 @@ _ACTION = core_schema.union_schema(
 )
 _ACTIONS = (
     core_schema.nullable_schema(_one_or_several(_ACTION, min_length=1)),
-    'names one action or more, such as "left" or ["left", "right"]',
+    'names one action or more, such as "left" or ["left", "right"], or a bound: "torque <= 0"',
 )
 _KEYS = {  # each key's schema, and what an error says of it
     "name": (_TEXT, "is a text in quotes"),
@@ -74,6 +78,9 @@ def _check(keys: dict[str, Any]) -> None:
 @dataclasses.dataclass(frozen=True)
 class Property:
     """A claim for `certify_property`: where `when` holds, an action is always or never taken.
+
+    For a continuous action, `always` and `never` bound its outputs, as in `"-1 <= torque <= 1"`.
+    In a list of such texts, each must always hold, or each must never hold.
 
     Args:
         name: What results and errors call it.
@@ -111,7 +118,7 @@ class Property:
     @property
     def texts(self) -> tuple[str, ...]:
         """`when`, as a tuple of texts."""
-        return _several(self.when)
+        return several(self.when)
 
     def conditions(self, model: Model) -> list[Condition]:
         """Read `when` against a model's inputs.
@@ -127,6 +134,33 @@ class Property:
         except InputError as error:
             raise self._error(str(error)) from None
 
+    def bounds(self, model: Model) -> list[list[Condition]]:
+        """Read `always` or `never` against a continuous action's outputs.
+
+        Args:
+            model: The laws or the network whose outputs the bounds name.
+
+        Returns:
+            The conditions of each text.
+        """
+        names, decision, found = model.actions, model.decision, []
+        outputs = Inputs([-np.inf] * len(names), [np.inf] * len(names), names)
+        for text in several(self.never if self.always is None else self.always):
+            if not (isinstance(text, str) and re.search("[<>≤≥=]", text)):
+                key = "never" if self.always is None else "always"
+                raise self._error(
+                    f"{text!r} is a choice, and this action is continuous ({', '.join(names)}). "
+                    f'In your own property, bound an output: {key} = "{names[0]} > 0"'
+                )
+            try:
+                found.append(parse_conditions(text, outputs))
+            except InputError as error:
+                raise self._error(f"a bound is on {', '.join(names)}, as inputs: {error}") from None
+            for used in (np.flatnonzero(each.weights) for each in found[-1]):
+                if len(used) > 1 and np.isfinite([decision.low, decision.high])[:, used].any():
+                    raise self._error("a clipped or squashed output takes no sum. Bound it alone.")
+        return found
+
     def allowed(self, model: Model) -> np.ndarray:
         """Which of the model's actions the property allows.
 
@@ -136,8 +170,10 @@ class Property:
         Returns:
             One boolean for each action.
         """
+        if model.continuous:
+            raise self._error("a continuous action has no choices to allow. Use bounds.")
         named, actions = np.zeros(len(model.actions), bool), model.actions
-        for action in _several(self.never if self.always is None else self.always):
+        for action in several(self.never if self.always is None else self.always):
             if action in actions:
                 named |= [name == action for name in actions]
             elif isinstance(action, str) or not 0 <= action < len(actions):
@@ -201,7 +237,7 @@ def load_properties(path: PathLike) -> list[Property]:
             raise InputError("write [[property]] above each one, not [[properties]].")
         if "property" not in content:
             content = {"property": [content] if content else []}
-        tables = _several(content.pop("property"))
+        tables = several(content.pop("property"))
         for key in sorted(content.keys() - {"behaviour"}):
             raise InputError(f"{key!r} stands before the first [[property]]. Move or remove it.")
         if not tables:

@@ -1,8 +1,9 @@
 """Proving a property by exhaustion, or refuting it with a state."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.proofs.counterexamples import first_refuting
 from extraction.proofs.deciders import ALWAYS, conditions_decider, model_decider
+from extraction.proofs.output_bounds import bounds_judge
 from extraction.proofs.properties import Property
-from extraction.proofs.search import CounterexampleSearch, Verdict
+from extraction.proofs.search import SEVERITY, CounterexampleSearch, Verdict
 from extraction.proofs.sweeper import Effort, Meter, Progress
 from extraction.proofs.thresholds import with_box
 from extraction.rules.rule import Condition
@@ -29,7 +31,7 @@ class Proof:
         verdict: "holds", "fails", "undecided", or "empty" if no state meets its conditions.
         reason: Why it is undecided.
         counterexample: If it fails, a state that was checked on the model.
-        action: The model's action there.
+        action: The model's action there: an index, or a continuous action's values.
         cells: How many convex cells were visited.
         tolerance: The width of a region that may be missed, as a share of each input's range.
 
@@ -45,7 +47,7 @@ class Proof:
     verdict: Verdict
     reason: str | None = None
     counterexample: tuple[float, ...] | None = None
-    action: int | None = None
+    action: int | tuple[float, ...] | None = None
     cells: int = 0
     tolerance: float = TOLERANCE
 
@@ -78,6 +80,60 @@ def _narrowed(inputs: Inputs, conditions: Sequence[Condition]) -> Inputs | None:
     return None if (low > high).any() else with_box(inputs, low + 0.0, high + 0.0)
 
 
+class _Case(NamedTuple):
+    """A discrete model that must take `allowed` actions, and a test of the real one's actions."""
+
+    judge: Model
+    allowed: np.ndarray
+    accepts: Callable[[np.ndarray], np.ndarray]
+
+
+def _within(bounds: Sequence[Condition], wanted: bool, actions: np.ndarray) -> np.ndarray:
+    return np.all([each.holds(actions) for each in bounds], axis=0) == wanted
+
+
+def _cases(model: Model, claim: Property) -> Iterator[_Case]:
+    if not model.continuous:
+        allowed = claim.allowed(model)
+        yield _Case(model, allowed, allowed.take)
+        return
+    model_decider(model)  # so that a refusal's advice is for a continuous action
+    always = claim.never is None
+    for bounds in claim.bounds(model):
+        judge, inside = bounds_judge(model, bounds)
+        yield _Case(judge, inside == always, functools.partial(_within, bounds, always))
+
+
+def _prove(model: Model, claim: Property, case: _Case, meter: Meter, seed: int) -> Proof:
+    conditions = claim.conditions(model)
+    deciders = conditions_decider(conditions), ALWAYS, model_decider(case.judge)
+    inputs = _narrowed(model.inputs, conditions)
+    if inputs is None:
+        return Proof(claim.name, "empty")
+
+    def refutes(states: np.ndarray) -> np.ndarray:
+        wrong = ~case.accepts(model.predict(states))
+        return np.all([wrong, *(each.holds(states) for each in conditions)], axis=0)
+
+    search = CounterexampleSearch(inputs, deciders, case.allowed[None], refutes, meter)
+    state = first_refuting(refutes, inputs.sample(_SAMPLES, np.random.default_rng(seed)))
+    if violation := search.first() if state is None else search.around(state):
+        state = violation.state
+    elif state is None:
+        state = search.by_rounding([case.judge], seed)
+    cells = meter.cells
+    proof = Proof(
+        claim.name, "holds" if cells else "empty", cells=cells, tolerance=search.sweeper.tolerance
+    )
+    if state is not None:
+        wrong, action = tuple(state.tolist()), model.predict(state).tolist()
+        action = tuple(action) if model.continuous else action
+        return dataclasses.replace(proof, verdict="fails", counterexample=wrong, action=action)
+    if search.doubt:
+        return dataclasses.replace(proof, verdict="undecided", reason=search.doubt)
+    return proof
+
+
 def certify_property(
     model: Model,
     claim: Property,
@@ -105,29 +161,9 @@ def certify_property(
         >>> certify_property(load_run("open").rules("small", "drive"), claim).verdict
         'holds'
     """
-    conditions, allowed = claim.conditions(model), claim.allowed(model)
-    deciders = conditions_decider(conditions), ALWAYS, model_decider(model)
-    inputs = _narrowed(model.inputs, conditions)
-    if inputs is None:
-        return Proof(claim.name, "empty")
-
-    def refutes(states: np.ndarray) -> np.ndarray:
-        wrong = ~allowed[model.predict(states)]
-        return np.all([wrong, *(each.holds(states) for each in conditions)], axis=0)
-
-    search = CounterexampleSearch(inputs, deciders, allowed[None], refutes, Meter(effort, progress))
-    state = first_refuting(refutes, inputs.sample(_SAMPLES, np.random.default_rng(seed)))
-    if violation := search.first() if state is None else search.around(state):
-        state = violation.state
-    elif state is None:
-        state = search.by_rounding([model], seed)
-    cells = search.meter.cells
-    proof = Proof(
-        claim.name, "holds" if cells else "empty", cells=cells, tolerance=search.sweeper.tolerance
-    )
-    if state is not None:
-        wrong, action = tuple(state.tolist()), int(model.predict(state))
-        return dataclasses.replace(proof, verdict="fails", counterexample=wrong, action=action)
-    if search.doubt:
-        return dataclasses.replace(proof, verdict="undecided", reason=search.doubt)
-    return proof
+    meter, proofs = Meter(effort, progress), []
+    for case in _cases(model, claim):
+        proofs.append(_prove(model, claim, case, meter, seed))
+        if proofs[-1].verdict == "fails":
+            break
+    return max(reversed(proofs), key=lambda proof: SEVERITY.index(proof.verdict))

@@ -12,6 +12,7 @@ from extraction.geometry.vertices import enclose
 from extraction.geometry.volume import Faces, volume
 from extraction.models.compiling import inline_kernel, kernel
 from extraction.proofs.bounds import bound_scores, strike_losers
+from extraction.proofs.gap_bounds import ask_gap
 from extraction.proofs.layout import (
     AGAIN,
     AMBIGUOUS,
@@ -41,6 +42,7 @@ from extraction.proofs.layout import (
     STACK_FULL,
     STAGE,
     TOP,
+    WIDER,
     Cube,
     Decider,
     Scratch,
@@ -192,7 +194,9 @@ def sweep(
             else:
                 word = read_scores(decider.scores[-1 - record[NODE]], cube, record, scratch)
                 errors = ZERO - (word == ASK_CATEGORY)
-            if errors >= 0:
+            if errors >= 0 and len(tally.gauge.ends):
+                word = ask_gap(errors, word, cells, slots[0], record, scratch, tally.gauge)
+            elif errors >= 0:
                 weighs = is_network and tally.measures and record[STAGE] == SECOND_MODEL
                 strike_losers(cells, slots, stack, record, at, tally.fine.shape[1], errors, scratch)
                 word = ask_scores(errors, word, weighs, cells, slots[0], record, at, scratch, tally)
@@ -200,6 +204,8 @@ def sweep(
             word = AGAIN if _split(word, cube, cells, stack, scratch, tally) else CELL_FULL
         if word == CELL_FULL:
             return CELL_FULL
+        if word == WIDER:
+            return FOUND
         if word == OUTSIDE:
             record[STAGE] = DONE
         elif word >= 0 and record[STAGE] == SECOND_MODEL:

@@ -15,7 +15,7 @@ from extraction.models.inputs import Inputs
 from extraction.proofs import layout
 from extraction.proofs.counterexamples import Violation
 from extraction.proofs.deciders import make_cube
-from extraction.proofs.layout import CATEGORIES, Decider, Scratch, Stack, Tally
+from extraction.proofs.layout import CATEGORIES, Decider, Gauge, Scratch, Stack, Tally
 from extraction.proofs.sweep import sweep
 
 Progress = Callable[[float, int], None]  # a rough share of the work done, and the cells so far
@@ -23,6 +23,7 @@ Deciders = tuple[Decider, Decider, Decider]
 _MOST_ERRORS = 256  # a cell in which more units bend is split without being bounded
 _SECONDS_PER_CALL = 0.05
 _NO_GUIDE = np.empty(0)
+_NO_GAUGE = Gauge(np.empty((0, 3)), np.empty(0), np.empty(0), np.empty(0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -133,14 +134,15 @@ class Sweeper:
             put_cell(self._cells, level, cells.rows[slot, :size], cells.marks[slot, :size])
 
     def _pauses(
-        self, deciders: Deciders, fine: np.ndarray, meter: Meter, measures: bool, guide: np.ndarray
-    ) -> Iterator[bool]:
+        self, deciders: Deciders, fine: np.ndarray, meter: Meter, measures: bool = False,
+        guide: np.ndarray = _NO_GUIDE, gauge: Gauge = _NO_GAUGE,
+    ) -> Iterator[bool]:  # fmt: skip
         """Sweep, and yield at each violation."""
         put_cell(self._cells, self._stack.slots[0], *self._box)
         self._stack.records[0], self._stack.weights[0] = self._first_record, 1.0
         self._stack.records[0, layout.NODE] = deciders[0].root
         counts, figures = np.zeros(2, np.int64), np.zeros(4)
-        self._tally = Tally(fine, guide, measures, np.zeros(fine.shape), counts, figures)
+        self._tally = Tally(fine, guide, measures, np.zeros(fine.shape), counts, figures, gauge)
         self.finished, before = False, meter.cells
         while not self.finished and not meter.spent:
             arrays = self.cube, self._cells, self._stack, self._scratch, self._faces, self._tally
@@ -164,13 +166,21 @@ class Sweeper:
         *,
         measures: bool = False,
         guide: np.ndarray = _NO_GUIDE,
+        gauge: Gauge = _NO_GAUGE,
     ) -> Iterator[Violation]:
-        """The region's violating cells. Afterwards, `finished` says if all of it was swept."""
-        return (self._violation() for _ in self._pauses(deciders, fine, meter, measures, guide))
+        """The region's violating cells. Afterwards, `finished` says if all of it was swept.
+
+        With a `gauge` they are cells with a gap past its level: raise that, or `skip` the cell.
+        """
+        pauses = self._pauses(deciders, fine, meter, measures, guide, gauge)
+        return (self._violation() for _ in pauses)
+
+    def skip(self) -> None:
+        self._stack.records[self._tally.counts[layout.TOP], layout.STAGE] = layout.DONE
 
     def clears(self, deciders: Deciders, fine: np.ndarray, meter: Meter) -> bool:
         """Whether the whole region is swept without a violation, however thin."""
-        return not any(self._pauses(deciders, fine, meter, False, _NO_GUIDE)) and self.finished
+        return not any(self._pauses(deciders, fine, meter)) and self.finished
 
     def _violation(self) -> Violation:
         record = self._stack.records[self._tally.counts[layout.TOP]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from extraction.models.model import Model
 from extraction.proofs.compatibility import shared_inputs
 from extraction.proofs.equivalence import Equivalence
-from extraction.proofs.properties import Property
+from extraction.proofs.properties import Property, several
 from extraction.proofs.property_proof import Proof
 from extraction.rules.rule import Rule
 from extraction.rules.text import plain, rule_lines, with_unit
@@ -90,9 +90,56 @@ def difference_lines(found: Equivalence, a: Model, b: Model, names: Sequence[str
         yield from _state_lines(found.counterexample, model)
 
 
-def proof_lines(proof: Proof, claim: Property, model: Model) -> Iterator[str]:
+def gap_lines(
+    found: Equivalence, a: Model, b: Model, names: Sequence[str], max_gap: float | None
+) -> Iterator[str]:
+    """For continuous actions: the verdict, and each output's largest gap."""
+    both, limit = " and ".join(map(plain, names)), f"{max_gap:g}" if max_gap else "rounding"
+    if found.holds:
+        start = f"Within {limit}" if max_gap else "Equivalent"
+        yield f"{start}: {both} differ by no more than {limit} in all {_cells(found.cells)}."
+    elif found.reason:
+        yield f"Undecided: no gap over {limit} between {both} was found, but {found.reason}."
+    else:
+        start = f"Not within {limit}" if max_gap else "Not equivalent"
+        yield f"{start}: {both} differ by more than {limit}."
+    if found.interval:
+        yield (
+            f"Every output is within 5% of its range in an estimated "
+            f"{share_text(found.agreement)} of the box (from {found.samples:,} states)."
+        )
+    for name, each in zip((a if a.inputs.named else b).actions, found.gaps, strict=True):
+        title, size = f"The largest gap in {plain(name)}", f"{each.gap:.6g}"
+        if each.exact and each.gap <= each.precision / 2:
+            yield f"{title} is rounding: at most about {each.precision:.1g}."
+            continue
+        if each.exact:
+            yield f"\n{title} is {size}, to within {each.precision:.1g}."
+        else:
+            most = "" if each.at_most is None else f", and at most {each.at_most:.6g}"
+            yield f"\n{title} is at least {size}{most}. The search ended before it was settled."
+        mine, theirs = (f"{x:.6g} by {plain(y)}" for x, y in zip(each.actions, names, strict=True))
+        yield f"Checked on both: {mine}, but {theirs}, at"
+        yield from _state_lines(each.state, a if a.inputs.named else b)
+
+
+def _claimed(claim: Property, model: Model) -> str:
+    if model.continuous:
+        given = several(claim.never if claim.always is None else claim.always)
+        joint = " or " if claim.always is None else " and "
+        return plain(joint.join(" ".join(text.split()) for text in given))
     named = claim.allowed(model) == (claim.never is None)
-    actions = " or ".join(plain(name) for name, x in zip(model.actions, named, strict=True) if x)
+    return " or ".join(plain(name) for name, x in zip(model.actions, named, strict=True) if x)
+
+
+def _taken(action: int | tuple[float, ...], model: Model) -> str:
+    if not isinstance(action, tuple):
+        return plain(model.actions[action])
+    return ", ".join(f"{plain(x)} = {y!r}" for x, y in zip(model.actions, action, strict=True))
+
+
+def proof_lines(proof: Proof, claim: Property, model: Model) -> Iterator[str]:
+    actions = _claimed(claim, model)
     where = " and ".join(" ".join(text.split()) for text in claim.texts)
     yield f"{proof.verdict.capitalize()}: {plain(claim.name)}"
     how = "always" if claim.never is None else "never"
@@ -102,7 +149,7 @@ def proof_lines(proof: Proof, claim: Property, model: Model) -> Iterator[str]:
     elif proof.verdict == "empty":
         yield "  No state of the box meets these conditions, so nothing is proved. Check them."
     elif proof.counterexample and proof.action is not None:
-        yield f"  Counterexample, checked on the model: {plain(model.actions[proof.action])} at"
+        yield f"  Counterexample, checked on the model: {_taken(proof.action, model)} at"
         yield from (f"  {line}" for line in _state_lines(proof.counterexample, model))
     else:
         yield f"  No counterexample was found, but {proof.reason}."

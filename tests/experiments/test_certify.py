@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agents import load_run
 from extraction import InputError, Inputs, Layer, Network, extract
 from extraction.proofs import certify_property, load_properties
+from tests.references.laws import PENDULUM, pendulum_laws, random_actor, steering_laws
 from tests.references.small_lists import MIXED, written
 
 ROAD = Inputs([0, 0], [30, 100], ["speed", "gap"], ["m/s", "m"])
@@ -205,3 +208,38 @@ def test_a_difference_on_a_tie_alone_is_called_so(shepherd, files):
     assert ran.status == 1 and "takes no volume" in ran.out and "Region" not in ran.out
     speed, gap = map(float, ran.out.split("--at=")[1].split(","))
     assert 2 * speed - gap == 5
+
+
+def test_the_gap_between_laws_and_a_network(shepherd, files):
+    actor = random_actor(0, (3, 6, 1), squash=True).relabelled(PENDULUM, ["torque"])
+    actor.save("actor.npz")
+    extract(actor).save("same.json")
+    pendulum_laws().save("laws.txt")
+    assert shepherd("certify same.json --against actor.npz").out.startswith("Equivalent")
+    ran = shepherd(line := "certify laws.txt --against actor.npz")
+    (gap,) = shepherd(line, "--max-gap", 9, "--json").json["gaps"]
+    assert ran.status == 1 and f"The largest gap in torque is {gap['gap']:.6g}, to" in ran.out
+    at = ran.out.split("For shepherd explain: ")[1].strip()
+    actions = [shepherd("explain --json", x, at).json["action"][0] for x in line.split()[1::2]]
+    assert actions == pytest.approx(gap["actions"])
+    assert shepherd(line, "--max-gap", gap["gap"] * 0.99).status == 1
+    ran = shepherd(line, "--max-gap", gap["gap"] * 1.01, "--max-cells", 1)
+    assert ran.status == 3 and "is at least" in ran.out
+    shepherd("certify exact.json --against network.npz --max-gap 1").refused("continuous")
+    shepherd("certify laws.txt --max-gap 1", *claiming("never = 0").split()).refused("--against")
+
+
+def test_steering_laws_beside_discrete_networks(shepherd):
+    run = load_run("open")
+    shutil.copytree(run.path, "run")
+    for behaviour, network in run.networks.items():
+        steering_laws(run.frame, network.inputs).save(f"run/{behaviour}/mine.json")
+    line = "certify run --method mine"
+    shepherd(f"{line} --against network").refused("is a choice", "--property", "compare")
+    shepherd(f"{line} --property open").refused("is a choice", 'always = "forward > 0"')
+    assert shepherd(f"{line} --against mine --json").json["holds"]
+    claim = 'behaviour = "drive"\nwhen = "behind_flock > {}"\nalways = "forward - outward > 0"'
+    assert "always forward - outward > 0" in shepherd(f"{line} {claiming(claim.format(5))}").out
+    assert shepherd(f"{line} {claiming(claim.format(5.1))}").status == 0
+    ran = shepherd(f"{line} {claiming(claim.format(4))}")
+    assert ran.status == 1 and "checked on the model: forward = -1.0, outward =" in ran.out

@@ -56,6 +56,13 @@ def _regions(layers, before, conditions, inputs):
             yield from _regions(layers[1:], after, more, inputs)
 
 
+def affine_regions(network):
+    """Each region's outputs, as rows of weights and a constant, and its conditions."""
+    start = np.eye(len(network.inputs), len(network.inputs) + 1)
+    for before, conditions in _regions(network.hidden, start, [], network.inputs):
+        yield _affine(network.layers[-1], before), conditions
+
+
 def count(network):
     """The numbers of regions and of rules."""
     inputs, regions, rules = network.inputs, 0, 0

@@ -54,5 +54,5 @@ def pair_properties(
         raise InputError(f"no property is for {behaviour}. Change --behaviour.")
     for _, model, each in pairs:
         each.conditions(model)
-        each.allowed(model)
+        (each.bounds if model.continuous else each.allowed)(model)
     return pairs
