@@ -155,7 +155,8 @@ class Property:
             try:
                 found.append(parse_conditions(text, outputs))
             except InputError as error:
-                raise self._error(f"a bound is on {', '.join(names)}, as inputs: {error}") from None
+                message = re.sub(r"\binput\b", "output", str(error))  # the parser's word
+                raise self._error(message) from None
             for used in (np.flatnonzero(each.weights) for each in found[-1]):
                 if len(used) > 1 and np.isfinite([decision.low, decision.high])[:, used].any():
                     raise self._error("a clipped or squashed output takes no sum. Bound it alone.")

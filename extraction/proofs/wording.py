@@ -115,9 +115,10 @@ def gap_lines(
             continue
         if each.exact:
             yield f"\n{title} is {size}, to within {each.precision:.1g}."
+        elif each.at_most is None:
+            yield f"\n{title} is at least {size}. The search reached --max-seconds or --max-cells."
         else:
-            most = "" if each.at_most is None else f", and at most {each.at_most:.6g}"
-            yield f"\n{title} is at least {size}{most}. The search ended before it was settled."
+            yield f"\n{title} is at least {size}, and at most {each.at_most:.6g}."
         mine, theirs = (f"{x:.6g} by {plain(y)}" for x, y in zip(each.actions, names, strict=True))
         yield f"Checked on both: {mine}, but {theirs}, at"
         yield from _state_lines(each.state, a if a.inputs.named else b)

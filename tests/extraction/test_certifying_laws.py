@@ -74,6 +74,7 @@ def no_guess(monkeypatch):
     monkeypatch.setattr("extraction.proofs.thresholds._LIKELY_TIES", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mine", "theirs"), list(itertools.product(KINDS, KINDS)))
 def test_no_search_beats_the_largest_gap(mine, theirs, no_guess):
     seed = 3 * KINDS.index(mine) + KINDS.index(theirs)
@@ -156,6 +157,7 @@ def test_exact_laws_are_equivalent(kind):
     assert exact_agreement(extract(actor), actor) is None
 
 
+@pytest.mark.slow
 def test_the_allowed_gap_and_the_effort_set_the_verdict():
     laws = random_laws(0, actor := random_actor(0, (3, 16, 16, 1), squash=True))
     gap = certify_equivalent(laws, actor).gaps[0].gap
@@ -221,7 +223,7 @@ def test_a_tanh_reaches_its_end_as_predict_does(gain, verdict):
     [
         (lambda x: certify_property(x, Property(always="left")), "is a choice.*action 0 > 0"),
         (lambda x: certify_property(x, Property(never=1)), "is a choice"),
-        (lambda x: certify_property(x, Property(never="x0 > 1")), "action 0, action 1"),
+        (lambda x: certify_property(x, Property(never="x0 > 1")), "unknown output .x0"),
         (lambda x: certify_property(x, Property(never="action 0 > action 1")), "no sum"),
         (lambda x: certify_equivalent(x, x, max_gap=-1), "from 0"),
         (lambda x: certify_equivalent(x, random_actor(0, activation="tanh")), "compact"),
