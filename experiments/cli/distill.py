@@ -27,13 +27,8 @@ def distill(
         str, typer.Argument(metavar="RUN|NETWORK", help="A run; or with `--env`, a network's file.")
     ],
     max_rules: Annotated[
-        str | None,
-        typer.Option(
-            metavar="K",
-            help="Rules a behaviour, up to 32. Sweep it with `2,4,8`.",
-            show_default="8; 3 with --moves any",
-        ),
-    ] = None,
+        str, typer.Option(metavar="K", help="Rules a behaviour, up to 32. Sweep it with `2,4,8`.")
+    ] = "8",
     moves: Annotated[
         str | None, typer.Option(metavar="any", help="Steer in any direction, by a few laws.")
     ] = None,
@@ -93,7 +88,7 @@ def distill(
 
     if tune and no_tune:
         raise typer.BadParameter("it contradicts --no-tune", param_hint="--tune")
-    sizes = checked_sizes(lists.swept(max_rules, "max-rules") or (3 if moves else 8))
+    sizes = checked_sizes(lists.swept(max_rules, "max-rules") or ())
     if not sizes[1:]:
         options.refuse_unused({"size": size}, "a sweep of --max-rules")
     inches = options.figure_size(size)

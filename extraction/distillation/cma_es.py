@@ -26,7 +26,7 @@ class _LawParameters:
         sizes = np.linalg.norm(self.start, axis=2)
         unbounded = np.linalg.norm(sizes, axis=1, keepdims=True) + 1e-9
         steep = np.linalg.norm(self.start[..., :-1], axis=2)
-        self.scale = np.where(np.isfinite(half), np.maximum(half, steep), unbounded)[..., None]
+        self.scale = np.where(np.isfinite(half), np.maximum(half, steep / 2), unbounded)[..., None]
         self.free = np.dstack([(weights != 0) | widen, np.ones(levels.shape, bool)])
 
     def changed(self, changes: np.ndarray, least: float) -> np.ndarray:

@@ -68,6 +68,10 @@ class Agreement:
     outside_box: float | None = None
     rmse: float | None = None
 
+    def __repr__(self) -> str:
+        shown = {name: x for name, x in vars(self).items() if name != "rmse" or x is not None}
+        return f"Agreement({', '.join(f'{name}={x!r}' for name, x in shown.items())})"
+
 
 @dataclasses.dataclass(frozen=True)
 class Measurement:
