@@ -18,6 +18,7 @@ from extraction import InputError, Inputs, Rules
 from extraction.evaluation.processes import process_pool
 from extraction.rules.draft import Draft
 
+CORES = numba.config.NUMBA_NUM_THREADS
 _SIDE_BY_SIDE, _STEPS_PER_JOB = 16, 4_000
 _OPEN = contextlib.ExitStack()  # a worker's environments, which last as long as it does
 Job = list[tuple[Draft, np.ndarray]]  # lists, each with its seeds
@@ -44,9 +45,9 @@ def _play_in_worker(packed: bytes, limit: int, job: Job) -> list[np.ndarray]:
     return _play(*_opened(packed), job, limit)
 
 
-def _in_workers(setting: Setting, stack: contextlib.ExitStack, count: int) -> Player | None:
+def _in_workers(setting: Setting, stack: contextlib.ExitStack) -> Player | None:
     """None, with a warning, if another process cannot make the environment."""
-    pool = process_pool(count)
+    pool = process_pool(CORES)
     stack.callback(pool.shutdown, kill_workers=True)
     try:
         packed = cloudpickle.dumps(setting)
@@ -74,11 +75,8 @@ def _in_workers(setting: Setting, stack: contextlib.ExitStack, count: int) -> Pl
 def players(setting: Setting) -> Iterator[Player]:
     """An environment that is the user's own object plays here, since it may be a real one."""
     with contextlib.ExitStack() as stack:
-        envs, cores = (
-            stack.enter_context(setting[0].opened(_SIDE_BY_SIDE)),
-            numba.config.NUMBA_NUM_THREADS,
-        )
-        shared = _in_workers(setting, stack, cores) if min(cores, len(envs)) > 1 else None
+        envs = stack.enter_context(setting[0].opened(_SIDE_BY_SIDE))
+        shared = _in_workers(setting, stack) if min(CORES, len(envs)) > 1 else None
         yield shared or (lambda jobs, limit: [_play(setting, envs, job, limit) for job in jobs])
 
 
@@ -89,6 +87,6 @@ def returns_of(
     cuts = range(_SIDE_BY_SIDE, len(seeds), _SIDE_BY_SIDE)
     parts = [(x, some) for x in drafts for some in np.split(seeds, cuts)]
     size = max(1, int(_STEPS_PER_JOB / (typical * len(parts[0][1]))))
-    size = min(size, len(parts) // (4 * numba.config.NUMBA_NUM_THREADS) + 1)
+    size = min(size, len(parts) // (4 * CORES) + 1)
     done = play([parts[first : first + size] for first in range(0, len(parts), size)], limit)
     return np.concatenate([each for job in done for each in job]).reshape(len(drafts), -1)

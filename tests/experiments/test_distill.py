@@ -6,6 +6,7 @@ from PIL import Image
 
 from agents import compare, distill, load_run
 from agents.distillation import distiller
+from agents.distillation import network as in_env
 from agents.evaluation.wording import in_words
 from agents.trials import flock
 from extraction import Inputs, Layer, Network, Rules, load_rules
@@ -21,6 +22,7 @@ def briefly(monkeypatch, brief_compact):
     cycles = (tuning.Cycle(0.5, widen=True, prunings=1, generations=12),)
     for plan in ("POLISH", "SEARCH"):
         monkeypatch.setattr(distiller, plan, tuning.TuningPlan(cycles, 0.001))
+    monkeypatch.setattr(in_env, "RETURN", tuning.TuningPlan(cycles, 0.001))
 
 
 def test_a_sweep_saves_what_it_tests_and_draws_it(shepherd, briefly, tmp_path):
@@ -50,6 +52,18 @@ def test_tuned_rules_say_so_and_do_not_depend_on_the_cores(briefly, monkeypatch)
     assert table["tuned"].steps.mean() < table["copy"].steps.mean()
 
 
+@pytest.mark.slow
+def test_steering_laws_turn_less_for_a_cost_on_turning(shepherd, briefly):
+    line = "distill open --moves any --max-rules 2 --sheep 8 --effort 0.2 --episodes 20 --json"
+    free, dear = (
+        shepherd(line, "--out", f"run{cost}", "--turn-cost", cost).json for cost in (0, 0.05)
+    )
+    assert "set forward = " in dear["words"]["smooth"]["drive"][0]
+    free, dear = (each["controllers"]["smooth"] for each in (free, dear))
+    assert dear["mean_turn"] < min(free["mean_turn"], 10) and free["success_rate"] > 0.8
+    assert load_run("run0").rules("smooth", "drive").actions == ("forward", "outward")
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -64,7 +78,13 @@ def test_tuned_rules_say_so_and_do_not_depend_on_the_cores(briefly, monkeypatch)
         ("open --out x --flocks 5/9", ["9 neighbours"]),
         ("open --out x --sheep 1:100", ["32 scenarios"]),
         ("open --out x --env CartPole-v1", ["--env"]),
+        ("open --out x --moves 8", ["'any'"]),
+        ("open --out x --turn-cost 0.1", ["--moves any"]),
+        ("open --out x --moves any --turn-cost -1", ["turn_cost"]),
+        ("open --out x --tune --no-tune", ["--no-tune"]),
         ("policy.zip", ["--env"]),
+        ("policy.zip --env CartPole-v1 --moves any", ["--moves"]),
+        ("policy.zip --env CartPole-v1 --effort 2", ["--tune"]),
         ("policy.zip --env CartPole-v1 --sheep 5", ["--sheep"]),
     ],
 )
