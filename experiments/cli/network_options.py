@@ -33,7 +33,10 @@ GROUP = Group(
         "actions": _option("The actions' names: `left,right`."),
         "vecnormalize": _option("The policy's `VecNormalize` statistics.", Path | None),
         "activation": _option("The hidden activation, or one a layer, where the file names none."),
-        "decision": _option("`highest`, `lowest`, or a threshold for one output."),
+        "decision": _option(
+            "`highest`, `lowest`, a threshold for one output, or `continuous`. With bounds: "
+            "`continuous:-2,2` clips, and `squashed:-2,2` goes through tanh."
+        ),
         "output": _option("Which of the file's outputs or parts is the policy: `logits`, `actor`."),
     },
     _parse,

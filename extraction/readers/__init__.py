@@ -21,6 +21,7 @@ from extraction.models.network import Network
 from extraction.models.network_file import read_npz
 from extraction.readers.chain import DecisionWarning
 from extraction.readers.checking import Runnable, check_against
+from extraction.readers.deciding import decided, parse_decision
 from extraction.readers.nnet import read_nnet
 from extraction.readers.sb3 import StatisticsWarning, from_sb3, is_sb3, read_sb3
 from extraction.readers.sklearn_mlp import from_sklearn
@@ -31,16 +32,19 @@ from extraction.rules.storage import holds_rules
 from extraction.rules.tree import Rules, load_rules
 
 
-def _read_onnx(path: Path, activation: str | None, output: str | None = None) -> Runnable:
+def _read_onnx(
+    path: Path, activation: str | None, output: str | None = None, continuous: bool = False
+) -> Runnable:
     refuse_activation(activation)
     if not importlib.util.find_spec("onnx"):
         raise InputError(missing_extra("reading ONNX", "onnx"))
     from extraction.readers.onnx_graph import from_onnx
 
-    return from_onnx(path, output)
+    return from_onnx(path, output, continuous)
 
 
-# Each takes a path and an activation, and also an `output` if its files can have several.
+# Each takes a path and an activation. If its files can have several outputs, it also takes an
+# `output`, and whether the user says that the action is `continuous`.
 READERS: dict[str, Callable[..., Network | Runnable]] = {
     ".zip": read_sb3,
     ".npz": read_npz,
@@ -50,12 +54,17 @@ READERS: dict[str, Callable[..., Network | Runnable]] = {
 }
 
 
+_ONLY_LAYERS = (".npz", ".nnet")  # any decision can follow these
+
+
 def _refuse_output(output: str | None) -> None:
     if output is not None:
         raise InputError("it has no outputs to choose from. Leave out --output, or use --out.")
 
 
-def _from_file(path: Path, activation: str | None, output: str | None) -> Network | Runnable:
+def _from_file(
+    path: Path, activation: str | None, output: str | None, continuous: bool
+) -> Network | Runnable:
     if not (reader := READERS.get(path.suffix.lower())):
         raise InputError(
             f"a network's file ends in {', '.join(READERS)}. Export any other to ONNX, or pass "
@@ -67,22 +76,22 @@ def _from_file(path: Path, activation: str | None, output: str | None) -> Networ
         if file.read(64).startswith(b"version https://git-lfs"):
             raise InputError("it is only Git LFS's pointer to the file. Run: git lfs pull")
     if "output" in inspect.signature(reader).parameters:
-        return reader(path, activation, output)
+        return reader(path, activation, output, continuous)
     _refuse_output(output)
     return reader(path, activation)
 
 
 def _from_object(
-    model: Any, activation: str | None, output: str | None, width: int | None
+    model: Any, activation: str | None, output: str | None, width: int | None, continuous: bool
 ) -> Network | Runnable:
     if isinstance(model, Mapping):
-        return from_checkpoint(model, activation, output)
+        return from_checkpoint(model, activation, output, continuous)
     if is_sb3(model):
         _refuse_output(output)
         return from_sb3(model, activation)
     refuse_activation(activation)
     if hasattr(model, "named_modules") and not isinstance(model, type):
-        return from_module(model, output, width)
+        return from_module(model, output, width, continuous)
     _refuse_output(output)
     if isinstance(model, Network):
         return model
@@ -105,16 +114,6 @@ def _numbers(given: Any, name: str) -> list[float | None] | None:
         return None if given is None else [x if x is None else float(x) for x in values]
     except (TypeError, ValueError):
         raise InputError(f"{name} is a list of numbers, one an input, not {given!r}.") from None
-
-
-def _decision(given: Any) -> Decision | None:
-    if isinstance(given, Decision | None):
-        return given
-    try:
-        threshold = float(given)
-    except (TypeError, ValueError):
-        return Decision(given)
-    return Decision("threshold", threshold)
 
 
 def _bounds(given: list[float | None] | None, old: np.ndarray, name: str) -> np.ndarray:
@@ -150,7 +149,9 @@ def load_network(
         actions: The actions' names.
         activation: The hidden layers' activation, for a source that names none: one for all, or
             one for each, as in "relu,tanh".
-        decision: How outputs become an action: "highest", "lowest", a threshold or a `Decision`.
+        decision: How outputs become an action: "highest", "lowest", a threshold, a `Decision`, or
+            "continuous", which keeps the source's bounds. "continuous:-2,2" clips to those, and
+            "squashed:-2,2" reaches them through tanh. Give one pair, or one for each output.
         vecnormalize: The file of a policy's `VecNormalize` statistics. A live model brings its own.
         output: Which of several is the policy: an output's name or position, or a part of a module
             or a state dict, such as "actor".
@@ -164,7 +165,7 @@ def load_network(
         >>> load_network(load_run("paddock").path / "drive" / "dqn.zip", names=[*"abcd"])
         <Network 4-5-5-4>
     """
-    lows, highs, decision = _numbers(low, "low"), _numbers(high, "high"), _decision(decision)
+    lows, highs, decision = _numbers(low, "low"), _numbers(high, "high"), parse_decision(decision)
     names, units = _listed(names, "names"), _listed(units, "units")
     actions, output = _listed(actions, "actions"), None if output is None else str(output)
     if activation is not None:
@@ -176,6 +177,7 @@ def load_network(
     if vecnormalize is None and hasattr(source, "get_vec_normalize_env"):
         vecnormalize = source.get_vec_normalize_env()
     path = Path(source) if isinstance(source, str | os.PathLike) else None
+    continuous = decision is not None and decision.continuous
     with (
         naming(path or type(source).__name__),
         warnings.catch_warnings(),
@@ -186,11 +188,14 @@ def load_network(
                 warnings.simplefilter("ignore", doubt)
         if path:
             with reading(path, "a network"):
-                read = _from_file(path, activation, output)
+                read = _from_file(path, activation, output, continuous)
         else:
             width = len(lows or highs or names or units or ()) or None
-            read = _from_object(source, activation, output, width)
+            read = _from_object(source, activation, output, width, continuous)
         network = read.network if isinstance(read, Runnable) else read
+        open_to_any = path.suffix.lower() in _ONLY_LAYERS if path else source is network
+        if continuous and not (network.continuous or open_to_any):
+            raise InputError("it picks among discrete actions. Leave out --decision.")
         old = network.inputs
         inputs = dataclasses.replace(
             old,
@@ -199,10 +204,11 @@ def load_network(
             names=old.names if names is None else names,  # type: ignore[arg-type]
             units=old.units if units is None else units,  # type: ignore[arg-type]
         )
-        actions = network.actions if actions is None else actions
+        network = network.relabelled(inputs, network.actions)
         if isinstance(read, Runnable):
-            check_against(network.relabelled(inputs, actions), *read[1:])
-        network = network.relabelled(inputs, actions, decision)
+            check_against(network, *read[1:])
+        network = decided(network, decision)
+        network = network if actions is None else network.relabelled(inputs, actions)
     return network if vecnormalize is None else with_statistics(network, vecnormalize)
 
 

@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extraction.errors import InputError
-from extraction.models.activations import IDENTITY, Activation, Smooth, parse_activation
+from extraction.models.activations import IDENTITY, Activation, Piecewise, Smooth, parse_activation
 from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
 from extraction.models.network import Layer, Network
+from extraction.readers.heads import without_head
 
 MAX_INPUTS = 4_096
 _KINDS = {
     "convolution": ("conv", "cnn", "pool"),
     "recurrence": ("lstm", "gru", "rnn", "loop", "scan"),
 }
-_CONTINUOUS = re.compile(r"log_?(std|sigma)|action_scale|(^|[._])mu\.|latent_pi\.", re.IGNORECASE)
+NOISE = re.compile(r"log_?(std|sigma)|action_(std|var)", re.IGNORECASE)
+MEAN = re.compile(r"(^|[._])mu\.|(actor|action|fc)_mean\.|(^|\.)loc$", re.IGNORECASE)
 
 
 class DecisionWarning(UserWarning):
@@ -32,19 +34,24 @@ def refuse(part: str) -> NoReturn:
     named = f"{kinds[0]} ({part})" if kinds else part
     raise InputError(
         f"it uses {named}. Rules need one chain of dense layers with ReLU, leaky ReLU, clipping, "
-        f"tanh or sigmoid, that picks among discrete actions."
+        f"tanh or sigmoid, that picks one action or gives a continuous one."
     )
 
 
-def refuse_continuous(sign: str) -> NoReturn:
-    """Every reader's continuous actions end here. `sign` is what shows them."""
-    refuse(f"continuous actions ({sign})")
-
-
-def refuse_signs_of_continuous(names: Iterable[str]) -> None:
+def show_continuous(names: Iterable[str]) -> bool:
     """Weights and outputs with such names belong to a Gaussian or a deterministic actor."""
-    for name in filter(_CONTINUOUS.search, names):
-        refuse_continuous(name)
+    return any(NOISE.search(x) or MEAN.search(x) or "action_scale" in x for x in names)
+
+
+def warn_if_unbounded(network: Network) -> None:
+    """For an actor, whose clip or tanh is often in code that the source does not hold."""
+    if network.continuous and np.isinf([network.decision.low, network.decision.high]).all():
+        warnings.warn(
+            "Its action is continuous, and it shows no bounds. If its outputs are clipped, pass "
+            "--decision continuous:LOW,HIGH, and if they go through tanh, squashed:LOW,HIGH.",
+            DecisionWarning,
+            stacklevel=2,
+        )
 
 
 def check_width(width: int) -> None:
@@ -121,36 +128,35 @@ class Chain:
             raise InputError("it holds no dense layer. Check that it is the policy's file.")
         return [*self._layers, self._before()]
 
-    def _scoring_layers(self) -> list[Layer]:
-        """A closing sigmoid is left off, since it keeps the order: outputs are then logits."""
-        layers = self.layers()
-        if not self._open and (last := self._layers[-1]).activation == Smooth("sigmoid"):
-            return [*self._layers[:-1], Layer(last.weights, last.bias)]
-        if not self._ended:
-            self._doubt_bounded_outputs()
-        return layers
-
-    def _doubt_bounded_outputs(self) -> None:
+    def _ends_bounded(self) -> bool:
         """Scores need no bounds, and continuous actions do."""
-        flat_ends = 0
-        for activation in self._closing:
-            if isinstance(activation, Smooth):
-                refuse_continuous(f"a closing {activation.name}{', scaled' * bool(self._open)}")
-            flat_ends += (activation.slopes[0], activation.slopes[-1]).count(0)
-        if flat_ends > 1:
+        if any(isinstance(activation, Smooth) for activation in self._closing):
+            return True
+        slopes = [each.slopes for each in self._closing if isinstance(each, Piecewise)]
+        clipped = sum((each[0], each[-1]).count(0) for each in slopes) > 1
+        if clipped:
             warnings.warn(
-                "Its outputs are clipped on both sides, as continuous actions are, but they are "
-                "read as the scores of discrete ones. If that is right, pass --decision.",
+                "Its outputs are clipped on both sides, so they are read as a continuous action. "
+                "Pass --decision continuous, or --decision highest if they are scores.",
                 DecisionWarning,
                 stacklevel=2,
             )
+        return clipped
 
     def network(
-        self, inputs: Inputs | None = None, actions: Sequence[str] | None = None
+        self,
+        inputs: Inputs | None = None,
+        actions: Sequence[str] | None = None,
+        continuous: bool = False,
     ) -> Network:
-        """The highest output wins, and a single one is compared with 0."""
-        unbounded = np.full(self.inputs, np.inf)
+        """Unless it is continuous, the highest output wins, and a single one is compared with 0.
+
+        A closing sigmoid is then left off, since it keeps the order: outputs are logits.
+        """
+        unbounded, layers = np.full(self.inputs, np.inf), self.layers()
         decision = Decision("threshold" if self.width == 1 else "highest")
-        return Network(
-            self._scoring_layers(), inputs or Inputs(-unbounded, unbounded), actions, decision
-        )
+        if not (continuous or self._open) and self._closing[-1] == Smooth("sigmoid"):
+            layers[-2:] = [Layer(layers[-2].weights, layers[-2].bias)]
+        elif not self._ended and (continuous or self._ends_bounded()):
+            layers, decision = without_head(layers, len(self._closing))
+        return Network(layers, inputs or Inputs(-unbounded, unbounded), actions, decision)

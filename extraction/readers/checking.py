@@ -12,7 +12,8 @@ from extraction.models.activations import Piecewise
 from extraction.models.network import Network
 
 # From float64 states (states, inputs) to one of: the actions' indices; the outputs, as floats; or
-# booleans (states, actions) that mark each action which the source ranks first.
+# booleans (states, actions) that mark each action which the source ranks first. For a continuous
+# network it gives the action itself.
 RunSource = Callable[[np.ndarray], ArrayLike]
 FLOAT32 = float(np.finfo(np.float32).eps)
 _EACH = 128  # states of each kind
@@ -46,7 +47,9 @@ def check_against(
             return
         sizes = _sizes(network, states)
         slack = _ROUNDINGS * precision * sizes
-        if theirs.dtype.kind == "f":
+        if network.continuous:
+            wrong = _other_amounts(network, states, theirs, slack, precision)
+        elif theirs.dtype.kind == "f":
             wrong = _other_outputs(network.outputs(states), theirs, slack)
         else:  # a softmax rounds scores that are this close to one probability
             wrong = _other_actions(network.scores(states), theirs, slack + 4 * precision)
@@ -59,6 +62,19 @@ def check_against(
             f"{len(states)} states, such as ({state}). It does more than dense layers do to one "
             f"state. Give those layers alone, as an nn.Sequential or an .npz."
         )
+
+
+def _other_amounts(
+    network: Network, states: np.ndarray, theirs: np.ndarray, slack: np.ndarray, precision: float
+) -> np.ndarray:
+    """The source's action must be one that outputs within `slack` of ours would give."""
+    decision, outputs = network.decision, network.scores(states)
+    if theirs.size != outputs.size:
+        return np.ones(len(states), bool)
+    least, most = (decision.actions(outputs + way * slack[:, None]) for way in (-1, 1))
+    ends = np.nan_to_num(np.abs([decision.low, decision.high]), posinf=0).max(axis=0)
+    room, theirs = 8 * precision * ends, theirs.reshape(outputs.shape)  # for the head's own sums
+    return ((theirs < least - room) | (theirs > most + room)).any(axis=1)
 
 
 def _other_outputs(ours: np.ndarray, theirs: np.ndarray, slack: np.ndarray) -> np.ndarray:

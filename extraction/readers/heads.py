@@ -7,9 +7,9 @@ import numpy as np
 
 from extraction.models.activations import Activation, Piecewise, Smooth, clip
 from extraction.models.decision import Decision
-from extraction.models.inputs import UNBOUNDED
 from extraction.models.network import Layer
 
+_NO_BOUND = 1e30  # float32's largest number stands for none, and may have been scaled
 _ROUNDING = 1e-6  # of a range: a clip that cuts less than this off a tanh is a float32 safeguard
 
 
@@ -18,7 +18,7 @@ def bounded(
 ) -> tuple[list[Layer], Decision]:
     """A decision's bounds must differ, so an output that has one value becomes a constant."""
     *hidden, last = layers
-    low, high = (np.where(abs(x) < UNBOUNDED, x, np.copysign(np.inf, x)) for x in (low, high))
+    low, high = (np.where(abs(x) < _NO_BOUND, x, np.copysign(np.inf, x)) for x in (low, high))
     fixed = low == high
     bias = np.where(fixed, 0 if squash else low, last.bias)
     decision = Decision("continuous", low=[*low - fixed], high=[*high + fixed], squash=squash)

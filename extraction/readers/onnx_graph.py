@@ -14,7 +14,7 @@ from onnx.reference import ReferenceEvaluator
 
 from extraction.errors import InputError
 from extraction.files.reading import MAX_NETWORK_BYTES, DamageError
-from extraction.readers.chain import refuse_continuous
+from extraction.readers.chain import warn_if_unbounded
 from extraction.readers.checking import FLOAT32, Runnable, UncheckedError
 from extraction.readers.onnx_nodes import rounding_of
 from extraction.readers.onnx_walk import Walk, needed_for
@@ -23,9 +23,11 @@ from extraction.readers.outputs import (
     Output,
     comparable,
     in_batches,
+    is_actor,
     network_of,
     policy_among,
     takes_batches,
+    without_helpers,
 )
 from extraction.readers.steps import Choice, Ranking, Unread
 from extraction.readers.values import Values
@@ -116,13 +118,10 @@ def _batch(ports: list[Any]) -> int:
     return max((_sizes(x)[0] if len(_sizes(x)) > 1 else 1 for x in ports), default=1)
 
 
-def _refuse_continuous(model: onnx.ModelProto, outputs: list[Output]) -> None:
-    if model.producer_name == "skl2onnx" and isinstance(outputs[0].result, Values):
-        refuse_continuous("a regressor")
+def _has_gaussian(model: onnx.ModelProto) -> bool:
     constants = [*model.graph.initializer, *(f.t for x in model.graph.node for f in x.attribute)]
     floats = [x for x in constants if x.data_type == onnx.TensorProto.FLOAT and not x.dims]
-    if any(onnx.numpy_helper.to_array(x) == np.float32(_GAUSSIAN) for x in floats):
-        refuse_continuous("a Gaussian's log-probability")
+    return any(onnx.numpy_helper.to_array(x) == np.float32(_GAUSSIAN) for x in floats)
 
 
 def _runner(model: onnx.ModelProto, ports: list[Any], output: str) -> Any:
@@ -157,7 +156,7 @@ def _runner(model: onnx.ModelProto, ports: list[Any], output: str) -> Any:
     return run
 
 
-def from_onnx(path: Path, output: str | None) -> Runnable:
+def from_onnx(path: Path, output: str | None, continuous: bool = False) -> Runnable:
     model = _load(path)
     graph = model.graph
     weights = {x.name: rounding_of(x.data_type) or 0 for x in graph.initializer}
@@ -166,9 +165,13 @@ def from_onnx(path: Path, output: str | None) -> Runnable:
     precision = max([FLOAT32, *weights.values()])
     ports = [x for x in graph.input if x.name not in weights and not _fault(x, graph)]
     outputs = _outputs(model, ports, precision)
-    if not any(x.whole or isinstance(x.result, Choice | Ranking) for x in outputs):
-        _refuse_continuous(model, outputs)
-    policy = policy_among(outputs, output, weights)
+    picks = any(x.whole or isinstance(x.result, Choice | Ranking) for x in outputs)
+    regressor = model.producer_name == "skl2onnx" and not picks
+    continuous |= regressor or is_actor(outputs, weights) or (not picks and _has_gaussian(model))
+    if continuous and output is None:
+        arrays = {x.name: onnx.numpy_helper.to_array(x) for x in graph.initializer}
+        outputs = [*without_helpers(outputs, arrays)]
+    policy = policy_among(outputs, output)
     # A table's columns all stay. Any other input that the policy does not read is not its own.
     columns = len(ports) > 1 and all(math.prod(_state_shape(x)) == 1 for x in ports)
     used = [x for x in ports if columns or x.name in needed_for([policy.name], graph.node)[1]]
@@ -176,6 +179,8 @@ def from_onnx(path: Path, output: str | None) -> Runnable:
         policy = next(x for x in _outputs(model, used, precision) if x.name == policy.name)
     sizes = {port.name: math.prod(_state_shape(port)) for port in used}
     names = [name + f"_{i}" * (size > 1) for name, size in sizes.items() for i in range(size)]
-    network = network_of(policy.result, names if len(used) > 1 else None)
+    network = network_of(policy.result, continuous, names if len(used) > 1 else None)
+    if not regressor:
+        warn_if_unbounded(network)
     run = _runner(model, used, policy.name)
     return Runnable(network, comparable(policy.result, network, run), "the graph", precision)

@@ -1,5 +1,6 @@
 """Going through an ONNX graph. Whatever is constant is worked out by onnx's own evaluator."""
 
+import contextlib
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -16,6 +17,7 @@ from extraction.readers.steps import MAX_ENTRIES, VARYING, Choice, Unread, attem
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _NEVER_RUN = ("Loop", "Scan", "SequenceMap", "Multinomial", "Bernoulli")
+_EACH = ("Exp", "Log", "Softplus", "Sqrt", "Pow", "Add", "Sub", "Mul", "Div", "Clip", "Tanh")
 
 
 def sources_of(node: onnx.NodeProto) -> list[str]:
@@ -49,6 +51,23 @@ def _entries(kind: str, operands: list[Any]) -> float:
     return 0
 
 
+def _shape_of(operand: Any) -> tuple[int, ...] | None:
+    return operand.like if isinstance(operand, Unread) else np.shape(operand)
+
+
+def _shape_made(node: onnx.NodeProto, operands: list[Any]) -> tuple[int, ...] | None:
+    """A Gaussian's mean is broadcast against its spread, of which only the shape then matters."""
+    shapes: Any = [*map(_shape_of, operands)]
+    if None in shapes:
+        return None
+    turned = {x.name for x in node.attribute if x.i}
+    if node.op_type in ("MatMul", "Gemm") and len(shapes[1]) == 2 and "transA" not in turned:
+        return (*shapes[0][:-1], shapes[1]["transB" not in turned])
+    with contextlib.suppress(ValueError):
+        return np.broadcast_shapes(*shapes) if node.op_type in _EACH else None
+    return None
+
+
 class Walk:
     """It follows one state, also through a graph that was made for a fixed `batch` of them."""
 
@@ -68,7 +87,10 @@ class Walk:
             return known[name]
 
         for node in needed_for([x.name for x in graph.output], graph.node)[0]:
-            made = self._node(node, [find(name) for name in node.input], known)
+            operands = [find(name) for name in node.input]
+            made = self._node(node, operands, known)
+            if isinstance(made, Unread):
+                made = Unread(made.part, _shape_made(node, operands))
             made = made if isinstance(made, tuple) else (made,)
             further = made[0] if isinstance(made[0], Unread) else Unread(f"all of {node.op_type}")
             for place, name in enumerate(node.output):
@@ -90,8 +112,8 @@ class Walk:
             return tuple(self.results(branch, known))
         if kind == "Constant" and "value" in settings:
             return numpy_helper.to_array(settings["value"])
-        if kind in ("Shape", "Size") and not isinstance(operands[0], Unread):
-            return self._run(node, [np.broadcast_to(0.0, np.shape(operands[0]))])
+        if kind in ("Shape", "Size") and (shape := _shape_of(operands[0])) is not None:
+            return self._run(node, [np.broadcast_to(0.0, shape)])
         if kind == "CastLike" and 0 not in varying:  # the like is the graph's kind of float
             return operands[0]
         if not varying:

@@ -1,8 +1,9 @@
 """Which of a graph's outputs is the policy, and the network that it makes."""
 
 import math
+import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from extraction.errors import InputError
 from extraction.models.activations import Smooth
 from extraction.models.inputs import Inputs
 from extraction.models.network import Network
-from extraction.readers.chain import refuse, refuse_signs_of_continuous
+from extraction.readers.chain import NOISE, refuse, show_continuous
 from extraction.readers.checking import RunSource
 from extraction.readers.closing import is_probability
 from extraction.readers.steps import VARYING, Choice, Level, Ranking, Unread
 from extraction.readers.values import Values
 
+CRITIC = re.compile(r"(?<![a-z])(critics?|values?|val|vf?|qf?[12]|qf|baseline)(?![a-z])", re.I)
 BATCH = 8  # states that a source is given at once: enough to show if it mixes them
 _SATURATED = 8  # a float32 sigmoid can hardly tell higher logits apart
 
@@ -80,10 +82,36 @@ def _likeliest(outputs: Sequence[Output]) -> Output:
     return best
 
 
-def policy_among(outputs: Sequence[Output], wanted: str | None, names: Iterable[str]) -> Output:
-    """`names` are those of the source's weights, which may show that its actions are continuous."""
-    if not any(isinstance(x.result, Choice | Ranking) for x in outputs):
-        refuse_signs_of_continuous([*names, *(x.name for x in outputs)])
+def is_actor(outputs: Sequence[Output], names: Iterable[str]) -> bool:
+    """Whether the names of its outputs or of its weights show that its action is continuous."""
+    picks = any(isinstance(x.result, Choice | Ranking) for x in outputs)
+    return not picks and show_continuous([*names, *(x.name for x in outputs)])
+
+
+def _last_weights(values: Values | None) -> list[np.ndarray]:
+    """Those of the last dense layer on the way to these values."""
+    if values is None or not values.is_bare:
+        return [x for x in values.terms.values() if isinstance(x, np.ndarray)] if values else []
+    return [x for units in values.terms for x in _last_weights(units.sums)]
+
+
+def without_helpers(outputs: Sequence[Output], weights: Mapping[str, Any]) -> Sequence[Output]:
+    """An actor's outputs but its value and its noise, by their own names or their layers'.
+
+    What is drawn at random goes too, and so does a log-probability, which follows the action.
+    """
+    helps = [name for name in weights if CRITIC.search(name) or NOISE.search(name)]
+    kept = list[Output]()
+    for output in outputs:
+        part, own = getattr(output.result, "part", ""), _last_weights(_scores(output))
+        named = CRITIC.search(output.name) or NOISE.search(output.name)
+        layered = any(np.array_equal(x, weights[name]) for x in own for name in helps)
+        unread = isinstance(output.result, Unread) and (kept or part.startswith("random"))
+        kept += [] if named or layered or unread else [output]
+    return kept or outputs
+
+
+def policy_among(outputs: Sequence[Output], wanted: str | None) -> Output:
     policy = _likeliest(outputs) if wanted is None else _named(outputs, wanted)
     if isinstance(policy.result, Unread | Level):
         others = " or ".join(x.name for x in outputs if _scores(x) and _rank(x))
@@ -91,25 +119,26 @@ def policy_among(outputs: Sequence[Output], wanted: str | None, names: Iterable[
         refuse(policy.result.part + where * bool(others))
     if _scores(policy) is None:
         refuse("outputs that do not depend on its input")
-    if sum(size > 1 for size in policy.result.shape) > 1:
-        refuse(f"outputs of shape {policy.result.shape}, for several decisions or a distribution")
     return policy
 
 
-def network_of(result: Any, names: Sequence[str] | None = None) -> Network:
+def network_of(result: Any, continuous: bool, names: Sequence[str] | None = None) -> Network:
     scores, picked = getattr(result, "scores", result), isinstance(result, Choice | Ranking)
     decision = result.decision if isinstance(result, Choice) else None
     logit, factors = scores.logit() or (None, ())
     pair = logit and [*factors, *scores.bias.flat] == [-1, 1, 1, 0]  # 1 - p and p
-    if pair and getattr(decision, "kind", "") != "lowest":
+    continuous = continuous and not picked
+    if pair and not continuous and getattr(decision, "kind", "") != "lowest":
         scores, decision = logit, None
     if scores.is_bare and not any(units.depth for units in scores.terms) and not picked:
         raise InputError("it holds no dense layer. Check that it is the policy.")
     chain = scores.chain()
     if picked:
         chain.pick_highest()
-    unbounded = np.full(chain.inputs, np.inf)
-    network = chain.network(Inputs(-unbounded, unbounded, names), getattr(result, "labels", None))
+    unbounded, labels = np.full(chain.inputs, np.inf), getattr(result, "labels", None)
+    network = chain.network(Inputs(-unbounded, unbounded, names), labels, continuous)
+    if not network.continuous and sum(size > 1 for size in result.shape) > 1:
+        refuse(f"outputs of shape {result.shape}, for several decisions or a distribution")
     return network.relabelled(network.inputs, network.actions, decision)
 
 
@@ -123,7 +152,7 @@ def comparable(result: Any, network: Network, run: Callable[[np.ndarray], Any]) 
         if isinstance(result, Choice):
             labels = result.labels or np.arange(len(network.actions))
             firsts = (theirs.astype(str) if result.labels else theirs) == np.array(labels)
-        elif isinstance(result, Values) and not squashed:
+        elif network.continuous or (isinstance(result, Values) and not squashed):
             return theirs.astype(np.float64)
         else:
             theirs = np.hstack([1 - theirs, theirs]) if theirs.shape[1] == 1 else theirs

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from extraction.errors import InputError
-from extraction.readers.chain import refuse, refuse_signs_of_continuous
-from extraction.readers.outputs import no_such_output
+from extraction.readers.chain import refuse, show_continuous
+from extraction.readers.outputs import CRITIC, no_such_output
 from extraction.readers.torch_file import Inert, is_module
 
 Tensors = dict[str, np.ndarray]
@@ -21,7 +21,6 @@ def _word(words: str) -> re.Pattern:
     return re.compile(rf"(?<![a-z])({words})(?![a-z])", re.IGNORECASE)
 
 
-CRITIC = _word("critics?|values?|val|vf?|qf?[12]|qf|baseline")
 COPY = _word("target|tgt|targ|old|ema")
 _POLICY = _word("actor|policy|pi|actions?|logits?|advantages?|adv|a")
 _USUAL = ("state_dict", "model_state_dict", "model", "policy", "actor")
@@ -87,9 +86,11 @@ def _gather(content: Any, path: str, found: Tensors, notes: list[str], seen: set
             refuse(f"{path}{name}, which is no plain tensor but from {value.origin}")
         elif _holds_statistics(name, value):
             _warn_unapplied(f"item {path}{name}" if name.isdecimal() else path + name)
-        elif getattr(value, "ndim", 0):
-            refuse_signs_of_continuous([name])
-        else:
+        elif (show_continuous([name]) or name == "action_bias") and (
+            array := _array(value)
+        ) is not None:
+            found[path + name] = array
+        elif not getattr(value, "ndim", 0):
             _gather(value, f"{path}{name}.", found, notes, seen)
 
 

@@ -2,18 +2,21 @@
 
 import copy
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from extraction.errors import InputError
 from extraction.models.activations import IDENTITY, parse_activation
+from extraction.models.inputs import Inputs
+from extraction.models.network import Network
 from extraction.readers.chain import Chain, refuse
 from extraction.readers.checking import Runnable, check_against
 from extraction.readers.sb3_layers import average_quantiles, refuse_other_layers
 from extraction.readers.sb3_spaces import (
     Part,
+    action_bounds,
     count_actions,
     inputs_of,
     observations_of,
@@ -26,11 +29,12 @@ from extraction.readers.sb3_traces import Traces, true_bounds, warn_of_masks, wa
 from extraction.readers.torch_module import from_module
 
 _WHAT = "its own predict()"
+_HEADS = ("action_net", "quantile_net", "mu")
 _KEEP_VALUES = ("FlattenObservation", "DtypeObservation", "FilterObservation")
 
 
 def is_sb3(model: Any) -> bool:
-    """Whether this is a live algorithm, its policy or its Q-network, compiled or not."""
+    """Whether this is a live algorithm, its policy, its actor or its Q-network, compiled or not."""
     return hasattr(model, "get_vec_normalize_env") or hasattr(model, "obs_to_tensor")
 
 
@@ -44,12 +48,26 @@ def _is_stock(thing: Any) -> bool:
 
 def _owner(policy: Any) -> Any:
     """The part of a policy that holds its features extractor and its layers."""
-    inner = (_uncompiled(getattr(policy, name, None)) for name in ("q_net", "quantile_net"))
+    inner = (
+        _uncompiled(getattr(policy, name, None)) for name in ("q_net", "quantile_net", "actor")
+    )
     return next((each for each in inner if hasattr(each, "obs_to_tensor")), policy)
 
 
-def _scorer(owner: Any, parts: Sequence[Part]) -> Any:
-    """A module from flat states to scores, without the library's checks, which cannot be traced."""
+def _bounded(outputs: Any, owner: Any, bounds: np.ndarray) -> Any:
+    """What the distribution's mode and then predict() do to a continuous action."""
+    import torch
+
+    outputs, (low, high) = outputs.double(), torch.from_numpy(bounds)
+    if not owner.squash_output:
+        return outputs.clamp(low, high)
+    # An actor without a distribution has its tanh among its layers.
+    squashed = outputs.tanh() if hasattr(owner, "action_dist") else outputs
+    return (low + high) / 2 + (high - low) / 2 * squashed
+
+
+def _scorer(owner: Any, parts: Sequence[Part], bounds: np.ndarray | None) -> Any:
+    """From flat states to scores or an action, without the checks that cannot be traced."""
     import torch
 
     class Scorer(torch.nn.Module):
@@ -61,16 +79,20 @@ def _scorer(owner: Any, parts: Sequence[Part]) -> Any:
             features = states if flattens else self.extractor(split(parts, states))
             if hasattr(owner, "mlp_extractor"):
                 features = self.body.forward_actor(features)
-            return self.head(features)
+            elif hasattr(owner, "latent_pi"):
+                features = self.body(features)
+            outputs = self.head(features)
+            return outputs if bounds is None else _bounded(outputs, owner, bounds)
 
     scorer = Scorer()
     extractor = _uncompiled(getattr(owner, "pi_features_extractor", owner.features_extractor))
     flattens = extractor is None or (_is_stock(extractor) and not [*extractor.parameters()])
     if not flattens:
         scorer.extractor = extractor
-    if hasattr(owner, "mlp_extractor"):
-        scorer.body = _uncompiled(owner.mlp_extractor)
-    if head := [getattr(owner, x) for x in ("action_net", "quantile_net") if hasattr(owner, x)]:
+    for name in ("latent_pi", "mlp_extractor"):
+        if hasattr(owner, name):
+            scorer.body = _uncompiled(getattr(owner, name))
+    if head := [getattr(owner, x) for x in _HEADS if hasattr(owner, x)]:
         scorer.head = _uncompiled(head[0])
     elif _is_stock(owner):
         scorer.head = _uncompiled(owner.q_net)
@@ -136,14 +158,16 @@ def _parts(model: Any, parts: list[Part]) -> list[Part]:
 
 def from_sb3(model: Any, activation: str | None) -> Runnable:
     policy = _uncompiled(model.policy if hasattr(model, "get_vec_normalize_env") else model)
-    actions = count_actions(space_of(policy.action_space))
+    action_space = space_of(policy.action_space)
+    actions, bounds = count_actions(action_space), action_bounds(action_space)
     refuse_other_layers({name: tuple(x.shape) for name, x in policy.named_parameters()})
     parts = parts_of(space_of(policy.observation_space))
     refuse_images(parts)
     owner = _owner(policy)
-    read = from_module(_scorer(owner, parts))
-    layers = (read.network if isinstance(read, Runnable) else read).layers
-    used = {layer.activation for layer in layers} - {IDENTITY}
+    traced = from_module(_scorer(owner, parts, bounds), continuous=bounds is not None).network
+    layers = traced.layers
+    clips_mean = isinstance(getattr(owner, "mu", None), Iterable) and hasattr(owner, "latent_pi")
+    used = {layer.activation for layer in layers[: -2 if clips_mean else -1]} - {IDENTITY}
     if activation is not None and used - {parse_activation(activation)}:
         raise InputError("it has other activations of its own. Leave out --activation.")
     inputs = inputs_of(_parts(model, parts))
@@ -157,6 +181,11 @@ def from_sb3(model: Any, activation: str | None) -> Runnable:
         if kind.__module__.startswith("sb3_contrib"):
             warn_of_masks(kind.__module__)
             break
+
+    def network(box: Inputs) -> Network:
+        if bounds is None:
+            return chain.network(box)
+        return Network(chain.layers(), box, None, traced.decision)
 
     def predict(states: np.ndarray) -> np.ndarray:
         modes = {module: module.training for module in policy.modules()}
@@ -172,5 +201,5 @@ def from_sb3(model: Any, activation: str | None) -> Runnable:
         unbounded = [
             x if x.sizes else x._replace(low=x.low - np.inf, high=x.high + np.inf) for x in parts
         ]
-        check_against(chain.network(inputs_of(unbounded)), predict, _WHAT)
-    return Runnable(chain.network(inputs), predict, _WHAT)
+        check_against(network(inputs_of(unbounded)), predict, _WHAT)
+    return Runnable(network(inputs), predict, _WHAT)

@@ -1,4 +1,4 @@
-"""A fitted scikit-learn `MLPClassifier`, within pipelines, searches and linear transformers."""
+"""A fitted scikit-learn multi-layer perceptron, within pipelines, searches and transformers."""
 
 import math
 import warnings
@@ -10,7 +10,7 @@ from extraction.errors import InputError
 from extraction.models.activations import parse_activation
 from extraction.models.decision import Decision
 from extraction.models.inputs import Inputs
-from extraction.readers.chain import refuse, refuse_continuous
+from extraction.readers.chain import refuse
 from extraction.readers.checking import Runnable
 from extraction.readers.values import Values
 
@@ -41,8 +41,6 @@ def _steps(model: Any) -> list[Any]:
         return _steps(model.best_estimator_)
     if kind in _THRESHOLDS:
         return [*_steps(getattr(model, "estimator_", model.estimator)), model]
-    if kind == "MLPRegressor":
-        refuse_continuous("an MLPRegressor")
     if kind != type(model).__name__:
         refuse(kind)
     try:
@@ -125,11 +123,14 @@ def from_sklearn(model: Any) -> Runnable:
     steps = _steps(model) or refuse("no classifier")
     wrapper = steps.pop() if _kind(steps[-1]) in _THRESHOLDS else None
     *transformers, mlp = steps
-    if _kind(mlp) != "MLPClassifier":
+    continuous = _kind(mlp) == "MLPRegressor"
+    if _kind(mlp) != "MLPClassifier" and not continuous:
         refuse(_kind(mlp))
+    if continuous and mlp.out_activation_ != "identity":
+        refuse(f"a closing {mlp.out_activation_}")
     if mlp.out_activation_ == "logistic" and mlp.n_outputs_ > 1:
         refuse("several labels at once")
-    if len(mlp.classes_) < 2:
+    if not continuous and len(mlp.classes_) < 2:
         raise InputError("it was fitted on a single class. Fit it on rows of each.")
     first = next(x for x in steps if hasattr(x, "n_features_in_"))
     values = _transformed(Values.inputs(first.n_features_in_), transformers)
@@ -140,13 +141,14 @@ def from_sklearn(model: Any) -> Runnable:
     unbounded = np.full(first.n_features_in_, np.inf)
     box = getattr(first, "data_min_", -unbounded), getattr(first, "data_max_", unbounded)
     names = getattr(first, "feature_names_in_", None)
-    network = values.chain().network(Inputs(*box, names), [str(label) for label in mlp.classes_])
+    classes = None if continuous else [str(label) for label in mlp.classes_]
+    network = values.chain().network(Inputs(*box, names), classes, continuous)
     if wrapper is not None:
         network = network.relabelled(network.inputs, network.actions, _threshold(wrapper, mlp))
 
     def run(states: np.ndarray) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):
             labels = model.predict(states if names is None else pd.DataFrame(states, columns=names))
-        return np.reshape(labels, (-1, 1)) == mlp.classes_
+        return labels if continuous else np.reshape(labels, (-1, 1)) == mlp.classes_
 
     return Runnable(network, run, "its predict()")

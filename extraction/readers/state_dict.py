@@ -15,8 +15,8 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.activations import IDENTITY, hidden_activations, listed_activations
 from extraction.models.network import Network
-from extraction.readers.chain import Chain, refuse, refuse_signs_of_continuous
-from extraction.readers.parts import Tensors, policy_parts, shared_path, tensors_in
+from extraction.readers.chain import MEAN, NOISE, Chain, refuse, show_continuous, warn_if_unbounded
+from extraction.readers.parts import COPY, Tensors, policy_parts, shared_path, tensors_in
 from extraction.readers.torch_file import load_saved
 
 _ACTOR = ("mlp_extractor.shared_net.", "mlp_extractor.policy_net.", "action_net.")
@@ -129,7 +129,8 @@ def _chain(layers: dict[str, Tensors], activations: list[Any]) -> Chain:
 
 
 def _numbered_in_order(stems: list[str]) -> bool:
-    """As in a Sequential, or fc1, fc2, fc3."""
+    """As in a Sequential, or fc1, fc2, fc3, which an actor's mean may follow."""
+    stems = stems[:-1] if MEAN.search(f"{stems[-1]}.") else stems
     forms = {re.sub(r"\d+", "0", stem) for stem in stems}
     numbers = [[int(x) for x in re.findall(r"\d+", stem)] for stem in stems]
     return len(forms) <= 1 and numbers == sorted(numbers)
@@ -160,9 +161,28 @@ def _activations(layers: dict[str, Tensors], given: Any, usual: str) -> list[Any
     return [IDENTITY if gaps and row else x for x, row in zip(activations, adjacent, strict=True)]
 
 
-def from_checkpoint(content: Any, activation: str | None, output: str | None = None) -> Network:
+def _scalings(tensors: Tensors) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Takes out CleanRL's `action_scale` and `action_bias`, by the path of the actor they end."""
+    paths = [name.removesuffix("action_scale") for name in tensors if name.endswith("action_scale")]
+    return {
+        x: (tensors.pop(f"{x}action_scale"), tensors.pop(f"{x}action_bias", np.zeros(1)))
+        for x in paths
+    }
+
+
+def from_checkpoint(
+    content: Any, activation: str | None, output: str | None = None, continuous: bool = False
+) -> Network:
     tensors = _with_plain_weights(tensors_in(content))
-    refuse_signs_of_continuous(tensors)
+    continuous = continuous or show_continuous(tensors)
+    if {"log_std", "mu.0.weight"} <= {name.removeprefix("actor.") for name in tensors} and any(
+        "latent_pi." in name for name in tensors
+    ):
+        raise InputError("it is a gSDE actor's, and does not show its clip_mean. Give the zip.")
+    tensors = {name: x for name, x in tensors.items() if not NOISE.search(name)}
+    scalings = _scalings(tensors)
+    if output is None and (actors := tuple(x for x in scalings if not COPY.search(x))):
+        tensors = {name: x for name, x in tensors.items() if name.startswith(actors)} or tensors
     stock = sb3_policy(tensors) if output is None else None
     parts = [_layers(x) for x in ([stock[0]] if stock else policy_parts(tensors, output))]
     layers = {stem: layer for part in parts for stem, layer in part.items()}
@@ -186,9 +206,16 @@ def from_checkpoint(content: Any, activation: str | None, output: str | None = N
             f"activation and dropout. If one is anything else, {_GO_LIVE}.",
             stacklevel=2,
         )
-    return chain.network()
+    if own := [path for path in scalings if f"{[*layers][-1]}.".startswith(path)]:
+        chain.activate("tanh")
+        chain.scale(*scalings[max(own, key=len)])
+    network = chain.network(continuous=continuous)
+    warn_if_unbounded(network)
+    return network
 
 
-def read_state_dict(path: Path, activation: str | None, output: str | None = None) -> Network:
+def read_state_dict(
+    path: Path, activation: str | None, output: str | None = None, continuous: bool = False
+) -> Network:
     with path.open("rb") as file:
-        return from_checkpoint(load_saved(file), activation, output)
+        return from_checkpoint(load_saved(file), activation, output, continuous)

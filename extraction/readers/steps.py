@@ -23,6 +23,7 @@ Axes = int | Sequence[int] | np.ndarray | None
 @dataclasses.dataclass(frozen=True)
 class Unread:
     part: str  # for `refuse`
+    like: tuple[int, ...] | None = None  # its shape, if that is known
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from extraction.errors import InputError
+from extraction.readers.chain import NOISE, warn_if_unbounded
 from extraction.readers.checking import FLOAT32, Runnable
 from extraction.readers.outputs import (
     BATCH,
     comparable,
     in_batches,
+    is_actor,
     network_of,
     policy_among,
     takes_batches,
+    without_helpers,
 )
 from extraction.readers.parts import warn_of_earlier_steps
 
@@ -33,7 +36,15 @@ def _warn_of_what_is_left(module: Any, output: str, unchanged: bool | None, widt
         )
 
 
-def from_module(module: Any, output: str | None = None, width: int | None = None) -> Runnable:
+def _acts_in_get_action(module: Any) -> bool:
+    """As in CleanRL's SAC: forward() stops at a Gaussian, which get_action() squashes."""
+    marks = all(hasattr(module, name) for name in ("get_action", "action_scale"))
+    return marks and any(map(NOISE.search, module.state_dict()))
+
+
+def from_module(
+    module: Any, output: str | None = None, width: int | None = None, continuous: bool = False
+) -> Runnable:
     """`width` is the number of inputs, if it is known."""
     import torch
 
@@ -46,6 +57,8 @@ def from_module(module: Any, output: str | None = None, width: int | None = None
         twin = torch_running.copied(module)
     dtype = next((x.dtype for x in twin.parameters() if x.is_floating_point()), torch.float32)
     precision = max(FLOAT32, torch.finfo(dtype).eps)
+    if output is None and _acts_in_get_action(twin):
+        output = "get_action"
     if output is None and not torch_running.has_forward(twin):
         output = torch_running.actor_of(twin)
     call: Any = twin
@@ -69,8 +82,15 @@ def from_module(module: Any, output: str | None = None, width: int | None = None
         with torch_running.running(module):
             unchanged = torch_running.gets_the_state(twin, parts[0], shape, dtype)
         _warn_of_what_is_left(twin, str(output), unchanged, shape[-1])
-    policy = policy_among(outputs, None if parts else output, twin.state_dict())
-    network = network_of(policy.result)
+    wanted, continuous = (
+        None if parts else output,
+        continuous or is_actor(outputs, twin.state_dict()),
+    )
+    if continuous and wanted is None:
+        outputs = without_helpers(outputs, {n: numbers_of(x) for n, x in twin.named_parameters()})
+    policy = policy_among(outputs, wanted)
+    network = network_of(policy.result, continuous)
+    warn_if_unbounded(network)
     if not settled:
         message = f"It takes any number of inputs, so {shape[-1]} is assumed. Pass low and high."
         warnings.warn(message, stacklevel=2)

@@ -12,15 +12,9 @@ import torch
 from torch import distributions, nn
 
 from extraction.errors import InputError
-from extraction.readers.chain import (
-    MAX_INPUTS,
-    check_width,
-    refuse,
-    refuse_continuous,
-    refuse_signs_of_continuous,
-)
-from extraction.readers.outputs import Output, no_such_output
-from extraction.readers.parts import COPY, CRITIC
+from extraction.readers.chain import MAX_INPUTS, check_width, refuse
+from extraction.readers.outputs import CRITIC, Output, no_such_output
+from extraction.readers.parts import COPY
 from extraction.readers.torch_trace import Calls, Trace
 from extraction.readers.values import Values
 
@@ -89,12 +83,24 @@ def running(original: nn.Module) -> Iterator[None]:
         yield
 
 
+def _centre(spread: distributions.Distribution) -> torch.Tensor:
+    """A Gaussian policy's action without its noise."""
+    if isinstance(spread, distributions.Normal | distributions.MultivariateNormal):
+        return spread.loc
+    if not isinstance(spread, distributions.Independent | distributions.TransformedDistribution):
+        refuse(f"a {type(spread).__name__} distribution")
+    action = _centre(spread.base_dist)
+    for transform in getattr(spread, "transforms", ()):
+        action = transform(action)
+    return action
+
+
 def results_of(result: Any, name: str = "") -> dict[str, torch.Tensor]:
     """Each tensor in what a module returns, by its key or its position."""
     if isinstance(result, distributions.Categorical | distributions.Bernoulli):
         result = result.probs
     elif isinstance(result, distributions.Distribution):
-        refuse_continuous(f"a {type(result).__name__} distribution")
+        result = {"loc": _centre(result)}
     elif dataclasses.is_dataclass(result):
         result = vars(result)
     elif isinstance(result, tuple | list):
@@ -155,7 +161,6 @@ def gets_the_state(
 
 def actor_of(module: nn.Module) -> str:
     """The name of the one part that is no critic, for a module with no forward()."""
-    refuse_signs_of_continuous(module.state_dict())
     parts = [name for name, x in module.named_children() if list(x.parameters())]
     actors = [name for name in parts if not (CRITIC.search(name) or COPY.search(name))]
     if len(actors) != 1 or not part_named(module, actors[0]):

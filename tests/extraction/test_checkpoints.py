@@ -255,8 +255,6 @@ def test_a_slope_and_steps_that_leave_no_tensor():
 @pytest.mark.parametrize(
     ("beside", "words"),
     [
-        ("actor_logstd", "continuous actions"),
-        ("action_scale", "continuous actions"),
         ("atoms", "C51"),
         ("obs_mean", "obs_mean, which is not a dense layer's"),
     ],

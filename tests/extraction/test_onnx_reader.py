@@ -211,5 +211,7 @@ def test_a_whole_policy_of_stable_baselines3(exported, dynamo, monkeypatch):
         load_network(exported(Greedy(model.policy, False), (1, 6), dynamo=dynamo))
     continuous = Greedy(PPO("MlpPolicy", "Pendulum-v1").policy)
     for source in (continuous, exported(continuous, dynamo=dynamo)):
-        with pytest.raises(InputError, match="continuous actions"):
-            load_network(source)
+        with pytest.warns(UserWarning, match="shows no bounds"):
+            actions = load_network(source).predict(states[:, :3])
+        expected = continuous(torch.tensor(states[:, :3], dtype=torch.float32))[0].detach()
+        np.testing.assert_allclose(actions, expected, atol=1e-6)

@@ -124,8 +124,6 @@ ENDINGS = {
     "max": (lambda x: x.max(1)[1].view(-1, 1), False, None),
     "argmin": (lambda x: x.argmin(-1), True, None),
     "after a value": (lambda x: (x.sum(1, keepdim=True), x), False, None),
-    "tanh": (torch.tanh, False, "continuous actions"),
-    "scaled tanh": (lambda x: 2 * x.tanh() + 1, False, "continuous actions"),
     "two heads": (lambda x: x.view(-1, 2, 2).argmax(2), False, "several decisions"),
     "batch softmax": (lambda x: x.softmax(0), False, "across the batch"),
 }

@@ -53,7 +53,7 @@ def test_a_scikit_learn_mlp(scaler, labels):
 def test_other_scikit_learn_models():
     for model, words in [
         (MLPClassifier(), "not fitted"),
-        (MLPRegressor(), "continuous"),
+        (MLPRegressor(), "not fitted"),
         ([], "no network"),
     ]:
         with pytest.raises(InputError, match=words):
@@ -150,12 +150,18 @@ class Reversed(MLPClassifier):
         return 1 - super().predict(states)
 
 
+@pytest.mark.parametrize("targets", [STATES, STATES[:, 0]], ids=["several", "one"])
+def test_a_regressor_gives_a_continuous_action(tmp_path, targets):
+    model = make_pipeline(preprocessing.StandardScaler(), MLPRegressor(max_iter=1))
+    expected = model.fit(STATES, targets).predict(STATES).reshape(len(STATES), -1)
+    for source in (model, converted(model, tmp_path)):
+        np.testing.assert_allclose(load_network(source).predict(STATES), expected, atol=1e-5)
+
+
 def test_a_refusal_gives_the_true_reason(tmp_path):
     several = classifier().fit(STATES, STATES > 0)
-    regressor = MLPRegressor(max_iter=1).fit(STATES, STATES)
     for model, words in [
         (several, "several labels"),
-        (regressor, "continuous actions"),
         (fitted(behind(preprocessing.Normalizer()), [0, 1]), "Normalizer"),
     ]:
         for source in (model, converted(model, tmp_path)):

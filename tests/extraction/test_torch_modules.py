@@ -223,8 +223,8 @@ def test_a_squashed_output_is_discrete_if_an_action_is_picked_from_it():
 
 def test_clipped_outputs_may_be_continuous_actions():
     module = Step(lambda x, f: f(x).clamp(-1, 1), mlp())
-    with pytest.warns(UserWarning, match=r"as continuous actions are.*--decision"):
-        load_network(module)
+    with pytest.warns(UserWarning, match=r"as a continuous action.*--decision"):
+        assert load_network(module).continuous
     assert_computes(load_network(module, decision="highest"), module)
 
 
@@ -240,9 +240,7 @@ def running_mean(x, f, mean):
         (lambda: Step(lambda x, f: f(torch.tensor(x.numpy() ** 2)), mlp()), r"Python \(numpy"),
         (lambda: Step(lambda x, f: F.dropout(f(x)), mlp()), r"random numbers \(dropout"),
         (lambda: Step(lambda x, f: Categorical(logits=f(x)).sample(), mlp()), "random numbers"),
-        (lambda: Step(lambda x, f: Normal(f(x), 1), mlp()), "continuous actions"),
-        (lambda: Step(lambda x, f: (3 * f(x).tanh()).clamp(-2, 2), mlp()), "continuous actions"),
-        (lambda: Step(lambda x, f: 4 * f(x).sigmoid() - 2, mlp()), "continuous actions"),
+        (lambda: Step(lambda x, f: Normal(f(x), 1).sample(), mlp()), "random numbers"),
         (lambda: Step(lambda x, f: f(x).argmax(1) + 1, mlp()), "add after the choice"),
         (lambda: Step(lambda x, f: f(x).softmax(1).flip(1), mlp()), "flip on a softmax"),
         (lambda: Step(lambda x, f: f(x).view(-1, 2, 2), mlp(4)), "several decisions"),
