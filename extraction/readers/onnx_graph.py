@@ -170,7 +170,7 @@ def from_onnx(path: Path, output: str | None, continuous: bool = False) -> Runna
     continuous |= regressor or is_actor(outputs, weights) or (not picks and _has_gaussian(model))
     if continuous and output is None:
         arrays = {x.name: onnx.numpy_helper.to_array(x) for x in graph.initializer}
-        outputs = [*without_helpers(outputs, arrays)]
+        outputs = without_helpers(outputs, arrays)
     policy = policy_among(outputs, output)
     # A table's columns all stay. Any other input that the policy does not read is not its own.
     columns = len(ports) > 1 and all(math.prod(_state_shape(x)) == 1 for x in ports)

@@ -95,7 +95,7 @@ def _last_weights(values: Values | None) -> list[np.ndarray]:
     return [x for units in values.terms for x in _last_weights(units.sums)]
 
 
-def without_helpers(outputs: Sequence[Output], weights: Mapping[str, Any]) -> Sequence[Output]:
+def without_helpers(outputs: Sequence[Output], weights: Mapping[str, Any]) -> list[Output]:
     """An actor's outputs but its value and its noise, by their own names or their layers'.
 
     What is drawn at random goes too, and so does a log-probability, which follows the action.
@@ -108,7 +108,7 @@ def without_helpers(outputs: Sequence[Output], weights: Mapping[str, Any]) -> Se
         layered = any(np.array_equal(x, weights[name]) for x in own for name in helps)
         unread = isinstance(output.result, Unread) and (kept or part.startswith("random"))
         kept += [] if named or layered or unread else [output]
-    return kept or outputs
+    return kept or [*outputs]
 
 
 def policy_among(outputs: Sequence[Output], wanted: str | None) -> Output:

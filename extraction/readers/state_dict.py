@@ -15,7 +15,15 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.activations import IDENTITY, hidden_activations, listed_activations
 from extraction.models.network import Network
-from extraction.readers.chain import MEAN, NOISE, Chain, refuse, show_continuous, warn_if_unbounded
+from extraction.readers.chain import (
+    MEAN,
+    NOISE,
+    Chain,
+    DecisionWarning,
+    refuse,
+    show_continuous,
+    warn_if_unbounded,
+)
 from extraction.readers.parts import COPY, Tensors, policy_parts, shared_path, tensors_in
 from extraction.readers.torch_file import load_saved
 
@@ -170,17 +178,29 @@ def _scalings(tensors: Tensors) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     }
 
 
+def _sb3_scaling(tensors: Tensors) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Stable-Baselines3's off-policy actors end in tanh, and only predict() scales that."""
+    names = {name.removeprefix("actor.") for name in tensors}
+    if {"latent_pi.0.weight", "log_std", "mu.0.weight"} <= names:
+        raise InputError("it is a gSDE actor's, and does not show its clip_mean. Give the zip.")
+    if not names & {"latent_pi.0.weight", "actor_target.mu.0.weight"}:
+        return {}
+    warnings.warn(
+        "A state dict holds no action space, so its action is squashed into -1 to 1. Give the zip, "
+        "or pass --decision squashed:LOW,HIGH.",
+        DecisionWarning,
+        stacklevel=2,
+    )
+    return {"actor." * any(x.startswith("actor.") for x in tensors): (np.ones(1), np.zeros(1))}
+
+
 def from_checkpoint(
     content: Any, activation: str | None, output: str | None = None, continuous: bool = False
 ) -> Network:
     tensors = _with_plain_weights(tensors_in(content))
     continuous = continuous or show_continuous(tensors)
-    if {"log_std", "mu.0.weight"} <= {name.removeprefix("actor.") for name in tensors} and any(
-        "latent_pi." in name for name in tensors
-    ):
-        raise InputError("it is a gSDE actor's, and does not show its clip_mean. Give the zip.")
+    scalings = _scalings(tensors) or _sb3_scaling(tensors)
     tensors = {name: x for name, x in tensors.items() if not NOISE.search(name)}
-    scalings = _scalings(tensors)
     if output is None and (actors := tuple(x for x in scalings if not COPY.search(x))):
         tensors = {name: x for name, x in tensors.items() if name.startswith(actors)} or tensors
     stock = sb3_policy(tensors) if output is None else None

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extraction.models.activations import IDENTITY, Activation, clip
+from extraction.models.activations import IDENTITY, Activation, Smooth, clip
 from extraction.models.inputs import UNBOUNDED
 from extraction.readers.chain import Chain, check_width, refuse
 
@@ -143,10 +143,23 @@ class Values:
         moved = self.plus(-shift).times(1 / scale)
         return moved.activated(clip(-1, math.inf)).times(scale).plus(shift)
 
+    def _all_tanh(self) -> Values:
+        """A sigmoid is a scaled tanh, so a throttle's can share a layer with the steering's."""
+        total = Values.of(self.bias)
+        for units, term in self.terms.items():
+            if units.sums and units.activation == Smooth("sigmoid"):
+                halved = units.sums.times(0.5).activated(Smooth("tanh")).plus(1).times(0.5)
+                total = total.plus(halved.mapped(term, self.shape))
+            else:
+                total = total.plus(Values({units: term}, np.zeros(self.shape)))
+        return total
+
     def chain(self) -> Chain:
         """Branches that run side by side, as a dueling network's do, become one wider layer."""
         if not self.terms:
             refuse("outputs that do not depend on its input")
+        if {units.activation for units in self.terms} == {Smooth("tanh"), Smooth("sigmoid")}:
+            return self._all_tanh().chain()
         if len({(units.depth, units.activation) for units in self.terms}) > 1:
             refuse("branches that differ in depth or activation, such as a skip connection")
         weights = np.hstack([_dense(term) for term in self.terms.values()])

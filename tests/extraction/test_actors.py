@@ -159,6 +159,13 @@ HEADS = {  # each with its low and high, whether it is squashed, and its number 
     "unscaled": (lambda z: LOW + 0.5 * (z.tanh() + 1) * (HIGH - LOW), LOW, HIGH, True, 2),
     "sigmoid": (torch.sigmoid, [0, 0], [1, 1], True, 2),
     "falling sigmoid": (lambda z: 1 - 4 * z.sigmoid(), [-3, -3], [1, 1], True, 2),
+    "both": (
+        lambda z: torch.cat([z[:, :1].tanh(), z[:, 1:].sigmoid()], 1),
+        [-1, 0],
+        [1, 1],
+        True,
+        2,
+    ),
     "clip": (lambda z: z.clamp(-1, 0.5), [-1, -1], [0.5, 0.5], False, 2),
     "turned clip": (lambda z: 1 - 2 * z.clamp(-1, 0.5), [0, 0], [3, 3], False, 2),
     "own clips": (lambda z: torch.min(torch.max(z, LOW), HIGH), LOW, HIGH, False, 2),
@@ -344,6 +351,9 @@ def test_stable_baselines_own_exports_and_state_dicts(tmp_path, algorithm, outpu
             model.policy.state_dict(), decision=f"{kind}:-2,3", activation="relu"
         )
     assert_acts_as(weights, expected)
+    with pytest.warns(UserWarning, match="--decision.*LOW,HIGH"):
+        unstated = load_network(model.policy.state_dict(), activation="relu")
+    assert unstated.decision.squash == (algorithm is not PPO)
 
 
 @slow
