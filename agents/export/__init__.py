@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.control.controller import Controller, ControllerLike
+from agents.control.controller import Controller, ControllerLike, steers_along_axes
 from extraction import InputError, Rules
 from extraction.export import Export, dot, language_of
 from extraction.export.c import render_c
@@ -18,6 +18,7 @@ from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
 from extraction.rules.text_writer import sections_source
 from shepherd_env import Frame, Scenario, load_scenario
+from shepherd_env.frames.frame import COMPASS_AXES
 from shepherd_env.kernel.flock import _NO_DIRECTION
 from shepherd_env.scenario import ScenarioLike
 
@@ -25,8 +26,24 @@ TEMPLATES = Path(__file__).parent / "templates"
 _FARTHEST = 1e100  # a coordinate whose square is still far from overflowing
 
 
-def _values(frame: Frame, scenario: Scenario) -> dict[str, Any]:
+def _turned(policy: Model, frame: Frame) -> bool:
+    """Whether its vectors must be turned to give (east, north)."""
+    return policy.continuous and frame.axes != COMPASS_AXES and steers_along_axes(policy, frame)
+
+
+def reference_for(rules: Rules, network: Model | None, frame: Frame) -> Model | None:
+    """The network, unless its vectors lie along other axes, which would make fidelity nonsense."""
+    both = network is not None and network.continuous and rules.continuous
+    return (
+        None if network and both and _turned(network, frame) != _turned(rules, frame) else network
+    )
+
+
+def _values(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> dict[str, Any]:
     return {
+        "has_moves": not all(each.rules.continuous for each in exported),
+        "has_laws": any(each.rules.continuous for each in exported),
+        "turned": [each.name for each in exported if _turned(each.rules, frame)],
         "frame": frame,
         "scenario": scenario,
         "stop_distance": scenario.stop_factor * scenario.repulsion_range,
@@ -36,11 +53,15 @@ def _values(frame: Frame, scenario: Scenario) -> dict[str, Any]:
 
 
 def _c(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_c(TEMPLATES / "controller.c.jinja", exported, **_values(frame, scenario))
+    return render_c(
+        TEMPLATES / "controller.c.jinja", exported, **_values(exported, frame, scenario)
+    )
 
 
 def _python(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_python(TEMPLATES / "controller.py.jinja", exported, **_values(frame, scenario))
+    return render_python(
+        TEMPLATES / "controller.py.jinja", exported, **_values(exported, frame, scenario)
+    )
 
 
 def _gathered(scenario: Scenario, digits: str = "") -> str:
@@ -119,10 +140,10 @@ def export_controller(
     refuse_own_code(controller, Controller, "The controller")
     refuse_own_code(controller.frame, Frame, "The controller's frame")
     controller.warn_if_outside(scenario)
-    exported = [
-        prepared(rules, (networks or {}).get(behaviour), source, digits, seed, behaviour)
-        for behaviour, rules in policies.items()
-    ]
+    exported = []
+    for behaviour, rules in policies.items():
+        network = reference_for(rules, (networks or {}).get(behaviour), controller.frame)
+        exported.append(prepared(rules, network, source, digits, seed, behaviour))
     write_parts(path, _EXPORTERS[to](exported, controller.frame, scenario))
     shares = [each.fidelity for each in exported if each.fidelity is not None]
     fidelity = sum(shares) / len(shares) if len(shares) == len(exported) else None

@@ -106,7 +106,7 @@ def _export_run(
     source: str, out: Path, method: str, behaviour: str | None, **settings: Any
 ) -> "Export":
     from agents import load_run
-    from agents.export import export_controller
+    from agents.export import export_controller, reference_for
     from extraction.export import export_rules
 
     run = load_run(source)
@@ -122,6 +122,7 @@ def _export_run(
     settings["source"] = f"the run {run.path.resolve().name} ({method})"
     if behaviour is not None:
         rules = run.rules(method, behaviour)
-        return export_rules(rules, out, network=run.networks[behaviour], **settings)
+        network = reference_for(rules, run.networks[behaviour], run.frame)
+        return export_rules(rules, out, network=network, **settings)
     controller = run.controller(method)
     return export_controller(controller, run.scenario, out, networks=run.networks, **settings)

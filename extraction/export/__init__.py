@@ -33,7 +33,8 @@ class Export:
         to: The language.
         size: The file's size in bytes.
         rules: How many rules it holds.
-        fidelity: To the network on uniform states, or None if no network was given.
+        fidelity: To the network on uniform states, or None if no network was given, or if only
+            one of the two is continuous.
         tuned: Whether the rules were tuned in closed loop. If so, a low fidelity is expected.
 
     Examples:

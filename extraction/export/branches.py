@@ -29,6 +29,7 @@ class Syntax(NamedTuple):
     closing: tuple[str, ...]
     verdict: str  # with {rule} and {action}
     highest: Callable[[Sequence[tuple[list[str], str]], Sequence[int]], Iterator[str]]
+    law: Callable[[Sequence[tuple[list[str], str]], int], Iterator[str]]  # and its rule's number
 
 
 def reads_as_branches(rules: Rules) -> bool:
@@ -83,7 +84,11 @@ class Branches:
         comments = [self._syntax.comment(plain(name)) for name in rules.actions]
         if rules.has_scores:
             sums = [self._sum(row[:-1], row[-1]) for row in rules.tree.scores[leaf].tolist()]
-            yield from self._syntax.highest(list(zip(sums, comments, strict=True)), numbers)
+            scores = list(zip(sums, comments, strict=True))
+            if rules.continuous:
+                yield from self._syntax.law(scores, leaf + 1)
+            else:
+                yield from self._syntax.highest(scores, numbers)
         else:
             action = numbers.index(max(numbers))
             verdict = self._syntax.verdict.format(rule=numbers[action], action=action)

@@ -34,6 +34,13 @@ def _highest(scores: Sequence[tuple[list[str], str]], numbers: Sequence[int]) ->
     yield "return (Verdict){.rule = rules[action], .action = action};"
 
 
+def _law(outputs: Sequence[tuple[list[str], str]], number: int) -> Iterator[str]:
+    for place, ((first, *rest), comment) in enumerate(outputs):
+        *lines, last = [f"action[{place}] = {first}", *indented(rest)]
+        yield from [*lines, f"{last};  {comment}"]
+    yield f"return {number};"
+
+
 def _type_of(table: np.ndarray) -> str:
     """The smallest type that holds the table on any machine."""
     if table.dtype.kind == "f":
@@ -49,6 +56,7 @@ _SYNTAX = Syntax(
     closing=("}",),
     verdict="return (Verdict){{.rule = {rule}, .action = {action}}};",
     highest=_highest,
+    law=_law,
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.export.exported_rules import ExportedRules
 from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import DIGITS, condition_text, plain, rule_lines
+from extraction.rules.text import DIGITS, condition_text, outcome_lines, rule_lines
 from extraction.rules.tree import Rules
 
 MAX_RULES = 20_000
@@ -39,9 +39,10 @@ def nodes_and_edges(subject: ExportedRules) -> Iterator[str]:
     """The statements for one policy, whose first node is named `root_of(subject)`."""
     rules = subject.rules
     if len(rules) > MAX_RULES:
+        fewer = "--method compact" if rules.continuous else "--simplify"
         raise InputError(
             f"{len(rules):,} rules are too many to draw; the limit is {MAX_RULES:,}. "
-            f"Use shepherd plot, or make fewer with extract --simplify."
+            f"Use shepherd plot, or make fewer with extract {fewer}."
         )
     return (_chain if rules.kind == "list" else _tree)(rules, subject.name)
 
@@ -56,13 +57,14 @@ def _fork(name: str, question: Iterable[str], yes: str, no: str) -> Iterator[str
     yield f'{name} -> {no} [label=" no"];'
 
 
-def _outcome(rule: Rule, rules: Rules) -> str:
-    return f"rule {rule.number}: {plain(rules.actions[rule.action])}"
+def _outcome(rule: Rule, rules: Rules) -> list[str]:
+    title, lines = f"rule {rule.number}:", outcome_lines(rule, rules)
+    return [title, *lines] if rule.law else [f"{title} {lines[0]}"]
 
 
 def _chain(rules: Rules, name: str) -> Iterator[str]:
     for i, rule in enumerate(rules):
-        yield f"{name}_leaf{i} [{label([_outcome(rule, rules)])}, {_LEAF}];"
+        yield f"{name}_leaf{i} [{label(_outcome(rule, rules))}, {_LEAF}];"
         if rule.number < len(rules):
             following = f"{name}_{i + 1}" if rule.number + 1 < len(rules) else f"{name}_leaf{i + 1}"
             question = rule_lines(rule, rules)[:-1] or ["always"]
@@ -82,7 +84,7 @@ def _tree(rules: Rules, name: str) -> Iterator[str]:
         for action in np.flatnonzero(winners).tolist():
             rule = rules.leaf_rule(leaf, action)
             leads = rule.conditions[len(rule.conditions) - rivals :]  # the rest are drawn above
-            lines.append(_outcome(rule, rules))
+            lines += _outcome(rule, rules)
             lines += [f"    {x}" for x in rule_lines(Rule(0, leads, action), rules)[:-1]]
         yield f"{name}_leaf{leaf} [{label(lines)}, {_LEAF}];"
 

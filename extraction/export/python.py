@@ -22,6 +22,12 @@ def _highest(scores: Sequence[tuple[list[str], str]], numbers: Sequence[int]) ->
     yield f"return _Verdict(rule={list(numbers)}[action], action=action)"
 
 
+def _law(outputs: Sequence[tuple[list[str], str]], number: int) -> Iterator[str]:
+    yield f"return {number}, ["
+    yield from indented(score_lines(outputs))
+    yield "]"
+
+
 _SYNTAX = Syntax(
     comment="# {}".format,
     opening=_opening,
@@ -29,6 +35,7 @@ _SYNTAX = Syntax(
     closing=(),
     verdict="return _Verdict(rule={rule}, action={action})",
     highest=_highest,
+    law=_law,
 )
 
 

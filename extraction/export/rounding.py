@@ -3,14 +3,15 @@
 import functools
 
 from extraction.errors import InputError
-from extraction.rules.rule import Condition
+from extraction.rules.lists import Outcome
+from extraction.rules.rule import Condition, Rule, as_law
 from extraction.rules.text import number_text
 from extraction.rules.text_writer import check_fits_text, ranked
 from extraction.rules.tree import Rules
 
 
 def rounded(rules: Rules, digits: int) -> Rules:
-    """A list of the same rules, with each condition scaled and rounded as it is printed.
+    """A list of the same rules, with each condition and law rounded as it is printed.
 
     A test and its opposite round alike, so a tree's rules still leave no gap between them.
     """
@@ -28,6 +29,10 @@ def rounded(rules: Rules, digits: int) -> Rules:
             weights, condition.op, float(number_text(condition.bound / scale, digits, span))
         )
 
-    *entries, (_, default) = [([*map(short, rule.conditions)], rule.action) for rule in rules]
+    def outcome(rule: Rule) -> Outcome:
+        law = [[float(number_text(number, digits)) for number in row] for row in rule.law or ()]
+        return as_law(law) if law else rule.action
+
+    *entries, (_, default) = [([*map(short, rule.conditions)], outcome(rule)) for rule in rules]
     origin = {"method": "rounded", "digits": digits}
-    return Rules.from_list(entries, default, inputs, rules.actions, origin)
+    return Rules.from_list(entries, default, inputs, rules.actions, origin, rules.decision)

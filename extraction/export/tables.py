@@ -16,6 +16,7 @@ NOTES = {
     "bounds": "Each test asks whether its input is above this.",
     "children": "Where no and yes lead: test c if c > 0, and otherwise leaf -1 - c.",
     "scores": "For each leaf and action, a score's weights and constant. The highest wins.",
+    "laws": "For each leaf and output, its law's weights and constant.",
     "rules": "For each leaf and action, the rule's number.",
     "actions": "Each leaf's action.",
 }
@@ -41,13 +42,15 @@ def tables_of(rules: Rules) -> dict[str, np.ndarray]:
     tables |= {"children": tree.children} if tables else {}
     if rules.has_scores:
         scores = tree.scores.reshape(-1, tree.scores.shape[2])
-        tables |= {"scores": scores, "rules": rule_numbers(tree)}
+        tables["laws" if rules.continuous else "scores"] = scores
+        tables |= {} if rules.continuous else {"rules": rule_numbers(tree)}
     else:
         tables["actions"] = tree.winners.argmax(axis=1)
     if (size := sum(table.size for table in tables.values())) > MAX_NUMBERS:
+        fewer = "--method compact" if rules.continuous else "--simplify or --method cnet"
         raise InputError(
             f"These rules hold {size:,} numbers, and code takes at most {MAX_NUMBERS:,}. "
-            f"Make fewer, with extract --simplify or --method cnet."
+            f"Make fewer, with extract {fewer}."
         )
     return tables
 
