@@ -30,7 +30,7 @@ from shepherd_env.scenario import ScenarioLike
 MAX_RULES, MAX_SCENARIOS, MAX_EFFORT = 32, 32, 100
 _SEARCHED_RULES = 3  # a close copy of networks that fail is only more numbers to move
 _PROBES = 8
-TURN_COST = 0.005  # of the steps, for each degree of mean turn
+TURN_COST = 0.01  # of the steps, for each degree of mean turn
 Progress = Callable[[int, int], None]
 
 
@@ -119,7 +119,7 @@ def distill(
         moves: "any" gives steering laws, whose outputs are a heading along the frame's `axes`.
             Continuous networks always give laws.
         turn_cost: For laws, the share of an episode's steps that a degree of mean turn is worth:
-            0.005 by default.
+            0.01 by default.
         seed: For every random choice.
         progress: Called with the rounds done and the total.
 

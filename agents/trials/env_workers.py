@@ -83,9 +83,11 @@ def players(setting: Setting) -> Iterator[Player]:
 def returns_of(
     play: Player, drafts: Sequence[Draft], seeds: np.ndarray, typical: float, limit: int
 ) -> np.ndarray:
-    """(lists, seeds). The work is cut into jobs that are worth sending, and are many."""
-    cuts = range(_SIDE_BY_SIDE, len(seeds), _SIDE_BY_SIDE)
-    parts = [(x, some) for x in drafts for some in np.split(seeds, cuts)]
+    """`seeds` has a row for each list. Jobs are large enough to be worth sending, and many."""
+    cuts = range(_SIDE_BY_SIDE, seeds.shape[1], _SIDE_BY_SIDE)
+    parts = [
+        (x, some) for x, own in zip(drafts, seeds, strict=True) for some in np.split(own, cuts)
+    ]
     size = max(1, int(_STEPS_PER_JOB / (typical * len(parts[0][1]))))
     size = min(size, len(parts) // (4 * CORES) + 1)
     done = play([parts[first : first + size] for first in range(0, len(parts), size)], limit)

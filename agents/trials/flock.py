@@ -130,7 +130,12 @@ class FlockTrials:
         met = self._observed(usual, _REVIEWED_STATES)
         return Review(met, self._observed(troubles, _WATCHED_STATES), *_verdict(pairs))
 
-    def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
+    def costs(
+        self, candidates: Sequence[Drafts], episodes: int, patience: float, pairs: bool = False
+    ) -> np.ndarray:
+        if pairs:
+            twos = (candidates[first : first + 2] for first in range(0, len(candidates), 2))
+            return np.concatenate([self.costs(two, episodes, patience) for two in twos])
         controllers = [compile_controller(self._controller(drafts)) for drafts in candidates]
         costs, jobs, cancelled = np.zeros(len(candidates)), [], np.zeros(1, bool)
         pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)

@@ -36,7 +36,7 @@ def distill(
         float | None,
         typer.Option(
             help="The share of the steps that a degree of a law's mean turn is worth.",
-            show_default="0.005",
+            show_default="0.01",
         ),
     ] = None,
     scenario: Annotated[

@@ -68,6 +68,7 @@ class Editor:
         self.kinds = [self.new_rule] * 10 * (len(draft) < max_rules)
         if len(draft) > 1:
             self.kinds += [self.new_condition, self.tilt, self.tilt, self.shift, self.swap]
+        self.kinds += [self.other_rule] * 4 * (len(draft) == max_rules > 2)
 
     def edits(self, count: int) -> list[Draft]:
         """Up to `count` edits that change what the list does, though not most of it."""
@@ -89,9 +90,14 @@ class Editor:
     def _step(self) -> np.ndarray:
         return self.spread * self.rng.normal(size=len(self.spread))
 
-    def new_rule(self) -> Draft:
+    def other_rule(self) -> Draft:
+        """In a full list, a new rule in place of any."""
+        return self.new_rule(self.draft.without_rule(int(self.rng.integers(len(self.draft)))))
+
+    def new_rule(self, draft: Draft | None = None) -> Draft:
         """A rule in front of another. Some take over a part of that one."""
-        draft, place = self.draft, max(0, int(self.rng.integers(-2, len(self.draft))))
+        draft = draft or self.draft
+        place = max(0, int(self.rng.integers(-2, len(draft))))
         own = draft.tests[draft.owners == place]
         second = self.rng.choice(own) if len(own) and self.rng.random() < 0.3 else self._test()
         first = self._test()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from extraction.rules.draft import Draft
 
@@ -35,8 +36,10 @@ class Trials(Protocol):
     def review(self, drafts: Drafts | None) -> Review:
         """Of these lists; or with None, of the networks, which comes first."""
 
-    def costs(self, candidates: Sequence[Drafts], episodes: int, patience: float) -> np.ndarray:
-        """Each candidate's mean cost, near 1, over the same episodes.
+    def costs(
+        self, candidates: Sequence[Drafts], episodes: int, patience: float, pairs: bool = False
+    ) -> np.ndarray:
+        """Each candidate's mean cost, near 1, over the same episodes; or each two's, with `pairs`.
 
         An episode may be cut short at `patience` times a typical one's length.
         """
@@ -52,12 +55,13 @@ def successive_halving(
     episodes: int,
     term_price: float,
     patience: float = PATIENCE,
+    handicaps: ArrayLike = 0.0,
 ) -> Drafts:
     """The best candidate. Each round shares out `episodes`.
 
     The first candidate, which is the one to beat, plays in every round.
     """
-    prices = term_price * np.array([terms(candidate) for candidate in candidates])
+    prices = term_price * np.array([terms(candidate) for candidate in candidates]) + handicaps
     running, totals, played = np.arange(len(candidates)), np.zeros(len(candidates)), 0
     while len(running) > 1:
         each = math.ceil(episodes / len(running))

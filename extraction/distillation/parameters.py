@@ -1,17 +1,11 @@
-"""CMA-ES (Hansen and Ostermeier, 2001) on the numbers of lists whose shape is held."""
+"""The numbers of a list whose shape is held, on one scale for a search to move."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from cmaes import CMA
 
 from extraction.compacting.boundaries import homes, pivots, spreads
-from extraction.evaluation.trials import Drafts, States
 from extraction.rules.draft import Draft
-
-POPULATION = 24
-_LEAST_TERM = 0.1  # smaller than this beside the largest, a term is within the search's own noise
 
 
 class _LawParameters:
@@ -37,7 +31,7 @@ class _LawParameters:
         return np.dstack([weights, numbers[..., -1] - (weights * self.centres).sum(axis=2)])
 
 
-class _Parameters:
+class Parameters:
     """A list's free numbers, on one scale: tilts about each pivot, and shifts along the normal."""
 
     def __init__(self, draft: Draft, states: np.ndarray, widen: bool) -> None:
@@ -62,38 +56,3 @@ class _Parameters:
         bounds = numbers[:, -1] + (weights * self.pivots).sum(axis=1)
         actions = self.laws.changed(rest, least / 2) if self.laws else self.draft.actions
         return replace(self.draft, tests=np.column_stack([weights, bounds]), actions=actions)
-
-
-def tune_numbers(
-    costs: Callable[[Sequence[Drafts]], np.ndarray],
-    drafts: Drafts,
-    states: States,
-    generations: int,
-    step: float,
-    widen: bool,
-    rng: np.random.Generator,
-    tick: Callable[[], None],
-) -> Drafts:
-    """`costs` plays a generation's samples on the same episodes, so luck ranks them less.
-
-    With `widen`, a condition may take in inputs that it lacks. Terms that end up tiny are dropped.
-    """
-    parameters = {name: _Parameters(draft, states[name], widen) for name, draft in drafts.items()}
-    ends = np.cumsum([each.count for each in parameters.values()])
-
-    def changed(changes: np.ndarray, least: float = 0) -> Drafts:
-        parts = zip(parameters.items(), np.split(changes, ends), strict=False)
-        return {name: each.changed(part, least) for (name, each), part in parts}
-
-    size = max(ends[-1], 2)  # the library needs two
-    search = CMA(np.zeros(size), step, seed=int(rng.integers(2**31)), population_size=POPULATION)
-    means = []
-    for _ in range(generations):
-        samples = [search.ask() for _ in range(POPULATION)]
-        measured = costs([changed(sample) for sample in samples])
-        search.tell(list(zip(samples, measured.tolist(), strict=True)))
-        means.append(search.mean.copy())
-        tick()
-    return changed(
-        np.mean(means[-(generations // 4 + 1) :], axis=0), _LEAST_TERM
-    )  # the mean wanders with noise
