@@ -16,6 +16,7 @@ from agents.extracting.network import extract_network
 from agents.extracting.run import extract_run
 from agents.extracting.sizes import sweep_sizes
 from agents.rollout.episode import Episode, record
+from agents.rollout.gym_recording import record_in_env
 from agents.runs.importing import import_run
 from agents.runs.properties.pairing import pair_properties
 from agents.runs.run import Run, load_run
@@ -50,6 +51,7 @@ __all__ = [
     "load_run",
     "pair_properties",
     "record",
+    "record_in_env",
     "sweep_sizes",
     "train",
 ]

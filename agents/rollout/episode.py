@@ -1,13 +1,15 @@
 """One episode: what happened and why, enough to draw any step again."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike
+from agents.control.controller import Controller, ControllerLike, steers_along_axes
 from agents.control.sensing import checked_noise, sensed
 from agents.rollout.playing import steps_of
 from extraction import InputError
+from extraction.models.model import Model
 from shepherd_env import Scenario, State, load_scenario
 from shepherd_env.env.flocks import MAX_SEED
 from shepherd_env.errors import whole_number
@@ -19,17 +21,23 @@ MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Episode:
-    """One episode from `record`. Step t goes from `states[t]` to `states[t + 1]`.
+    """One episode, from `record` or `record_in_env`. Step t goes from state t to state t + 1.
 
     Attributes:
         controller: What played it.
         seed: Its seed.
-        states: The true positions, as a batch of steps + 1.
-        headings: The dog's heading, (steps, 2).
-        behaviours: "collect", "drive" or "whole" at each step, by what the dog saw.
-        inputs: What the policy saw, (steps, inputs). None unless it is a `Controller`.
-        moves: The move's index at each step. None likewise.
+        states: The flock's true positions, as a batch of steps + 1. None from `record_in_env`.
+        headings: The dog's heading, (steps, 2). None from `record_in_env`.
+        behaviours: "collect", "drive" or "whole" at each step, by what the dog saw. From
+            `record_in_env`, always "whole".
+        inputs: What the policy saw, (steps, inputs). None if a flock's was not a `Controller`.
+        moves: The action's index at each step; or if it is continuous, floats (steps, outputs).
+            Among a dog's vectors, a discrete move is one along the frame's `axes`. None likewise.
         noise: The error in the positions that the dog saw, in metres.
+        env: The Gymnasium environment's name. This and the rest are from `record_in_env`.
+        rewards: One for each step.
+        terminated: Whether the environment ended the episode, and not a limit on its steps.
+        pictures: WebP files' contents, by the number of the state that each shows.
 
     Examples:
         >>> from agents import Heuristic, record
@@ -38,29 +46,55 @@ class Episode:
         (1, 'drive')
     """
 
-    controller: ControllerLike
+    controller: ControllerLike | Model
     seed: int
-    states: State
-    headings: np.ndarray
+    states: State | Any  # Any stands for None, so that code for flocks need not check
+    headings: np.ndarray | Any
     behaviours: np.ndarray
     inputs: np.ndarray | None
     moves: np.ndarray | None
     noise: float = 0.0
+    env: str | None = None
+    rewards: np.ndarray | None = None
+    terminated: bool | None = None
+    pictures: dict[int, bytes] = dataclasses.field(default_factory=dict, repr=False)
+
+    def _flock(self) -> State:
+        if self.states is None:
+            raise InputError(f"An episode of {self.env} has no flock. See its total_reward.")
+        return self.states
 
     @property
     def scenario(self) -> Scenario:
-        """What was played."""
-        return self.states.scenario
+        """What a flock's controller played."""
+        return self._flock().scenario
 
     @property
     def steps(self) -> int:
         """Its length."""
-        return len(self.headings)
+        return len(self.behaviours)
 
     @property
     def success(self) -> bool:
         """Whether it ends with the flock gathered at the target."""
-        return bool(self.states.arrived[-1])
+        return bool(self._flock().arrived[-1])
+
+    @property
+    def total_reward(self) -> float | None:
+        """Its return, added up step by step as `compare_in_env` does. None for a flock."""
+        return None if self.rewards is None else float(self.rewards.cumsum()[-1])
+
+
+def _moves(controller: Controller, behaviour: str, seen: State, headings: np.ndarray) -> np.ndarray:
+    """They are read off the headings, since a stochastic policy would not repeat itself."""
+    frame, zeros = controller.frame, np.zeros(len(seen), np.int64)
+    every = [frame.headings(seen, behaviour, zeros + move) for move in range(len(frame.moves))]
+    along = (np.array(every) * headings).sum(axis=2)
+    if controller.moves(behaviour, frame.observe(seen[:1], behaviour)).ndim == 1:
+        return along.argmax(axis=0)
+    if steers_along_axes(controller.policies[behaviour], frame):
+        return along[[frame.moves.index(axis) for axis in frame.axes]].T
+    return headings
 
 
 def record(
@@ -98,11 +132,13 @@ def record(
         return Episode(controller, seed, states, headings, behaviours, None, None, noise)
     frame, first = controller.frame, next(iter(controller.policies))
     inputs = np.empty((len(before), len(frame.inputs[first])), np.float32)
-    moves = np.empty(len(before), np.int64)
+    taken = []
     for behaviour, rows in controller.split(before):
         part = before[rows]
         behaviours[rows], inputs[rows] = behaviour, frame.observe(part, behaviour)
-        # Read the move off the heading: a stochastic policy would not repeat itself.
-        every = [frame.headings(part, behaviour, 0 * rows + m) for m in range(len(frame.moves))]
-        moves[rows] = (np.array(every) * headings[rows]).sum(axis=2).argmax(axis=0)
+        taken.append((rows, _moves(controller, behaviour, part, headings[rows])))
+    vectors = any(own.ndim == 2 for _, own in taken)
+    moves = np.empty((len(before), 2)) if vectors else np.empty(len(before), np.int64)
+    for rows, own in taken:
+        moves[rows] = frame.move_vectors[own] if own.ndim < moves.ndim else own
     return Episode(controller, seed, states, headings, behaviours, inputs, moves, noise)

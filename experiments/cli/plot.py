@@ -45,7 +45,7 @@ def plot(
     differences: Annotated[
         bool | None,
         typer.Option(
-            help="Stripe the map where the network takes another action.",
+            help="Stripe the map where the network takes another action, or is far from a law.",
             show_default="for a short list that is not tuned, or with --network",
         ),
     ] = None,
@@ -78,6 +78,8 @@ def plot(
                 options.refuse_unused({"network": network, **reading}, "a map with differences")
             elif network or reading or is_striped(rules, differences):
                 peer = breakdown_options.network_for(Path(source), rules, network, reading)
+            if peer and not network and peer.continuous != rules.continuous:
+                peer = None  # a run's laws may lie beside its discrete network
             if differences and peer is None:
                 raise InputError("There is no network to differ from. Add --network FILE.")
             picture = rules_figure(rules, network=peer, **view)

@@ -8,8 +8,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from agents import Comparison
+from experiments.figures.map_legend import add_legend, legend_height
 from experiments.figures.panels import literal
-from experiments.figures.polytopes import add_legend, draw_map, holding, label_axes, legend_height
+from experiments.figures.polytopes import draw_map, holding, label_axes
 from experiments.formatting.tables import controller_label, percent
 from experiments.maps.choosing import choose_slice
 from experiments.maps.polygons import Slice

@@ -1,8 +1,8 @@
 """Maps of direction polytopes, after Figures 8 and 9 of Nguyen, Kasmarik and Abbass."""
 
 import dataclasses
-import math
 import textwrap
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,20 +10,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from scipy import ndimage
 
 from agents import Run
 from agents.evaluation.fidelity import is_tuned
 from experiments.figures.landmarks import draw_landmarks
+from experiments.figures.map_legend import add_legend, legend_height
 from experiments.figures.panels import (
     LABEL_BOX,
     literal,
     panel_grid,
 )
+from experiments.figures.shading import draw_shades
 from experiments.formatting.tables import percent, rule_count, tuned_label
 from experiments.maps.choosing import AxisNames, Hold, choose_slice
 from experiments.maps.labels import axis_label, held_text
+from experiments.maps.pairing import act_alike
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import InputError, Rules
 from extraction.evaluation.breakdown import SHORT_LIST, check_pair, is_short_list
@@ -36,12 +38,10 @@ from shepherd_env.drawing.palette import (
     INK,
     WHITE,
     action_colour,
-    arrow_glyph,
 )
 from shepherd_env.errors import unknown
 
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
-_LEGEND_COLUMNS = 4
 _FINE = 11  # places for a number, from one arrow to the next
 _LEAST_PIECE = 0.01  # of the map, for a further piece of a rule to have its number too
 
@@ -79,14 +79,15 @@ def _number_rules(panel: Axes, view: Slice) -> None:
                 )  # fmt: skip
 
 
-def _stripe_differences(panel: Axes, view: Slice) -> str:
-    """Stripes in the colour of the network's action. Returns a line for the title."""
-    theirs = view.network_actions
+def _stripe_differences(panel: Axes, view: Slice, output: int) -> str:
+    """Stripes in the colour of the network's action, or red over laws. Returns a title's line."""
+    theirs = view.gaps[:, :, output] - 1 if view.shaded else view.network_actions
     middles = (np.arange(len(theirs)) + 0.5) / len(theirs)
     where: dict[str, Any] = {"transform": panel.transAxes}
     for action in np.unique(theirs[theirs >= 0]).tolist():
         area = middles, middles, 1.0 * (theirs == action)
-        for colour, width in (((INK, 0.6), 3.4), (action_colour(action), 2.4)):  # edged, to show up
+        edged = ((INK, 0.6), 3.4), (action_colour(action), 2.4)  # to show up
+        for colour, width in [(ALERT, 0.7)] if view.rules.continuous else edged:
             stripes = panel.contourf(*area, [0.5, 2], colors="none", hatches=["//"], **where)
             stripes.set(edgecolor=colour, linewidth=0, hatch_linewidth=width, zorder=1)
         panel.contour(*area, [0.5], colors=ALERT, linewidths=0.7, zorder=1, **where)
@@ -98,8 +99,8 @@ def _stripe_differences(panel: Axes, view: Slice) -> str:
     )
 
 
-def draw_map(panel: Axes, view: Slice, name: str, scenario: Scenario | None = None) -> None:
-    rules, patches = view.rules, view.patches
+def _draw_polygons(panel: Axes, view: Slice) -> None:
+    patches = view.patches
     sizes = np.array([patch.room for patch in patches])
     boldest = 0.9 if len(patches) < 1_000 else 0.3  # so many edges would drown the colours
     polygons = PolyCollection(
@@ -110,60 +111,31 @@ def draw_map(panel: Axes, view: Slice, name: str, scenario: Scenario | None = No
         transform=panel.transAxes,
     )
     panel.add_collection(polygons, autolim=False)
-    differing = "" if view.network is None else f"\n{_stripe_differences(panel, view)}"
+
+
+def draw_map(
+    panel: Axes, view: Slice, name: str, scenario: Scenario | None = None, output: int = 0
+) -> None:
+    """A `shaded` map shows one `output`."""
+    rules, patches = view.rules, view.patches
+    if view.shaded:
+        draw_shades(panel, view, output)
+    else:
+        _draw_polygons(panel, view)
+    differing = "" if view.network is None else f"\n{_stripe_differences(panel, view, output)}"
     arrows = PolyCollection(view.arrows(), facecolors=INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(arrows, autolim=False)
     if view.reach:
         draw_landmarks(panel, view, scenario or Scenario())
-    if len(rules) <= SHORT_LIST and (view.reach or rules.listed or not view.frame):
+    few = len({patch.rule for patch in patches} if rules.continuous else rules) <= SHORT_LIST
+    if few and (view.reach or rules.listed or rules.continuous or not view.frame):
         _number_rules(panel, view)
     label_axes(panel, view)
     partial = len(patches) < len(rules) and not (view.reach or rules.listed)
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
     title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
-    panel.set_title(f"{title}: {share}{rule_count(len(rules))}{differing}", fontsize=11)
-
-
-def _legend_notes(views: Sequence[Slice]) -> list[str]:
-    view, lines = views[0], []
-    if view.field_map:
-        lines.append(view.field_map.legend)
-    elif view.frame:
-        lines.append(view.frame.map_legend)
-    if any(each.rules.listed and not each.reach for each in views):
-        lines.append("Earlier rules cover later ones. In the pale part, the default decides.")
-    if any(each.network is not None for each in views):
-        lines.append(
-            "Numbers are rules. Red outlines mark where the network differs.\n"
-            "The stripes in them have the colour of the network's action."
-        )
-    if any(is_tuned(each.rules) for each in views):
-        lines.append("Tuned rules are not a copy of the network.")
-    return lines
-
-
-def legend_height(views: Sequence[Slice]) -> float:
-    """In inches."""
-    rows = math.ceil(max(len(view.rules.actions) for view in views) / _LEGEND_COLUMNS)
-    return 0.43 + 0.22 * (rows + len("\n".join(_legend_notes(views)).splitlines()))
-
-
-def add_legend(figure: Figure, views: Sequence[Slice]) -> None:
-    view, swatches = max(views, key=lambda each: len(each.rules.actions)), []
-    for action, name in enumerate(view.rules.actions):
-        label = literal(plain(name))
-        # A field map mirrors sideways moves about its line, so no one arrow stands for them.
-        if view.frame and not (view.reach and abs(view.frame.arrows[action][1]) > 0.1):
-            label += f" {arrow_glyph(view.frame.arrows[action])}"
-        swatches.append(Patch(facecolor=action_colour(action), label=f" {label}"))
-    legend = figure.legend(
-        handles=swatches,
-        loc="outside lower center",
-        ncols=min(len(swatches), _LEGEND_COLUMNS),
-        frameon=False,
-        title="\n".join(_legend_notes(views)),
-    )
-    legend.get_title().set_multialignment("center")
+    count = rule_count(len(rules)).replace("rule", "law" if rules.continuous else "rule")
+    panel.set_title(f"{title}: {share}{count}{differing}", fontsize=11)
 
 
 def holding(view: Slice, most: int = 4) -> str:
@@ -188,15 +160,17 @@ def rules_figure(
 
     Args:
         rules: What to draw.
-        axes: The names of two inputs. By default the frame's own, a table's two most influential,
-            or else the first two.
+        axes: The names of two inputs. By default the frame's own, the two most influential of a
+            table or of laws, or else the first two.
         hold: Values for other inputs, by name.
         field: Whether to draw the map on the field. By default, rules in the goal frame are.
         reach: How many metres of the field to show each way.
-        network: If given, the map is striped where it takes another action than the rules.
+        network: If given, the map is striped where it takes another action than the rules, or
+            where an output is more than 5% of its range from that of laws.
 
     Returns:
-        A figure with the map and its legend.
+        A figure with the map and its legend. Laws have a panel and a colour bar for each output,
+        except that a dog's are arrows.
 
     Examples:
         >>> from agents import load_run
@@ -207,9 +181,13 @@ def rules_figure(
     check_pair(rules, network)
     view = dataclasses.replace(choose_slice(rules, axes, hold, field, reach), network=network)
     caption = textwrap.wrap(f"Holding {holding(view, 20)}", 84) if view.held else []
-    height = 7.15 + 0.18 * (len(caption) + (network is not None)) + legend_height([view])
-    figure = Figure(figsize=(7, height), layout="constrained")
-    draw_map(figure.subplots(), view, rules.method)
+    count = len(rules.actions) if view.shaded else 1
+    rows, columns = panel_grid(count)
+    width, side = (7, 7.15) if not view.shaded else (7, 5.9) if count == 1 else (5.6, 4.7)
+    height = rows * (side + 0.18 * (network is not None)) + 0.18 * len(caption)
+    figure = Figure(figsize=(width * columns, height + legend_height([view])), layout="constrained")
+    for output in range(count):
+        draw_map(figure.add_subplot(rows, columns, output + 1), view, rules.method, None, output)
     if caption:
         figure.suptitle("\n".join(caption), fontsize=10)
     add_legend(figure, [view])
@@ -262,8 +240,13 @@ def run_figure(
         mine = {key: value for key, value in hold.items() if key in run.networks[kind].inputs.names}
         views[kind] = [choose_slice(run.rules(n, kind), axes, mine, field, reach) for n in names]
         for place, view in enumerate(views[kind]):
-            if is_striped(view.rules, differences):
+            if not is_striped(view.rules, differences):
+                continue
+            if act_alike(view.rules, run.networks[kind], run.frame):
                 views[kind][place] = dataclasses.replace(view, network=run.networks[kind])
+            elif differences:
+                message = f"{names[place]} is not striped: its network has another kind of action."
+                warnings.warn(message, stacklevel=2)
     return _behaviours_figure(views, names, run.scenario)
 
 

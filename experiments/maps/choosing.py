@@ -4,9 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from experiments.maps.informative import most_influential_first, varied_categories
+from experiments.maps.informative import (
+    TRIAL_STATES,
+    most_influential_first,
+    most_telling_first,
+    varied_categories,
+)
+from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
+from extraction.evaluation.measurement import evaluation_states
 from extraction.models.inputs import Attribute
 from extraction.rules.text import plain
 from shepherd_env.frames.field_map import usual_reach
@@ -73,6 +80,10 @@ def _chosen_axes(
         chosen = [each.positions[0] for each in named]
     elif known := frame_with_inputs(inputs.names):
         chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
+    elif rules.continuous:
+        states = evaluation_states(rules, TRIAL_STATES, 0)
+        states[:, list(asked)] = list(asked.values())
+        chosen = sorted(most_telling_first(rules, free, states)[:2])
     elif inputs.schema:
         chosen = most_influential_first(rules, free, {**_defaults(inputs), **asked})[:2]
     else:
@@ -89,7 +100,7 @@ def choose_slice(
     field: bool | None = None,
     reach: float | None = None,
 ) -> Slice:
-    """The axes default to a frame's own, a table's two most influential, or else the first two.
+    """The axes default to a frame's own, the most influential of a table or laws, or the first two.
 
     If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field`
     says otherwise.
@@ -104,7 +115,9 @@ def choose_slice(
         held |= varied_categories(Slice(rules, chosen, held, None), open_categories)
     held = dict(sorted(held.items()))
     frame = known[0] if known else frame_with_moves(rules.actions)
-    if frame and len(rules.actions) > len(frame.moves):
+    if rules.continuous:
+        frame = arrows_frame(rules, known[0]) if known and len(rules.actions) == 2 else None
+    elif frame and len(rules.actions) > len(frame.moves):
         frame = None
     possible = bool(known and frame and frame.field_map and chosen == frame.map_axes)
     if field is None:
@@ -113,6 +126,11 @@ def choose_slice(
         if reach is not None:
             raise InputError("A reach applies only to a map on the field. Leave out --reach.")
         return Slice(rules, chosen, held, frame)
+    if not possible and known and frame and frame is not known[0]:
+        raise InputError(
+            "These laws give compass headings, which do not turn with the field's line. "
+            "Leave out --field and --reach."
+        )
     if not possible:
         frames = " or ".join(name for name, each in FRAMES.items() if each.field_map)
         raise InputError(

@@ -1,4 +1,4 @@
-"""Finding a slice that shows something, among a table's many inputs and categories."""
+"""Finding a slice that shows something, among many inputs and categories."""
 
 from collections.abc import Mapping
 
@@ -7,8 +7,9 @@ import numpy as np
 from experiments.maps.polygons import Slice, lattice
 from extraction import Inputs, Rules
 from extraction.evaluation.measurement import evaluation_states
+from extraction.models.model import Model
 
-_TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS = 4_000, 64, 12
+TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS = 4_000, 64, 12
 _VARIED_ENOUGH = 0.9  # the share of a map that its most common action may fill
 
 
@@ -17,7 +18,7 @@ def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, fl
 
     States with the `fixed` values come first, and states from the whole box settle ties.
     """
-    anywhere = evaluation_states(rules, _TRIAL_STATES, 0)
+    anywhere = evaluation_states(rules, TRIAL_STATES, 0)
     typical = anywhere.copy()
     typical[:, list(fixed)] = list(fixed.values())
     trials = [(states, rules.predict(states)) for states in (typical, anywhere)]
@@ -31,6 +32,26 @@ def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, fl
         return counts
 
     return sorted(free, key=changes, reverse=True)
+
+
+def most_telling_first(model: Model, free: list[int], states: np.ndarray) -> list[int]:
+    """By how much it changes the action, and a list's rule, to shuffle one input among `states`."""
+    order, actions = np.random.default_rng(0).permutation(len(states)), model.decide(states)
+    listed = model if isinstance(model, Rules) and model.listed else None
+
+    def change(position: int) -> float:
+        changed = states.copy()
+        changed[:, position] = states[order, position]
+        others = model.decide(changed)
+        if model.continuous:
+            size = np.mean(abs(others - actions) / model.decision.ranges(actions))
+        else:
+            size = np.mean(others != actions)
+        if listed is not None:
+            size += np.mean(listed.locate(changed)[0] != listed.locate(states)[0])
+        return float(size)
+
+    return sorted(free, key=change, reverse=True)
 
 
 def _likely_categories(inputs: Inputs) -> np.ndarray:
@@ -50,7 +71,8 @@ def varied_categories(view: Slice, free: list[int]) -> dict[int, float]:
 
     def sameness(categories: np.ndarray) -> float:
         states[:, free] = categories
-        return max(np.bincount(view.rules.predict(states)).max() / len(states), _VARIED_ENOUGH)
+        made = view.rules.fired(states) if view.rules.continuous else view.rules.predict(states)
+        return max(np.bincount(made).max() / len(states), _VARIED_ENOUGH)
 
     best = min(_likely_categories(view.rules.inputs)[:, free], key=sameness)
     return dict(zip(free, best.tolist(), strict=True))

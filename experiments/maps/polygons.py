@@ -3,11 +3,13 @@
 import dataclasses
 import functools
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from extraction import Rules
 from extraction.geometry.polytope import Polytope
+from extraction.models.decision import TOLERANCE
 from extraction.models.model import Model
 from extraction.rules.rule import restrict
 from extraction.rules.tree import Cell
@@ -15,12 +17,14 @@ from shepherd_env import Frame
 from shepherd_env.drawing.palette import (
     action_colour,
     arrow_outline,
+    law_colour,
     pale,
 )
 from shepherd_env.frames.field_map import FieldMap
 
 _LONGEST_ARROW = 0.035  # half its length, as a share of the map's side
-_CELLS = 500  # a side of the grid on which rules and network are compared
+CELLS = 500  # a side of the grid on which laws are shaded, and set against a network
+_EDGE_POINTS = 300
 ARROWS_ACROSS = 12  # even, so that none is on a field map's line
 
 
@@ -50,6 +54,21 @@ def lattice(across: int) -> np.ndarray:
     return np.stack(np.meshgrid(middles, middles), axis=-1).reshape(-1, 2)
 
 
+def steering(frame: Frame) -> np.ndarray:
+    """The arrow that a map draws for each output of a steering law."""
+    return frame.arrows[[frame.moves.index(axis) for axis in frame.axes]]
+
+
+def scale_ends(model: Model, actions: np.ndarray) -> np.ndarray:
+    """(outputs, 2): the ends of each one's colour scale. `actions` stand in for missing bounds."""
+    bounds = np.array([model.decision.low, model.decision.high]).T
+    seen = np.array([actions.min(axis=0), actions.max(axis=0)]).T
+    both_signs = (seen[:, 0] < 0) & (seen[:, 1] > 0) & np.isinf(bounds).all(axis=1)
+    seen[both_signs] = abs(seen[both_signs]).max(axis=1, keepdims=True) * (-1, 1)  # 0 is pale
+    ends = np.where(np.isfinite(bounds), bounds, seen)
+    return ends + (ends[:, :1] == ends[:, 1:]) * np.isinf(bounds) * (-1, 1)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Slice:
     """Without `reach`, the map spans the box.
@@ -58,7 +77,7 @@ class Slice:
     each way, with the line running leftward from its middle. The two sides mirror each other.
     """
 
-    rules: Rules
+    rules: Rules | Any  # or a network, which has no polygons and is only `sampled`
     axes: tuple[int, int]
     held: Mapping[int, float]
     frame: Frame | None  # whose moves the actions are
@@ -68,6 +87,11 @@ class Slice:
     @property
     def field_map(self) -> FieldMap | None:
         return self.frame.field_map if self.frame and self.reach else None
+
+    @property
+    def shaded(self) -> bool:
+        """Whether an output is shown on a colour scale. A dog's laws are arrows instead."""
+        return self.rules.continuous and self.frame is None
 
     @functools.cached_property
     def limits(self) -> np.ndarray:
@@ -91,15 +115,32 @@ class Slice:
         states[:, axes] = values.clip(inputs.low[axes], inputs.high[axes])
         return states
 
+    def sampled(self, across: int, model: Model | None = None) -> np.ndarray:
+        """The action of the rules, or of `model`, on a square grid from the bottom row."""
+        decide, places = (self.rules if model is None else model).decide, lattice(across)
+        parts = np.array_split(places, 1 + len(places) // 12_500)  # a wide network fills the memory
+        actions = np.concatenate([decide(self.states(part)) for part in parts])
+        return actions.reshape(across, across, *actions.shape[1:])
+
+    @functools.cached_property
+    def actions(self) -> np.ndarray:
+        return self.sampled(CELLS)
+
+    @functools.cached_property
+    def gaps(self) -> np.ndarray:
+        """On that grid, for each output of laws: whether it is too far from the network's."""
+        assert self.network is not None
+        theirs = self.sampled(CELLS, self.network)
+        ranges = self.network.decision.ranges(theirs.reshape(CELLS**2, -1))
+        return abs(self.actions - theirs) > TOLERANCE * ranges
+
     @functools.cached_property
     def network_actions(self) -> np.ndarray:
-        """On a square grid, from the bottom row: its action where that is not the rules', or -1."""
-        assert self.network is not None
-        rows = []
-        for places in np.split(lattice(_CELLS), 20):  # a wide network would fill the memory
-            theirs = self.network.predict(states := self.states(places))
-            rows.append(np.where(theirs != self.rules.predict(states), theirs, -1))
-        return np.reshape(rows, (_CELLS, _CELLS))
+        """On that grid: its action where that is not the rules', or -1. Against laws, 0 or -1."""
+        if self.rules.continuous:
+            return np.where(self.gaps.any(axis=2), 0, -1)
+        theirs = self.sampled(CELLS, self.network)
+        return np.where(theirs != self.actions, theirs, -1)
 
     def _layers(self) -> Iterator[Cell]:
         """Each of a list's rules in full. Its disjoint cells would be many, with false edges."""
@@ -116,24 +157,45 @@ class Slice:
         rules, patches = self.rules, []
         for cell in self._layers() if rules.listed else rules.cells(self.held):
             corners, colour = cell.polytope.polygon(*self.axes), action_colour(cell.action)
-            if rules.listed and cell.rule == len(rules) and not self.reach:
+            if rules.continuous:
+                colour = law_colour(cell.rule)
+            elif rules.listed and cell.rule == len(rules) and not self.reach:
                 colour = pale(colour)
             for side in (corners, corners * (1, -1)) if self.reach else (corners,):
                 patches.append(RulePatch(cell.rule, cell.action, colour, self.place(side)))
         return patches
 
+    def borders(self) -> list[np.ndarray]:
+        """Each polygon's outline. It is NaN where an earlier rule of a list covers it."""
+        outlines = [np.vstack([each.corners, each.corners[:1]]) for each in self.patches]
+        for place, patch in enumerate(self.patches if self.rules.listed else ()):
+            ends = outlines[place]
+            points = np.linspace(ends[:-1], ends[1:], _EDGE_POINTS, axis=1).reshape(-1, 2)
+            points[self.rules.fired(self.states(points)) < patch.rule] = np.nan
+            outlines[place] = points
+        return outlines
+
+    def _directions(self, places: np.ndarray) -> np.ndarray:
+        """Unit vectors, and zero where a law stands still."""
+        assert self.frame is not None
+        actions = self.rules.decide(self.states(places))
+        if not self.rules.continuous:
+            return self.frame.arrows[actions]
+        lengths = np.hypot(*actions.T)[:, None]
+        return actions @ steering(self.frame) / np.where(lengths > 0, lengths, 1)
+
     def arrows_at(self, places: np.ndarray, size: float) -> list[np.ndarray]:
         """The outline of the move at each of some places."""
         if self.frame is None:
             return []
-        directions = self.frame.arrows[self.rules.locate(self.states(places))[1]]
+        directions = self._directions(places)
         if self.reach:
             directions[places[:, 1] < 0.5, 1] *= -1
         return [arrow_outline(*pair, size) for pair in zip(places, directions, strict=True)]
 
     def arrows(self) -> list[np.ndarray]:
-        """Outlines: one a polygon for a tree, or on a lattice for a list or the ground."""
-        if self.reach or self.rules.listed or self.frame is None:
+        """Outlines: one a polygon for a tree, or on a lattice for a list, laws or the ground."""
+        if self.reach or self.rules.listed or self.rules.continuous or self.frame is None:
             return self.arrows_at(lattice(ARROWS_ACROSS), 0.24 / ARROWS_ACROSS)
         return [
             arrow_outline(each.corners.mean(axis=0), self.frame.arrows[each.action], each.room)

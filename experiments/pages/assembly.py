@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,13 @@ ASSETS = Path(__file__).parent / "assets"
 _IMPORT = re.compile(r'^import [^;]*"\./([\w.]+)";\n', re.MULTILINE)
 
 
-def _script(name: str, seen: set[str]) -> str:
+def _script(name: str, seen: set[str], swapped: Mapping[str, str]) -> str:
     """A module, after those that it imports. A page from a file cannot load them one by one."""
     if name in seen:
         return ""
     seen.add(name)
-    text = (ASSETS / name).read_text("utf-8")
-    earlier = "".join(_script(other, seen) for other in _IMPORT.findall(text))
+    text = (ASSETS / swapped.get(name, name)).read_text("utf-8")
+    earlier = "".join(_script(other, seen, swapped) for other in _IMPORT.findall(text))
     return earlier + re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
 
 
@@ -45,11 +46,17 @@ def picture_address(figure: Figure) -> str:
 
 
 def write_page(
-    path: Path, name: str, data: dict[str, Any] | None, *, folder: Path = ASSETS, **values: Any
+    path: Path,
+    name: str,
+    data: dict[str, Any] | None,
+    *,
+    folder: Path = ASSETS,
+    swapped: Mapping[str, str] | None = None,
+    **values: Any,
 ) -> None:
     """`values` are escaped. `data` goes to the script as gzipped JSON, which holds no markup.
 
-    `folder` holds the page's own template and styles.
+    `folder` holds the page's own template and styles. `swapped` puts a script in another's place.
     """
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([folder, ASSETS]),
@@ -63,7 +70,7 @@ def write_page(
         packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
         values |= {
             "data": base64.b64encode(packed).decode(),
-            "script": Markup(_script(f"{name}.js", set())),
+            "script": Markup(_script(f"{name}.js", set(), swapped or {})),
         }
     write_text(
         path, templates.get_template(f"{name}.jinja").render(styles=Markup(styles), **values)

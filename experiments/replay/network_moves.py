@@ -1,30 +1,45 @@
 """What the networks make of each step of an episode, whichever policies played it."""
 
+import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents import Controller, Episode
-from extraction import Network
+from experiments.maps.pairing import is_continuous, peer_of
+from extraction import Decision, InputError, Network, OutsideBoxWarning
 from extraction.local.significance import input_significance
+from extraction.models.model import Model, check_order
+
+Reference = Controller | Model | None
 
 
 class NetworkMoves(NamedTuple):
     """A row for each step. Each is None where there is nothing that could tell."""
 
-    moves: np.ndarray | None = None  # the reference's, unless networks played the episode
+    moves: np.ndarray | None = None  # the reference's, unless networks herded
+    agreeing: np.ndarray | None = None  # whether those are the episode's
     leads: np.ndarray | None = None  # how far the move taken is rated above any other
     significance: np.ndarray | None = None  # each input's share in the network's decision
 
-    def fidelity(self, episode: Episode) -> float | None:
+    @property
+    def fidelity(self) -> float | None:
         """The share of the episode's steps in which the reference would have moved the same."""
-        return None if self.moves is None else float(np.mean(self.moves == episode.moves))
+        return None if self.agreeing is None else float(self.agreeing.mean())
 
 
-def _by_step(episode: Episode, scorer: Controller, measure: Any) -> np.ndarray:
+def policies_of(player: object) -> dict[str, Any]:
+    """By behaviour. In a Gymnasium environment, one model does the whole task."""
+    if isinstance(player, Model):
+        return {"whole": player}
+    return player.policies if isinstance(player, Controller) else {}
+
+
+def _by_step(episode: Episode, models: Mapping[str, Any], measure: Any) -> np.ndarray:
     """`measure(behaviour, inputs)`, with each step going to the behaviour that took it."""
     assert episode.inputs is not None
-    rows = {name: np.flatnonzero(episode.behaviours == name) for name in scorer.policies}
+    rows = {name: np.flatnonzero(episode.behaviours == name) for name in models}
     parts = [
         measure(name, episode.inputs[at].astype(float)) for name, at in rows.items() if len(at)
     ]
@@ -36,27 +51,68 @@ def _leads(scores: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return scores[taken] - np.where(taken, -np.inf, scores).max(axis=1)
 
 
-def _all_networks(controller: Controller) -> bool:
-    return all(isinstance(policy, Network) for policy in controller.policies.values())
+def _all_networks(policies: Mapping[str, Any]) -> bool:
+    return all(isinstance(policy, Network) for policy in policies.values())
 
 
-def network_moves_of(episode: Episode, reference: Controller | None) -> NetworkMoves:
-    """Those of `reference` if its moves compare with the episode's, and else the player's own."""
+def check_reference(player: object, reference: Reference) -> None:
+    if reference is None:
+        return
+    if isinstance(player, Model) != isinstance(reference, Model):
+        raise InputError(
+            "The reference is a Controller for a flock, and a network in any other environment."
+        )
+    if isinstance(player, Model) and isinstance(reference, Model):
+        check_order(player, reference)
+        ours, theirs = ((len(x.inputs), len(x.actions)) for x in (player, reference))
+        if ours != theirs:
+            raise InputError(
+                f"The reference has {theirs[0]} inputs and {theirs[1]} actions, and what plays has "
+                f"{ours[0]} and {ours[1]}. Give a network for this environment."
+            )
+
+
+def _peer(episode: Episode, reference: Reference) -> Reference:
     player = episode.controller
-    if not isinstance(player, Controller) or episode.moves is None:
+    if not (isinstance(player, Controller) and isinstance(reference, Controller)):
+        return reference
+    peer, vectors = peer_of(player, reference), np.asarray(episode.moves).ndim == 2
+    kinds = {is_continuous(policy) for policy in policies_of(peer).values()}
+    return peer if kinds == {vectors} else None
+
+
+def _compared(episode: Episode, peer: Controller | Model) -> tuple[np.ndarray, np.ndarray]:
+    models, mine = policies_of(peer), np.asarray(episode.moves)
+    ask = peer.moves if isinstance(peer, Controller) else lambda _, states: peer.decide(states)
+    moves, agreeing = _by_step(episode, models, ask), np.empty(episode.steps, bool)
+    for name, model in models.items():
+        if (rows := episode.behaviours == name).any():
+            agreeing[rows] = getattr(model, "decision", Decision()).agrees(mine[rows], moves[rows])
+    return moves, agreeing
+
+
+def network_moves_of(episode: Episode, reference: Reference) -> NetworkMoves:
+    """Those of `reference` if its moves compare with the episode's, and else the player's own."""
+    own = policies_of(episode.controller)
+    if not own or episode.moves is None:
         return NetworkMoves()
-    scorer = reference if reference is not None and reference.sees_as(player) else player
-    models: dict[str, Any] = scorer.policies
-    moves = leads = significance = None
-    if scorer is not player and not _all_networks(player):
-        moves = _by_step(episode, scorer, scorer.moves)
+    check_reference(episode.controller, reference)
+    peer = _peer(episode, reference)
+    models = policies_of(peer) or own
+    moves = agreeing = leads = significance = None
+    wanted = episode.env or not _all_networks(own)
+    if wanted and peer is not None and peer is not episode.controller:
+        with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):
+            moves, agreeing = _compared(episode, peer)
+    if episode.moves.ndim == 2:
+        return NetworkMoves(moves, agreeing)
     if all(getattr(model, "has_scores", False) for model in models.values()):
         widths = {len(model.actions) for model in models.values()}
-        if len(widths) == 1 and episode.moves.max() < min(widths):
-            scores = _by_step(episode, scorer, lambda name, x: models[name].scores(x))
+        if len(widths) == 1 and max(episode.moves.max(), 1) < min(widths):
+            scores = _by_step(episode, models, lambda name, x: models[name].scores(x))
             leads = _leads(scores, episode.moves)
-    if _all_networks(scorer):
+    if _all_networks(models):
         significance = _by_step(
-            episode, scorer, lambda name, x: input_significance(models[name], x)
+            episode, models, lambda name, x: input_significance(models[name], x)
         )
-    return NetworkMoves(moves, leads, significance)
+    return NetworkMoves(moves, agreeing, leads, significance)

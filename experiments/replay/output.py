@@ -6,10 +6,10 @@ from pathlib import Path
 from agents import Controller, Episode
 from experiments.pages.assembly import write_page
 from experiments.replay import video, window
-from experiments.replay.commentary import commentaries_of
+from experiments.replay.env_commentary import commentaries_of
 from experiments.replay.page_data import page_data
-from experiments.replay.scene import Scenes
-from extraction import InputError
+from experiments.replay.scenes import Scenes
+from extraction import InputError, Network
 from extraction.files.writing import PathLike
 
 
@@ -23,16 +23,16 @@ def save_replay(
     episodes: Episode | Mapping[str, Episode],
     path: PathLike,
     *,
-    reference: Controller | None = None,
+    reference: Controller | Network | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """Write an episode, beside the map of its rules, as a page or a film.
 
     Args:
-        episodes: One episode, or one or two by name.
+        episodes: One episode, from `record` or `record_in_env`, or one or two by name.
         path: Its suffix names the format: .html, .gif or .mp4. A file there is replaced.
-        reference: Networks. A page marks the steps at which they would have moved otherwise, and
-            shows how much each input counts for them.
+        reference: A flock's networks, or in any other environment one network. A page marks the
+            steps at which they would have moved otherwise, and shows how much each input counts.
         progress: Called with (done, total), in steps or frames.
 
     Examples:
@@ -47,13 +47,15 @@ def save_replay(
     commentaries = commentaries_of(episodes, reference)
     if path.suffix.lower() == ".html":
         title = " against ".join(commentary.title for commentary in commentaries)
-        write_page(path, "episode", page_data(commentaries, progress), title=title)
+        data, herding = page_data(commentaries, progress), not commentaries[0].episode.env
+        swapped = {} if herding else {"field.js": "picture.js"}
+        write_page(path, "episode", data, swapped=swapped, title=title, herding=herding)
     else:
         video.save_film(Scenes(commentaries), path, progress)
 
 
 def watch(
-    episodes: Episode | Mapping[str, Episode], *, reference: Controller | None = None
+    episodes: Episode | Mapping[str, Episode], *, reference: Controller | Network | None = None
 ) -> None:
     """Play an episode in a window, until that is closed. It needs a display.
 

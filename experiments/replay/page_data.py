@@ -8,73 +8,103 @@ import numpy as np
 
 from agents.rollout.progress import counter
 from experiments.formatting.breakdowns import differences_in, share_text
-from experiments.formatting.tables import TUNED, flock_text
-from experiments.replay.camera import Camera, cameras_of
-from experiments.replay.commentary import (
+from experiments.maps.polygons import steering
+from experiments.replay.commentary import Commentary, FlockCommentary, first_disagreement
+from experiments.replay.env_commentary import EnvCommentary
+from experiments.replay.panel_data import field_panels, picture_panels, rounded, whole
+from experiments.replay.reasons import (
     DEFAULT_TITLE,
-    DOING,
-    Commentary,
-    first_disagreement,
+    amount,
+    law_now,
     precedence,
     rule_title,
-    shown_conditions,
+    shown_rule,
 )
-from extraction import Explanation, InputError, Rules
+from extraction import Explanation, Rules
 from extraction.evaluation.breakdown import is_short_list
-from extraction.explanations.explanation import Wording
 from extraction.models.model import Model
-from extraction.rules.rule import Condition, Rule
-from extraction.rules.text import DIGITS, condition_text
-from shepherd_env import Frame
-from shepherd_env.drawing.field import Viewport, scale_bar_metres
-from shepherd_env.drawing.palette import (
-    action_colour,
-    pale,
-)
+from extraction.rules.rule import Condition, Rule, as_law
+from extraction.rules.text import DIGITS, condition_text, law_lines, output_ranges, plain
+from shepherd_env.drawing.palette import LAWS, SHADES, action_colour, pale
 
-MAX_POSITIONS = 5_000_000  # sheep × steps, over both sides
-_GRID = 4_000  # positions are rounded to this many across the closest view, finer than any screen
 _DIGITS = 3
 _FULL_STEPS, _MOST_LIST_WORK = 600, 100_000  # past those steps, this many rules × steps in full
+_MOST_CONDITIONS = 8  # of a path through a tree, which may have hundreds
+_MOST_OUTPUTS = 8  # on the timeline and the map
+_MOST_SKETCHES, _SKETCH_SIDE, _LONE_SKETCH_SIDE, _LEVELS = 200, 48, 240, 64
+_OUTSIDE = "This state is outside the box that the rules were made for."
 
 
-def _track(points: np.ndarray, metre: float) -> list[int]:
-    """Each step's change in grid units, which compresses far better than positions."""
-    cells = np.round(points * metre).astype(int)
-    return np.diff(cells, axis=0, prepend=0).ravel().tolist()
-
-
-def _text(condition: Condition, model: Model) -> str:
+def _digits(model: Model) -> int:
     """A short list keeps the digits that `shepherd show` prints."""
-    return condition_text(condition, model.inputs, DIGITS if is_short_list(model) else _DIGITS)
+    return DIGITS if is_short_list(model) else _DIGITS
+
+
+def _texts(conditions: Sequence[Condition], model: Model) -> list[str]:
+    return [condition_text(each, model.inputs, _digits(model)) for each in conditions]
 
 
 def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
-    rules, inputs = commentary.rules[behaviour], commentary.rules[behaviour].inputs
+    wording = commentary.wordings[behaviour]
+    inputs, phrases = wording.model.inputs, list(map(plain, wording.phrases))
+    for each in inputs.attributes:
+        if each.levels:
+            phrases[each.positions[0]] = plain(each.name)
     policy: dict[str, Any] = {
-        "phrases": commentary.wordings[behaviour].phrases,
+        "phrases": phrases,
+        "shown": [inputs.attributes[place].positions[0] for place in commentary.shown(behaviour)],
+        "groups": [group[0] for group in inputs.categories],
         "units": inputs.units,
         "low": inputs.low.tolist(),
         "high": inputs.high.tolist(),
     }
     policy |= _usage(commentary, behaviour)
-    if commentary.mapped(behaviour) is None:
-        return policy
+    if commentary.mapped(behaviour) is not None:
+        return policy | _map(commentary, behaviour) | {"axes": commentary.axes}
+    if isinstance(commentary, EnvCommentary) and commentary.axes:
+        return policy | {"sketches": _sketches(commentary), "axes": commentary.axes}
+    return policy
+
+
+def _map(commentary: Commentary, behaviour: str) -> dict[str, Any]:
+    rules, shown = commentary.rules[behaviour], list[Rule]()
+    found = _shape(rules)
     if network := commentary.network_rules(behaviour):
-        policy["network"] = _shape(network)
+        found["network"] = _shape(network)
     if rules.listed:
-        shown: Sequence[Rule] = rules.listed
-    else:
+        shown = list(rules.listed)
+    elif not rules.continuous:
         shortened = commentary.explainers[behaviour].shortened
         shown = [shortened(*each) for each in np.argwhere(rules.tree.winners).tolist()]
-    conditions = [[_text(c, rules) for c in rule.conditions] for rule in shown]
-    return policy | _shape(rules) | {"conditions": conditions, "axes": commentary.frame.map_axes}
+    found["conditions"] = [_texts(rule.conditions, rules) for rule in shown]
+    if not rules.continuous:
+        return found
+    decision, laws = rules.decision.to_dict(), map(as_law, rules.tree.scores)
+    found["laws"] = [", ".join(law_lines(law, rules, _digits(rules))) for law in laws]
+    if isinstance(commentary, FlockCommentary):
+        found["steering"] = steering(commentary.frames[behaviour]).tolist()
+    return found | {"decision": decision, "clips": " ".join(output_ranges(rules))}
+
+
+def _sketches(commentary: EnvCommentary) -> dict[str, Any]:
+    """For a map that is not cut exactly: its actions on a grid, at every few steps."""
+    steps, lone = commentary.episode.steps, len(commentary.model.inputs) == 2
+    stride = steps if lone else math.ceil(steps / _MOST_SKETCHES)
+    across, grids = _LONE_SKETCH_SIDE if lone else _SKETCH_SIDE, []
+    for view in filter(None, map(commentary.view, range(0, steps, stride))):
+        actions = view.sampled(across)[::-1].reshape(across**2, -1)
+        if commentary.model.continuous:
+            low, high = commentary.scales.T
+            actions = ((actions - low) / (high - low)).clip(0, 1) * _LEVELS
+        grids.append(whole(actions.T[:_MOST_OUTPUTS]))
+    return {"stride": stride, "across": across, "levels": _LEVELS, "grids": grids}
 
 
 def _shape(rules: Rules) -> dict[str, Any]:
     """What the script cuts into polygons."""
     if rules.listed:
-        return {"listed": [[x.action, [*map(_plane, x.conditions)]] for x in rules.listed]}
+        listed = [[x.action, [*map(_plane, x.conditions)]] for x in rules.listed]
+        return {"listed": listed, "scores": rules.tree.scores.tolist()}
     return {"tree": {name: (1 * part).tolist() for name, part in rules.tree._asdict().items()}}
 
 
@@ -82,12 +112,13 @@ def _usage(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     """For a list: a sentence on each rule that fires, by its number, and where it is wrong."""
     if (usage := commentary.usage(behaviour)) is None:
         return {}
-    uses, steps = {}, f"{DOING[behaviour]} steps"
+    uses, steps = {}, f"{commentary.doing[behaviour]} steps".lstrip()
+    same = f"{'takes' if commentary.episode.env else 'makes'} the network's {commentary.move_word}"
     for number, (share, precision) in enumerate(
         zip(usage.shares, usage.precisions, strict=True), 1
     ):
         if share:
-            right = f", and makes the network's move in {share_text(precision)} of those"
+            right = f", and {same} in {share_text(precision)} of those"
             uses[number] = (
                 f"In this episode it decides {share_text(share)} of the {steps}"
                 f"{'' if precision is None else right}."
@@ -107,60 +138,34 @@ def _plane(condition: Condition) -> list[float]:
     return [*condition.weights, condition.bound, int(condition.op == ">")]
 
 
-def _reasons(wording: Wording, explanation: Explanation) -> dict[str, Any]:
+def _reasons(commentary: Commentary, step: int, explanation: Explanation) -> dict[str, Any]:
+    wording, model = commentary.wordings[commentary.episode.behaviours[step]], explanation.model
+    conditions = shown_rule(explanation).conditions
+    whole_rule = getattr(model, "listed", ()) or (explanation.ranges and not commentary.episode.env)
+    left = 0 if whole_rule else len(conditions) - _MOST_CONDITIONS
+    more = [f"{left:,} more conditions"] * (left > 1)
     return {
         "rule": explanation.rule,
         "title": rule_title(explanation),
         "isDefault": rule_title(explanation) == DEFAULT_TITLE,
         "precedence": precedence(explanation),
-        "headline": wording.headline(explanation),
-        "conditions": [_text(c, wording.model) for c in shown_conditions(explanation)],
-        "values": [wording.value(i, value) for i, value in enumerate(explanation.state)],
+        "headline": commentary.headline(step, explanation),
+        "conditions": _texts(conditions[:_MOST_CONDITIONS] if more else conditions, model) + more,
+        "law": law_now(explanation, _digits(model)),
         "ranges": [
-            [x.input, round(x.low, 2), round(x.high, 2), x.below, x.above, wording.limits(x)]
+            [x.input, *rounded(np.array([x.low, x.high]), 5), x.below, x.above, wording.limits(x)]
             for x in explanation.ranges
         ],
         "margin": wording.margin(explanation),
-        "change": wording.counterfactual(explanation),
     }
 
 
-def _network_moves(commentary: Commentary) -> dict[str, Any]:
-    moves, leads, significance = commentary.network_moves
-    known = commentary.frame.inputs
-    return {
-        "networkMoves": None if moves is None else moves.tolist(),
-        "leads": None if leads is None else [float(f"{lead:.3g}") for lead in leads],
-        "significance": None if significance is None else _whole(100 * significance),
-        "phrases": {behaviour: [each.phrase for each in known[behaviour]] for behaviour in known},
-        "fidelity": commentary.fidelity,
-        "tuning": f"These rules were {TUNED}." if commentary.tuned else None,
-    }
-
-
-def _whole(numbers: np.ndarray) -> list:
-    return np.round(numbers).astype(int).tolist()
-
-
-def _lines(commentary: Commentary, metre: float) -> list[dict[str, Any]] | None:
-    if (lines := commentary.lines) is None:
-        return None
-    return [
-        {
-            "start": _whole(lines.starts[step] * metre),
-            "end": _whole(lines.ends[step] * metre),
-            "angle": round(angle, 3),
-            "side": int(lines.sides[step]),
-            "names": lines.names[step].tolist(),
-            "reach": commentary.reach(step),
-        }
-        for step, angle in enumerate(np.angle(lines.forward @ (1, 1j)).tolist())
-    ]
-
-
-def _view(view: Viewport, metre: float) -> dict[str, Any]:
-    bar = scale_bar_metres(view.side)
-    return {"square": [each * metre for each in view], "bar": [bar * metre, f"{bar:g} m"]}
+def _change(commentary: Commentary, step: int, explanation: Explanation, skipped: str) -> str:
+    if commentary.is_outside(step):
+        return _OUTSIDE
+    if explanation.model.continuous or skipped:
+        return "" if explanation.model.continuous else skipped
+    return commentary.wordings[commentary.episode.behaviours[step]].counterfactual(explanation)
 
 
 def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> list[dict[str, Any]]:
@@ -168,76 +173,105 @@ def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> lis
     longest = max((len(rules.listed) for rules in commentary.rules.values()), default=0)
     stride = math.ceil(longest * episode.steps / _MOST_LIST_WORK) or 1
     skipped = f"After step {_FULL_STEPS}, this list has its ranges only every {stride} steps."
+    shown = {behaviour: commentary.shown(behaviour) for behaviour in commentary.wordings}
     for step, behaviour in enumerate(episode.behaviours):
         briefly = step > _FULL_STEPS and step % stride > 0
         if explanation := commentary.explain(step, briefly):
-            reason = _reasons(commentary.wordings[behaviour], explanation)
-            reasons.append(reason if explanation.ranges else reason | {"change": skipped})
+            reason = _reasons(commentary, step, explanation)
+            note = skipped if briefly and not explanation.ranges else ""
+            reason["change"] = _change(commentary, step, explanation, note)
+        elif episode.env:
+            reason = {"headline": commentary.move_text(step)}
+            reason["precedence"] = commentary.without_rule(step)
         else:
-            reasons.append({"headline": commentary.without_rule(step)})
+            reason = {"headline": commentary.without_rule(step)}
+        if episode.inputs is not None and (explanation or episode.env):
+            wording, state = commentary.wordings[behaviour], episode.inputs[step].tolist()
+            attributes = wording.model.inputs.attributes
+            reason["values"] = [wording.now(attributes[i], state) for i in shown[behaviour]]
+            reason["unmapped"] = bool(commentary.is_outside(step)) and not episode.env
+        if episode.moves is not None and commentary.choice(step) is None:
+            arrow = commentary.arrow(step)
+            way = None if arrow is None else rounded(arrow, 3)
+            reason["move"] = {"name": commentary.move_text(step), "arrow": way}
+        reasons.append(reason)
         advance(1)
     return reasons
 
 
-def _action(frame: Frame, move: int) -> dict[str, Any]:
-    name, colour, arrow = frame.moves[move], action_colour(move), frame.arrows[move].tolist()
+def _network_moves(commentary: Commentary) -> dict[str, Any]:
+    moves, agreeing, leads, significance = commentary.network_moves
+    if significance is not None and commentary.episode.env:
+        significance = significance[:, commentary.shown("whole")]
+    notices = None
+    if moves is not None and agreeing is not None:
+        would = f"The network would {commentary.verbs[0] if moves.ndim == 1 else 'set'}"
+        notices = [
+            "" if agreeing[step] else f"{would} {commentary.move_text(step, move)}."
+            for step, move in enumerate(moves)
+        ]
+    return {
+        "notices": notices,
+        "leads": None if leads is None else rounded(leads, 3),
+        "significance": None if significance is None else whole(100 * significance),
+        "fidelity": commentary.fidelity,
+    }
+
+
+def _action(commentary: Commentary, move: int) -> dict[str, Any]:
+    name, colour = commentary.actions[move], action_colour(move)
+    arrow = commentary.frame.arrows[move].tolist() if commentary.frame else None
     return {"name": name, "colour": colour, "pale": pale(colour), "arrow": arrow}
 
 
-def _side(
-    commentary: Commentary, camera: Camera, metre: float, advance: Callable[[int], None]
-) -> dict[str, Any]:
-    episode = commentary.episode
-    states, frame = episode.states, commentary.frame
+def _outputs(commentary: Commentary) -> list[dict[str, Any]]:
+    """Each continuous output over time, with the ends of its scale."""
+    moves = commentary.episode.moves
+    if moves is None or moves.ndim == 1:
+        return []
+    if isinstance(commentary, EnvCommentary):
+        ends = commentary.scales
+    else:  # only a heading's direction counts
+        lengths = np.hypot(*moves.T)[:, None]
+        moves, ends = moves / np.where(lengths > 0, lengths, 1), np.array([(-1, 1), (-1, 1)])
+    names = commentary.outputs(0)[:_MOST_OUTPUTS]
+    return [
+        {"name": plain(name), "values": rounded(values, 3), "ends": pair}
+        | {"labels": [amount(pair[0]), amount(pair[1])]}
+        for name, values, pair in zip(names, moves.T, ends.tolist(), strict=False)
+    ]
+
+
+def _side(commentary: Commentary, advance: Callable[[int], None]) -> dict[str, Any]:
+    episode, inputs = commentary.episode, commentary.episode.inputs
+    seen = None if inputs is None else inputs.tolist()
+    if inputs is not None and episode.env and commentary.mapped("whole") is None:
+        seen = rounded(inputs, 4)  # nothing is cut at these, and there may be hundreds
+    choices = [commentary.choice(step) for step in range(episode.steps)]
     return _network_moves(commentary) | {
         "title": commentary.title,
         "steps": episode.steps,
-        "success": episode.success,
-        "tracks": {
-            name: _track(getattr(states, name), metre)
-            for name in ("sheep", "dog", "centre", "furthest")
-        },
         "behaviours": episode.behaviours.tolist(),
-        "headings": _whole(np.angle(episode.headings @ (1, 1j), deg=True)),
-        "lines": _lines(commentary, metre),
-        "views": [_view(view, metre) for view in camera.views],
-        "stretch": camera.stretch,
-        "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
-        "moves": None if episode.moves is None else episode.moves.tolist(),
-        "inputs": None if episode.inputs is None else episode.inputs.tolist(),
-        "actions": [_action(frame, move) for move in range(len(frame.moves))],
-        "mapTitle": frame.map_title,
-        "policies": {behaviour: _policy(commentary, behaviour) for behaviour in commentary.rules},
+        "moves": None if episode.moves is None else choices,
+        "outputs": _outputs(commentary),
+        "inputs": seen,
+        "actions": [_action(commentary, move) for move in range(len(commentary.actions))],
+        "words": {"move": commentary.move_word, "goes": commentary.verbs[1]},
+        "policies": {name: _policy(commentary, name) for name in commentary.wordings},
         "reasons": _every_reason(commentary, advance),
     }
 
 
 def page_data(
-    commentaries: list[Commentary], progress: Callable[[int, int], None] | None
+    commentaries: Sequence[Any], progress: Callable[[int, int], None] | None
 ) -> dict[str, Any]:
     episodes = [commentary.episode for commentary in commentaries]
-    scenario, total = episodes[0].scenario, sum(e.steps for e in episodes)
-    if scenario.sheep * total > MAX_POSITIONS:
-        raise InputError(
-            f"{scenario.sheep:,} sheep for {total:,} steps are over a page's limit of "
-            f"{MAX_POSITIONS:,} positions. Save an .mp4 or a .gif, or lower max_steps."
-        )
-    advance, cameras = counter(progress, total), cameras_of(episodes)
-    metre = _GRID / min(view.side for camera in cameras for view in camera.views)
-    target = scenario.target_x, scenario.target_y, scenario.target_radius
-    field = {
-        "metre": metre,
-        "fence": [0, 0, scenario.field_side * metre] if scenario.fence else None,
-        "target": [each * metre for each in target],
-        "gathering": scenario.gathering_radius * metre,
-        "sheep": scenario.sheep,
-    }
-    return {
+    page, panels = (picture_panels if episodes[0].env else field_panels)(commentaries)
+    advance = counter(progress, sum(episode.steps for episode in episodes))
+    sides = [panel | _side(x, advance) for x, panel in zip(commentaries, panels, strict=True)]
+    return page | {
         "seed": str(episodes[0].seed),
-        "flock": flock_text(episodes[0]),
-        "field": field,
-        "doing": DOING,
-        "glossary": " ".join(dict.fromkeys(each.frame.glossary for each in commentaries)),
+        "doing": commentaries[0].doing,
         "parting": first_disagreement(*episodes) if len(episodes) == 2 else None,
-        "sides": [_side(*pair, metre, advance) for pair in zip(commentaries, cameras, strict=True)],
+        "sides": [side | {"lawColours": LAWS, "shades": SHADES} for side in sides],
     }

@@ -9,7 +9,7 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageColor
 
-from experiments.replay.scene import Scenes
+from experiments.replay.scenes import Scenes
 from extraction import InputError
 from extraction.errors import missing_extra
 from extraction.files.writing import replacing
@@ -19,10 +19,12 @@ from shepherd_env.drawing.palette import (
     DOG,
     GRASS,
     INK,
+    LAWS,
     OUTSIDE,
     WHITE,
     on_grass,
     pale,
+    shades,
 )
 
 # For each suffix: frames a second, and the most frames. Longer episodes skip steps.
@@ -47,7 +49,7 @@ def save_film(scenes: Scenes, path: Path, progress: Callable[[int, int], None] |
 
     with replacing(path) as temporary:
         if path.suffix.lower() == ".gif":
-            palette = _palette(to_pixels(scenes.draw(scenes.steps // 2)))
+            palette = _palette(scenes)
             first, *rest = (
                 Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
                 for frame in frames()
@@ -62,12 +64,17 @@ def save_film(scenes: Scenes, path: Path, progress: Callable[[int, int], None] |
                     writer.append_data(frame)
 
 
-def _palette(sample: np.ndarray) -> Image.Image:
+def _palette(scenes: Scenes) -> Image.Image:
     """One palette for all frames, so that colours do not flicker and frames compress well."""
-    inks = *ACTIONS, INK
+    inks = *ACTIONS, *LAWS, INK
     named = *inks, *map(on_grass, inks), *map(pale, ACTIONS), WHITE, DOG, GRASS, OUTSIDE
-    fixed = map(ImageColor.getrgb, named)
-    common = Image.fromarray(sample).quantize(50, Image.Quantize.FASTOCTREE).getpalette() or []
+    fixed = [value for colour in named for value in ImageColor.getrgb(colour)]
+    shares, count = [0.5], 50
+    if not scenes.herding:  # the picture's colours are not known, and may come and go
+        fixed += shades(np.linspace(0, 1, 41)).ravel().tolist()
+        shares, count = [0, 0.25, 0.5, 0.75, 1], 128
+    sample = np.vstack([to_pixels(scenes.draw(int(share * scenes.steps))) for share in shares])
+    common = Image.fromarray(sample).quantize(count, Image.Quantize.FASTOCTREE).getpalette() or []
     palette = Image.new("P", (1, 1))
-    palette.putpalette([value for colour in fixed for value in colour] + common[: 3 * 50])
+    palette.putpalette(fixed + common[: 3 * count])
     return palette

@@ -5,7 +5,7 @@ import dataclasses
 import os
 import sys
 
-from experiments.replay.scene import Scenes
+from experiments.replay.scenes import Scenes
 from extraction import InputError
 from shepherd_env.drawing.field import pygame
 from shepherd_env.drawing.palette import (

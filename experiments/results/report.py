@@ -20,6 +20,7 @@ from experiments.formatting.tables import (
     size_notes,
     size_table,
 )
+from experiments.maps.pairing import act_alike, peer_of
 from experiments.pages.assembly import picture_address, write_page
 from experiments.replay import save_replay
 from extraction import InputError, Rules
@@ -77,6 +78,8 @@ def _maps(
             ):
                 drawn.append(rules)
                 network = reference and reference.policies.get(behaviour)
+                if not (reference and act_alike(rules, network, reference.frame)):
+                    network = None
                 figure = departure_figure(
                     name, rules, network if isinstance(network, Model) else None, scenario
                 )
@@ -103,7 +106,7 @@ def _short_lists(
             continue
         shown += [policies[behaviour] for behaviour in new]
         label = controller_label(name, comparison[name])
-        peer = reference if reference and reference.sees_as(controller) else None
+        peer = peer_of(controller, reference)
         for behaviour, found in break_down_controller(
             controller, scenario, episodes, reference=peer, behaviours=new, seed=seed
         ).items():
@@ -118,7 +121,7 @@ def _short_lists(
                 "table": words_table(found, list(found.rules)),
                 "note": figures_note(found),
                 "compared": found.box.fidelity is not None,
-                "findings": findings(found),
+                "findings": [x for x in findings(found) if x[1] or not x[0].endswith(":")],
                 "address": picture_address(figure),
             }
 

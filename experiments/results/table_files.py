@@ -19,7 +19,14 @@ from experiments.formatting.typesetting import Sheet, cells, latex_file, markdow
 from extraction import Breakdown, Export, InputError, Score
 from extraction.export import TABLE_LANGUAGES, language_of
 from extraction.files.writing import PathLike, write_text
-from extraction.rules.text import AS_IT_RUNS, DIGITS, box_ranges, plain
+from extraction.rules.text import (
+    AS_IT_RUNS,
+    DIGITS,
+    box_ranges,
+    outcome_lines,
+    output_ranges,
+    plain,
+)
 from shepherd_env.frames.registry import frame_with_inputs
 
 _MOST_RULES = 2_000
@@ -117,18 +124,23 @@ def _rule_sheet(name: str, found: Breakdown, digits: int, words: bool) -> Sheet:
         clauses = clauses_of(rule, rules, known, digits)
         rounded |= clauses != clauses_of(rule, rules, known, AS_IT_RUNS)
         default = "otherwise" if 1 < rule.number == len(rules) else "always"
-        action = plain(rules.actions[rule.action])
-        rows.append(cells(rule.number, "\nand ".join(clauses) or default, action, *row))
+        outcome = outcome_lines(rule, rules, digits)
+        rounded |= outcome != outcome_lines(rule, rules, AS_IT_RUNS)
+        parts = ["\nand ".join(clauses) or default, ",\n".join(outcome)]
+        if rules.continuous:  # only one column can wrap
+            parts = [f"if {parts[0]}\nthen {parts[1]}" if clauses else " ".join(parts)]
+        rows.append(cells(rule.number, *parts, *row))
     frame = frame_with_inputs(rules.inputs.names)
     reading = ["The first rule that holds decides."] if rules.listed else []
     reading += [f"Numbers are rounded to {digits} digits for reading."] if rounded else []
     reading += [frame[0].glossary] if frame else []
-    reading += [f"Inputs: {'; '.join(box_ranges(rules.inputs))}."]
+    reading += [f"Inputs: {'; '.join(box_ranges(rules.inputs))}.", *output_ranges(rules, digits)]
     notes = [" ".join(reading), figures_note(found), *tuning_notes(found)]
     notes += [text for heading, told in findings(found) for text in (heading, *bullets(told))]
     title = f"{plain(name)}: " * bool(name) + f"{len(rules):,} {plain(rules.method)} rule"
-    header = ["rule", "if", "then", *figures.header]
-    return Sheet("", title + "s" * (len(rules) > 1), header, rows, notes, words=3, wrapped=1)
+    texts = ["rule", "law"] if rules.continuous else ["rule", "if", "then"]
+    title += "s" * (len(rules) > 1)
+    return Sheet("", title, [*texts, *figures.header], rows, notes, len(texts), wrapped=1)
 
 
 def save_rule_tables(

@@ -8,6 +8,10 @@ import numpy as np
 # Light, so that ink shows on them. Green and pink also differ in lightness, since without red or
 # green cones they have nearly one hue.
 ACTIONS = ("#7fc4ee", "#f2b84d", "#6bdcb0", "#c688ac", "#f5ee8d", "#5b93c4", "#e58f5c", "#e2e2e2")
+# Laws have no action to be coloured by. These tell them apart, and are not the first actions' hues.
+LAWS = ("#bfaef0", "#cfe08a", "#f4b0a0", "#8fd6d6", "#dcc9a0", "#f3c6e6", "#aab8cc")
+# A continuous output, from its lowest to its highest. Ink shows on all of them.
+SHADES = ("#4a8cc9", "#a3cdec", "#f4f3ee", "#f6c67f", "#dd7637")
 
 WHITE = "#ffffff"
 PAPER = "#f6f7f8"
@@ -42,7 +46,7 @@ THEME = {
     "alert": (ALERT, "#ff8a80"),
     "grass": (GRASS, "#27362a"),
     "target": (TARGET, "#35597a"),
-    "dog": (DOG, "#ff9a6b"),
+    "player": (DOG, "#ff9a6b"),
     "veil": (VEIL, 0.68),
     "collect": (LIGHT_GREY, "#535c69"),
     "drive": (DARK_GREY, "#c2cad6"),
@@ -58,6 +62,17 @@ ARROW = ((1, 0), (0.1, 0.5), (0.1, 0.13), (-1, 0.13), (-1, -0.13), (0.1, -0.13),
 
 def action_colour(action: int) -> str:
     return ACTIONS[action % len(ACTIONS)]
+
+
+def law_colour(number: int) -> str:
+    return LAWS[(number - 1) % len(LAWS)]
+
+
+def shades(shares: np.ndarray) -> np.ndarray:
+    """The red, green and blue bytes for each share of an output's range."""
+    channels = np.array([list(bytes.fromhex(colour[1:])) for colour in SHADES]).T
+    knots = np.linspace(0, 1, len(SHADES))
+    return np.stack([np.interp(shares, knots, x) for x in channels], -1).round().astype(np.uint8)
 
 
 def _mixed(colour: str, other: str, share: float) -> str:

@@ -12,7 +12,8 @@ from agents import load_run, record
 from experiments.figures import rules_figure
 from experiments.maps.choosing import choose_slice
 from experiments.replay import scene
-from experiments.replay.commentary import commentaries_of
+from experiments.replay.env_commentary import commentaries_of
+from experiments.replay.scenes import Scenes
 from extraction import Inputs, Rules
 from extraction.models.schema import Column, Schema
 from extraction.rules.rule import Condition
@@ -67,14 +68,14 @@ def test_the_field_map_mirrors_its_colours_and_arrows():
 def test_a_films_field_shows_the_move_of_a_dog_that_stood_there(step, behaviour):
     episode = record(postcard(), load_scenario("open", max_steps=480), 0)
     step %= episode.steps
-    stage = scene.Scenes(commentaries_of(episode))
+    stage = Scenes(commentaries_of(episode))
     left, bottom, side = stage._scenes[0].camera.at(step)
-    x, y = np.random.default_rng(0).integers(scene._FIELD.width, size=(2, 3_000))
-    places = np.column_stack([x, scene._FIELD.width - y]) * side / scene._FIELD.width + (
+    x, y = np.random.default_rng(0).integers(scene.FIELD.width, size=(2, 3_000))
+    places = np.column_stack([x, scene.FIELD.width - y]) * side / scene.FIELD.width + (
         left,
         bottom,
     )
-    pixels = to_pixels(stage.draw(step))[scene._FIELD.top + y, scene._FIELD.left + x]
+    pixels = to_pixels(stage.draw(step))[scene.FIELD.top + y, scene.FIELD.left + x]
     expected = moves_standing_at(episode, step, places)
     assert episode.behaviours[step] == behaviour
     assert share_painted_right(pixels, map(on_grass, COLOURS), expected) > 0.98

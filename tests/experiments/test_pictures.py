@@ -10,7 +10,8 @@ from experiments.figures import learning_figure, rules_figure, run_figure
 from experiments.figures.thresholds import threshold_figure
 from experiments.replay import save_replay, scene, watch, window
 from experiments.replay.camera import cameras_of
-from experiments.replay.commentary import commentaries_of
+from experiments.replay.env_commentary import commentaries_of
+from experiments.replay.scenes import Scenes
 from extraction import InputError, Inputs, Network, extract
 from shepherd_env import load_scenario
 from shepherd_env.drawing.field import pygame, to_pixels
@@ -61,14 +62,14 @@ def test_names_are_never_read_as_mathematics():
 
 def test_the_replays_map_is_the_slice_at_that_step(episode):
     pixels, rng = (
-        to_pixels(scene.Scenes(commentaries_of(episode)).draw(7)),
+        to_pixels(Scenes(commentaries_of(episode)).draw(7)),
         np.random.default_rng(0),
     )
-    x, y = rng.integers(3, scene._MAP.width - 3, (2, 3_000))
+    x, y = rng.integers(3, scene.MAP.width - 3, (2, 3_000))
     states = np.tile(episode.inputs[7], (3_000, 1))
-    states[:, 1], states[:, 3] = 360 * x / scene._MAP.width - 180, 180 - 360 * y / scene._MAP.height
+    states[:, 1], states[:, 3] = 360 * x / scene.MAP.width - 180, 180 - 360 * y / scene.MAP.height
     rules = episode.controller.policies[episode.behaviours[7]]
-    assert_colours_are_decisions(pixels[scene._MAP.top + y, scene._MAP.left + x], rules, states)
+    assert_colours_are_decisions(pixels[scene.MAP.top + y, scene.MAP.left + x], rules, states)
 
 
 @pytest.mark.parametrize("name", ["heuristic", "network", "c5/cnet", "smooth"])

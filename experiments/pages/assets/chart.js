@@ -3,9 +3,12 @@
 // side of the line, and the two sides mirror each other.
 
 import { arrowPath, MAP_INK, MAP_WHITE, paint, pathOf } from "./dom.js";
-import { clearance, patchAt, placeOf, slicePatches, valuesAt } from "./slice.js";
+import { bounded, ruleMove, shadeOf, unbounded } from "./moves.js";
+import { Sketch } from "./sketch.js";
+import { clearance, lineOf, patchAt, placeOf, slicePatches, valuesAt } from "./slice.js";
 
 const STRIPE_PIXELS = 13; // from one to the next, along an edge
+const SHADE_STOPS = 16;
 
 function stripesOver({ clientWidth: width }) {
   const path = new Path2D();
@@ -17,14 +20,17 @@ function stripesOver({ clientWidth: width }) {
 }
 
 export class Chart {
-  /** Null if the step has no map. */
-  static at(side, step) {
+  /** Null if the step has no map. Of laws that are shaded, it shows one `output`. */
+  static at(side, step, output) {
     const policy = side.policies[side.behaviours[step]];
-    return side.reasons[step].values && policy.axes ? new Chart(side, policy, step) : null;
+    const { values, unmapped } = side.reasons[step];
+    if (!values || unmapped || !policy.axes) return null;
+    return new (policy.sketches ? Sketch : Chart)(side, policy, step, output);
   }
 
-  constructor(side, policy, step) {
-    Object.assign(this, { side, policy, step, patches: slicePatches(policy, side.inputs[step]) });
+  constructor(side, policy, step, output) {
+    Object.assign(this, { side, policy, step, output, shaded: policy.laws && !policy.steering });
+    this.patches = slicePatches(policy, side.inputs[step]);
     this.mirrors = side.lines ? [1, -1] : [1];
     const { axes, low, high, network } = policy;
     this.theirs = network
@@ -56,7 +62,7 @@ export class Chart {
     }
   }
 
-  dogAt(step) {
+  stateAt(step) {
     const [across, up] = this.policy.axes.map((input) => this.side.inputs[step][input]);
     return [across, up * (this.side.lines?.[step].side ?? 1)];
   }
@@ -79,16 +85,54 @@ export class Chart {
     return path;
   }
 
+  /** One output of a patch's law, before its bounds, as a line over the map. */
+  lawOf({ rule }, output) {
+    const { policy } = this;
+    const row = (policy.tree ?? policy).scores[rule - 1][output];
+    return lineOf(row, row.at(-1), policy, this.side.inputs[this.step]);
+  }
+
+  /** A law is affine, so its output is a gradient, with a stop at each step of the scale. */
+  shadingOf(context, patch, toPixels) {
+    const { side, policy, output } = this;
+    const [low, high] = side.outputs[output].ends;
+    const colourOf = (value) =>
+      `rgb(${shadeOf(side, (bounded(policy.decision, output, value) - low) / (high - low))})`;
+    const [a, b, c] = this.lawOf(patch, output);
+    const values = patch.corners.map(([x, y]) => a * x + b * y + c);
+    const [least, most] = [Math.min(...values), Math.max(...values)];
+    if (most - least < 1e-6 * (high - low)) return colourOf(least);
+    const [x, y] = patch.corners[values.indexOf(least)];
+    const length = (most - least) / (a * a + b * b);
+    const ends = [0, length].flatMap((t) => toPixels(valuesAt(policy, [x + a * t, y + b * t])));
+    const gradient = context.createLinearGradient(...ends);
+    const stops = Array.from({ length: SHADE_STOPS + 1 }, (_, stop) =>
+      unbounded(policy.decision, output, low + ((high - low) * stop) / SHADE_STOPS),
+    );
+    for (const value of [least, ...stops.filter((stop) => stop > least && stop < most), most]) {
+      gradient.addColorStop((value - least) / (most - least), colourOf(value));
+    }
+    return gradient;
+  }
+
+  fillOf(context, patch, toPixels) {
+    if (this.shaded) return this.shadingOf(context, patch, toPixels);
+    const { colour, pale } = ruleMove(this.side, this.policy, patch.rule, patch.action);
+    return patch.isDefault && !this.side.lines ? (pale ?? colour) : colour;
+  }
+
   /** With `lit`, each patch has an edge, and that one a bold one. */
   paintPatches(context, toPixels, lit = null) {
     const edge = this.patches.length > 300 ? 0.3 : 0.7;
-    const { lines, actions } = this.side;
+    const { lines } = this.side;
+    const border = this.shaded ? `${MAP_INK}88` : MAP_WHITE;
     const { listed } = this.policy;
-    const wash = listed && !lines ? null : `${MAP_WHITE}66`; // it would pass for the pale default
+    const washed = !this.shaded && (lines || !listed); // it would pass for a paler colour
+    const wash = washed ? `${MAP_WHITE}66` : null;
     const light = () => paint(context, this.outline(lit, toPixels), wash, MAP_INK, 2.5);
     for (const patch of this.patches) {
-      const fill = actions[patch.action][patch.isDefault && !lines ? "pale" : "colour"];
-      paint(context, this.outline(patch, toPixels), fill, lit ? MAP_WHITE : fill, edge);
+      const fill = this.fillOf(context, patch, toPixels);
+      paint(context, this.outline(patch, toPixels), fill, lit ? border : fill, edge);
       if (lit && this.theirs.length) this.paintStripes(context, toPixels, patch);
       if (patch === lit && listed) light();
     }
@@ -99,9 +143,22 @@ export class Chart {
     } else if (lit) light();
   }
 
+  /** The way that a patch's move or steering law points, at a point. */
+  directionAt([across, up], patch) {
+    const { policy, side } = this;
+    if (!policy.laws) return side.actions[patch.action].arrow;
+    const [x, y] = placeOf(policy, [across, side.lines ? Math.abs(up) : up]);
+    const [first, second] = [0, 1].map((output) => {
+      const [a, b, c] = this.lawOf(patch, output);
+      return bounded(policy.decision, output, a * x + b * y + c);
+    });
+    return [0, 1].map((i) => first * policy.steering[0][i] + second * policy.steering[1][i]);
+  }
+
   /** The move at a point, as an arrow that is `size` pixels each way. */
-  arrowAt(point, { action }, toPixels, size) {
-    const [across, up] = this.side.actions[action].arrow;
+  arrowAt(point, patch, toPixels, size) {
+    const [across, up] = this.directionAt(point, patch);
+    if (!across && !up) return new Path2D();
     const from = toPixels(point);
     const to = toPixels([
       point[0] + across,

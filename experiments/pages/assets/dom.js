@@ -69,15 +69,24 @@ export function arrowPath([x, y], [east, north], size) {
   return pathOf(corners, true);
 }
 
-/** An action's colour and arrow. With a field map, it is shown above the line. */
-export function badge({ colour, arrow: [east, north] }, side) {
-  const arrow = element("i", "");
+/** An action's colour, and its arrow if it has one. With a field map, that is above the line. */
+export function badge({ colour, arrow: direction }, side) {
+  const made = element("span", side.lines && direction ? "badge lined" : "badge");
+  made.style.background = colour;
+  if (!direction) return made;
+  const [arrow, [east, north]] = [element("i", ""), direction];
   const corners = ARROW.map((corner) => corner.map((value) => `${50 + 50 * value}%`).join(" "));
   arrow.style.clipPath = `polygon(${corners})`;
   arrow.style.rotate = `${-Math.atan2(north, east)}rad`;
-  const made = element("span", side.lines ? "badge lined" : "badge", arrow);
-  made.style.background = colour;
+  made.append(arrow);
   return made;
+}
+
+/** An entry of a legend. */
+export function swatch(colour, text) {
+  const square = element("i", "");
+  square.style.background = colour;
+  return element("span", "", square, text);
 }
 
 export function unitVector(degrees) {

@@ -1,7 +1,8 @@
 // The episode page: loading, playback, and the first disagreement.
 
-import { counted, element, ruleLines } from "./dom.js";
-import { moveOf, outcomeOf, SideView } from "./side.js";
+import { counted, element } from "./dom.js";
+import { stepMove } from "./moves.js";
+import { firedLines, outcomeOf, SideView } from "./side.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -64,6 +65,7 @@ function followLink() {
 function press(event) {
   const stride = event.shiftKey ? 10 : 1;
   if (event.key === " " && event.target.type === "checkbox") return;
+  if (event.target.matches(".scale select")) return;
   const keys = {
     " ": togglePlay,
     ArrowLeft: () => goTo(currentStep() - stride),
@@ -81,22 +83,23 @@ function press(event) {
 
 function describeParting(step) {
   const explained = episode.sides.find((side) => side.reasons[step].values);
-  const phrases = explained?.policies[explained.behaviours[step]].phrases ?? [];
-  const state = phrases.map(
-    (phrase, input) => `${phrase} is ${explained.reasons[step].values[input]}`,
+  const { phrases, shown = [] } = explained?.policies[explained.behaviours[step]] ?? {};
+  const state = shown.map(
+    (input, place) => `${phrases[input]} is ${explained.reasons[step].values[place]}`,
   );
+  const dashed = episode.field ? " Dashed lines show what follows." : "";
   const choices = episode.sides.flatMap((side) => {
-    const { rule, title, conditions, isDefault } = side.reasons[step];
+    const { rule, title, conditions, move } = side.reasons[step];
     const by = rule ? ` by ${title.toLowerCase()}` : "";
-    const move = side.actions[side.moves?.[step]];
-    const lines = conditions ? ruleLines(conditions, move, isDefault) : [];
-    const sentence = ` goes ${moveOf(side, step)}${by}, and ${outcomeOf(side)}.`;
+    const lines = conditions ? firedLines(side, step) : [];
+    const does = `${move ? "sets" : side.words.goes} ${stepMove(side, step).name}`;
+    const sentence = ` ${does}${by}, and ${outcomeOf(side)}.`;
     const summary = element("summary", "", element("b", "", side.title), sentence);
     const choice = element("details", "", summary, element("div", "conditions", ...lines));
     return Object.assign(choice, { open: innerWidth > 600 });
   });
   byId("parting").append(
-    element("h3", "", `They part at step ${counted(step)}. Dashed lines show what follows.`),
+    element("h3", "", `They part at step ${counted(step)}.${dashed}`),
     element("p", "", state.length ? `For both, ${state.join("; ")}.` : ""),
     ...choices,
   );
@@ -107,7 +110,7 @@ function repaint() {
   redraw();
 }
 
-byId("about").textContent = `${episode.flock}, seed ${episode.seed}`;
+byId("about").textContent = `${episode.about}, seed ${episode.seed}`;
 byId("glossary").textContent = episode.glossary;
 document.querySelector("main").append(...views.map((view) => view.root));
 if (views.length === 2) {

@@ -24,11 +24,27 @@ function positionsOf(changes, width) {
 }
 
 export class FieldView {
-  constructor(canvas, side, field) {
-    Object.assign(this, { canvas, side, field, tracks: {} });
+  constructor(section, side, { field, doing }, redraw) {
+    Object.assign(this, {
+      canvas: section.querySelector("canvas"),
+      side,
+      field,
+      doing,
+      tracks: {},
+    });
+    this.overlay = section.querySelector(".overlay input");
+    this.overlay.addEventListener("change", redraw);
+    this.overlay.parentElement.hidden = !side.lines;
     for (const [name, changes] of Object.entries(side.tracks)) {
       this.tracks[name] = positionsOf(changes, name === "sheep" ? 2 * field.sheep : 2);
     }
+  }
+
+  status(step) {
+    const { steps, ending, behaviours, moves, headings, actions, stood } = this.side;
+    if (step === steps) return ending;
+    const move = actions[moves?.[step]]?.name ?? `toward ${headings[step]}°`;
+    return `${this.doing[behaviours[step]]}: ${move}${stood[step] ? " (blocked)" : ""}`;
   }
 
   at(name, index) {
@@ -48,10 +64,10 @@ export class FieldView {
   /** With `ahead`, the steps that follow are dashed in. A `chart` is drawn over the field. */
   draw(step, ahead, chart) {
     const { context, width } = freshContext(this.canvas);
-    const [dog, faint] = [themeValue("dog"), themeValue("faint")];
+    const [dog, faint] = [themeValue("player"), themeValue("faint")];
     this.view = this.side.views[Math.floor(step / this.side.stretch)];
     this.scale = width / this.view.square[2];
-    this.drawGround(context, width, chart);
+    this.drawGround(context, width, this.side.lines && this.overlay.checked ? chart : null);
     context.globalAlpha = 0.5;
     paint(context, this.trail("centre", 0, step), null, faint);
     paint(context, this.trail("dog", 0, step), null, dog);
@@ -139,7 +155,13 @@ export class FieldView {
       const body = disc(this.at("sheep", step * sheep + one), sheep > 60 ? 2 : 3);
       paint(context, body, MAP_WHITE, MAP_INK, 0.8);
     }
-    paint(context, disc(this.at("furthest", step), 6.5), null, themeValue("dog"), 1.2);
-    paint(context, new Path2D(`M${x - 5} ${y}h10M${x} ${y - 5}v10`), null, themeValue("dog"), 1.5);
+    paint(context, disc(this.at("furthest", step), 6.5), null, themeValue("player"), 1.2);
+    paint(
+      context,
+      new Path2D(`M${x - 5} ${y}h10M${x} ${y - 5}v10`),
+      null,
+      themeValue("player"),
+      1.5,
+    );
   }
 }

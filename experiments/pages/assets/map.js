@@ -12,25 +12,50 @@ import {
   paint,
   pathOf,
   ruleLines,
+  swatch,
   themeValue,
 } from "./dom.js";
+import { ruleMove } from "./moves.js";
 
 const MAP_MARGIN = { left: 50, top: 8, right: 12 };
 const PATH_STEPS = 60;
 const MAP_ARROWS = 12;
+const MOST_NUMBERED = 16; // rules of a list
+const NUMBER_GRID = 24;
 
 export class MapView {
-  constructor(section, side) {
+  constructor(section, side, redraw) {
     Object.assign(this, { section, side, chart: null });
     this.canvas = section.querySelector("canvas");
     this.tip = section.querySelector(".tip");
     section.querySelector("h3").textContent = side.mapTitle;
+    this.menu = section.querySelector("select");
+    this.addKey(redraw);
     for (const name of ["pointermove", "pointerdown"]) {
       this.canvas.addEventListener(name, (event) => this.point(event));
     }
     this.canvas.addEventListener("pointerleave", (event) => {
       if (event.pointerType === "mouse") this.tip.hidden = true;
     });
+  }
+
+  /** Where actions have no arrows: their colours, or an output's scale and a choice of outputs. */
+  addKey(redraw) {
+    const { outputs, actions, shades, headings, moves, policies } = this.side;
+    this.section.hidden = !headings && !policies.whole.axes;
+    this.section.querySelector(".scale").hidden = Boolean(headings) || !outputs.length;
+    this.section.querySelector(".ramp").style.background = `linear-gradient(to right, ${shades})`;
+    this.menu.append(...outputs.map(({ name }) => new Option(name)));
+    this.menu.disabled = outputs.length < 2;
+    this.menu.addEventListener("change", redraw);
+    if (headings || outputs.length) return;
+    const keyed = actions.filter((_, move) => actions.length <= 8 || moves.includes(move));
+    const entries = keyed.flatMap(({ name, colour }) => [swatch(colour, name), " "]);
+    this.section.querySelector(".legend").append(...entries);
+  }
+
+  get output() {
+    return Math.max(this.menu.selectedIndex, 0);
   }
 
   sharesOf([x, y]) {
@@ -55,27 +80,33 @@ export class MapView {
     this.tip.hidden = !patch;
     if (!patch) return;
     const { rule, action, isDefault } = patch;
-    const { conditions, listed } = this.chart.policy;
-    const move = this.side.actions[action];
-    const theirs = this.side.actions[this.chart.networkAt(this.valuesOf(shares))?.action ?? action];
+    const { conditions, listed, laws, clips } = this.chart.policy;
+    const move = ruleMove(this.side, this.chart.policy, rule, action);
+    const theirs = this.side.actions[this.chart.networkAt(this.valuesOf(shares))?.action] ?? move;
+    const lines = conditions.length
+      ? ruleLines(conditions[rule - 1], move, isDefault)
+      : [move.name];
+    const differs = `Here the network ${this.side.words.goes} ${theirs.name}.`;
     const name = isDefault ? "The default" : `Rule ${counted(rule)}`;
     this.tip.replaceChildren(
-      element("h3", "", badge(move, this.side), ` ${name}: ${move.name}`),
-      element("div", "conditions", ...ruleLines(conditions[rule - 1], move, isDefault)),
+      element("h3", "", badge(move, this.side), laws ? ` ${name}` : ` ${name}: ${move.name}`),
+      element("div", "conditions", ...lines),
+      element("div", "faint", clips ?? ""),
       element("div", "faint", listed && rule > 1 ? "Where no earlier rule holds." : ""),
-      element("div", "differs", theirs === move ? "" : `Here the network goes ${theirs.name}.`),
+      element("div", "differs", theirs === move ? "" : differs),
     );
     this.tip.style.top = `${this.canvas.offsetTop + offsetY + 18}px`;
   }
 
   draw(step, chart) {
     const { side } = this;
+    if (this.section.hidden) return;
     const { context, width } = freshContext(this.canvas);
     const caption = this.section.querySelector(".held");
     Object.assign(this, { chart, size: width - MAP_MARGIN.left - MAP_MARGIN.right });
     this.tip.hidden = true;
     if (!chart) {
-      const many = side.reasons[step].values;
+      const many = side.reasons[step].values && !side.reasons[step].unmapped;
       const reason = many ? "There are too many rules to map." : "There is no map here.";
       label(context, reason, [width / 2, width / 2]);
       caption.textContent = "";
@@ -87,34 +118,47 @@ export class MapView {
     this.drawChart(context, step);
     this.drawAxes(context);
     caption.textContent = this.caption(step);
+    this.section.querySelectorAll(".scale .end").forEach((end, place) => {
+      end.textContent = side.outputs[this.output]?.labels[place] ?? "";
+    });
   }
 
   caption(step) {
-    const { side } = this;
-    const { phrases, axes, listed, network } = this.chart.policy;
-    const held = phrases.flatMap((phrase, input) =>
-      axes.includes(input) ? [] : [`${phrase} at ${side.reasons[step].values[input]}`],
+    const { side, chart } = this;
+    const { phrases, shown, axes, listed, network, laws, sketches } = chart.policy;
+    const held = shown.flatMap((input, place) =>
+      axes.includes(input)
+        ? []
+        : [`${phrases[input]} at ${side.reasons[chart.step].values[place]}`],
     );
-    const dot = side.lines
-      ? "The field is turned so that the line runs left, and the ring is the dog."
-      : "The dot is now.";
-    const pale = side.lines ? "" : ", and the pale part is the default's";
-    const order = listed ? ` Earlier rules cover later ones${pale}.` : "";
-    const striped = network ? " In stripes the network differs: their colour is its move." : "";
-    return `With ${held.join(" and ")}. ${dot}${order}${striped} Point at a polygon for its rule.`;
+    const when = chart.step === step ? "as they are now" : `as at step ${counted(chart.step)}`;
+    const others = held.length > 4 ? `the other inputs ${when}` : held.join(" and ");
+    const pale = side.lines || laws ? "" : ", and the pale part is the default's";
+    return [
+      others && `With ${others}.`,
+      side.mapNote,
+      laws && side.headings && "Each colour is one law.",
+      listed && `Earlier rules cover later ones${pale}.`,
+      network && `In stripes the network differs: their colour is its ${side.words.move}.`,
+      sketches ? "It is sampled on a grid." : "Point at a polygon for its rule.",
+    ]
+      .filter(Boolean)
+      .join(" ");
   }
 
   drawChart(context, step) {
     const { chart, side, size, toPixels } = this;
-    const lit = chart.patchAt(chart.dogAt(step));
-    Object.assign(this.canvas.dataset, { rule: lit.rule, polygons: chart.patches.length });
+    const lit = chart.patchAt(chart.stateAt(step));
+    Object.assign(this.canvas.dataset, { rule: lit?.rule ?? "", polygons: chart.patches.length });
     const square = [MAP_MARGIN.left, MAP_MARGIN.top, size];
     context.save();
     context.beginPath();
     context.rect(...square, size);
     context.clip();
     chart.paintPatches(context, toPixels, lit);
-    if (side.lines || chart.policy.listed) {
+    if (!side.headings) {
+      if (chart.policy.listed?.length <= MOST_NUMBERED) this.numberRules(context);
+    } else if (side.lines || chart.policy.listed || chart.policy.laws) {
       chart.paintLattice(context, this, square, MAP_ARROWS, MAP_INK);
     } else {
       chart.paintArrows(context, toPixels, size);
@@ -122,7 +166,37 @@ export class MapView {
     if (side.lines) this.drawLine(context, side.lines[step].names);
     paint(context, this.recentPath(step), null, `${MAP_INK}99`, 1.2);
     context.restore();
-    paint(context, disc(toPixels(chart.dogAt(step)), 5), MAP_WHITE, MAP_INK, 2.5);
+    paint(context, disc(toPixels(chart.stateAt(step)), 5), MAP_WHITE, MAP_INK, 2.5);
+  }
+
+  /** Each rule's number, where it is furthest from any other rule and from the map's edge. */
+  numberRules(context) {
+    const cells = Array.from({ length: NUMBER_GRID ** 2 }, (_, cell) => {
+      const shares = [cell % NUMBER_GRID, Math.floor(cell / NUMBER_GRID)].map(
+        (n) => (n + 0.5) / NUMBER_GRID,
+      );
+      return { shares, patch: this.chart.patchAt(this.valuesOf(shares)) };
+    });
+    const deepest = new Map();
+    for (const { shares, patch } of cells) {
+      const [x, y] = shares;
+      let depth = Math.min(x, y, 1 - x, 1 - y) ** 2;
+      for (const {
+        shares: [otherX, otherY],
+        patch: other,
+      } of cells) {
+        if (other !== patch) depth = Math.min(depth, (otherX - x) ** 2 + (otherY - y) ** 2);
+      }
+      if (depth > (deepest.get(patch)?.depth ?? 0)) deepest.set(patch, { depth, shares });
+    }
+    Object.assign(context, { textAlign: "center", textBaseline: "middle", lineWidth: 4 });
+    Object.assign(context, { fillStyle: MAP_INK, strokeStyle: MAP_WHITE });
+    context.font = "bold 12px system-ui, sans-serif";
+    for (const [{ rule, isDefault }, { shares }] of deepest) {
+      const placed = [isDefault ? "else" : rule, ...this.toPixels(this.valuesOf(shares))];
+      context.strokeText(...placed);
+      context.fillText(...placed);
+    }
   }
 
   drawLine(context, [start, end]) {
@@ -139,7 +213,7 @@ export class MapView {
     });
   }
 
-  /** It breaks where a bearing wraps, or where the line jumps to another stray. */
+  /** It breaks where a bearing wraps, or where the line jumps. */
   recentPath(step) {
     const { behaviours, lines } = this.side;
     const [path, leap] = [new Path2D(), this.size * (lines ? 0.08 : 0.5)];
@@ -149,7 +223,7 @@ export class MapView {
       past > step - PATH_STEPS && behaviours[past] === behaviours[step];
       past--
     ) {
-      const at = this.toPixels(this.chart.dogAt(past));
+      const at = this.toPixels(this.chart.stateAt(past));
       const jumps = later?.some((pixel, axis) => Math.abs(pixel - at[axis]) > leap);
       path[jumps ? "moveTo" : "lineTo"](...at);
       later = at;
@@ -162,7 +236,8 @@ export class MapView {
     const [across, up] = axes;
     const tick = (input, value) =>
       `${Number(value.toPrecision(3))}${units[input] === "°" ? "°" : ""}`;
-    const title = (input) => phrases[input] + (units[input] === "m" ? " (m)" : "");
+    const title = (input) =>
+      phrases[input] + (["", "°"].includes(units[input]) ? "" : ` (${units[input]})`);
     for (const share of [0, 0.25, 0.5, 0.75, 1]) {
       const point = this.valuesOf([share, share]);
       const [x, y] = this.toPixels(point);

@@ -1,17 +1,17 @@
 // One controller's half of the page: its views, its reasons, and the rules that it used.
 
 import { Chart } from "./chart.js";
-import { badge, counted, element, ruleLines, unitVector } from "./dom.js";
+import { badge, counted, element, ruleLines } from "./dom.js";
 import { FieldView } from "./field.js";
 import { MapView } from "./map.js";
+import { ruleMove, stepMove } from "./moves.js";
 import { TimelineView } from "./timeline.js";
 
 const MOST_LISTED = 16; // a list of up to this many rules is shown whole
 
 export function outcomeOf(side) {
-  const ending = side.success ? "succeeds" : "runs out of time";
   const fidelity = side.fidelity ? `, with ${side.fidelity}` : "";
-  return `${ending} after ${counted(side.steps)} steps${fidelity}`;
+  return side.outcome + fidelity;
 }
 
 function isShortList(policy) {
@@ -23,23 +23,26 @@ function isBrief(policy) {
   return isShortList(policy) && policy.conditions.flat().length <= MOST_LISTED;
 }
 
-export function moveOf(side, step) {
-  return side.moves ? side.actions[side.moves[step]].name : `toward ${side.headings[step]}°`;
+/** The lines of the rule that fires. */
+export function firedLines(side, step) {
+  const { conditions, isDefault, law } = side.reasons[step];
+  const equations = { name: law.map(([equation]) => equation).join(", ") };
+  return ruleLines(conditions, law.length ? equations : stepMove(side, step), isDefault);
 }
 
 export class SideView {
   constructor(side, data, lastStep, player) {
     Object.assign(this, { side, data, player });
     this.root = document.querySelector("#side").content.firstElementChild.cloneNode(true);
-    this.field = new FieldView(this.part(".field canvas"), side, data.field);
-    this.map = new MapView(this.part(".map"), side);
+    this.field = new FieldView(this.part(".field"), side, data, player.redraw);
+    this.map = new MapView(this.part(".map"), side, player.redraw);
     this.timeline = new TimelineView(this.part(".timeline"), side, data, lastStep, player.go);
+    this.part(".notice").hidden = !side.notices && data.sides.length < 2;
     this.part(".name").textContent = side.title;
     this.part(".outcome").textContent = outcomeOf(side);
     this.part(".tuning").textContent = side.tuning ?? "";
     this.part(".significance").hidden = !side.significance;
-    this.part(".overlay").hidden = !side.lines;
-    this.part(".overlay input").addEventListener("change", player.redraw);
+    this.root.classList.toggle("continuous", side.moves?.every((move) => move === null) ?? false);
     this.part("details").open = Object.values(side.policies).every(isBrief);
     this.listRules();
     this.listDifferences();
@@ -63,7 +66,7 @@ export class SideView {
     const uses = new Map();
     side.reasons.forEach(({ rule, isDefault }, step) => {
       const which = isDefault ? "default" : `rule ${rule && counted(rule)}`;
-      const name = `${this.data.doing[side.behaviours[step]]} ${which}`;
+      const name = `${this.data.doing[side.behaviours[step]]} ${which}`.trim();
       if (rule)
         uses
           .set(name, uses.get(name) ?? [])
@@ -73,9 +76,10 @@ export class SideView {
     const ranked = [...uses].sort(([, first], [, second]) => second.length - first.length);
     const buttons = ranked.map(([name, steps]) => {
       const count = element("span", "faint", `${counted(steps.length)}×`);
-      const move = side.actions[side.moves[steps[0]]];
-      const text = side.lines ? `${name}: ${move.name}` : name;
-      const button = element("button", "", badge(move, side), text, count);
+      const [move, lawful] = [stepMove(side, steps[0]), side.moves[steps[0]] === null];
+      const text = !lawful && (side.lines || !move.arrow) ? `${name}: ${move.name}` : name;
+      const sign = badge(lawful ? { colour: move.colour } : move, side);
+      const button = element("button", "", sign, text, count);
       button.addEventListener("click", () => {
         for (const other of buttons) other.ariaPressed = String(other === button);
         const starts = steps.filter((step, place) => steps[place - 1] !== step - 1);
@@ -88,7 +92,7 @@ export class SideView {
     this.part(".used").hidden = !buttons.length;
   }
 
-  rangeRow([input, low, high, below, above, limits], step) {
+  rangeRow([input, low, high, below, above, limits], text, step) {
     const { side } = this;
     const policy = side.policies[side.behaviours[step]];
     const share = (value) =>
@@ -109,16 +113,21 @@ export class SideView {
       stretch(to, to + 2, above),
     ];
     const parts = limits ? stretches() : [];
-    const value = element("b", "", side.reasons[step].values[input]);
-    const room = element("div", "faint", limits ? `same move ${limits}` : "\u00a0");
-    const words = element("div", "phrase", `${policy.phrases[input]}: `, value);
-    return element("div", "range", words, element("div", "bar", ...parts, now), room);
+    const room = element(
+      "div",
+      "room faint",
+      limits ? `same ${side.words.move} ${limits}` : "\u00a0",
+    );
+    const words = element("div", "phrase", `${policy.phrases[input]}: `, element("b", "", text));
+    const bar = policy.groups.includes(input) ? [] : [element("div", "bar", ...parts, now), room];
+    return element("div", "range", words, ...bar);
   }
 
   drawSignificance(step) {
     const { side } = this;
     const behaviour = side.behaviours[step];
-    const phrases = side.policies[behaviour]?.phrases ?? side.phrases[behaviour];
+    const policy = side.policies[behaviour];
+    const phrases = policy?.shown.map((input) => policy.phrases[input]) ?? side.phrases[behaviour];
     const rows = side.significance[step].flatMap((share, input) => {
       const meter = Object.assign(element("meter", ""), { max: 100, value: share });
       meter.ariaLabel = phrases[input];
@@ -129,40 +138,51 @@ export class SideView {
 
   drawReasons(step) {
     const { side } = this;
-    const { rule, headline, precedence, values, ranges, margin, change } = side.reasons[step];
-    const action = side.actions[side.moves?.[step]];
-    const heading = { colour: "var(--no-action)", arrow: unitVector(side.headings[step]) };
-    this.part(".headline .badge").replaceWith(badge(action ?? heading, side));
+    const { rule, headline, precedence, values, ranges, margin, change, law } = side.reasons[step];
+    const policy = side.policies[side.behaviours[step]];
+    this.part(".headline .badge").replaceWith(badge(stepMove(side, step), side));
     this.part(".precedence").textContent = precedence ?? "";
-    this.part(".use").textContent = side.policies[side.behaviours[step]]?.uses?.[rule] ?? "";
+    this.part(".use").textContent = policy?.uses?.[rule] ?? "";
     this.part(".words").textContent = headline;
-    const theirs = side.actions[side.networkMoves?.[step]] ?? action;
-    this.part(".notice").textContent =
-      theirs === action ? "" : `The network would go ${theirs.name}.`;
-    const rows = (values ?? []).map((_, input) => ranges.find(([i]) => i === input) ?? [input]);
-    this.part(".ranges").replaceChildren(...rows.map((range) => this.rangeRow(range, step)));
+    this.part(".notice").textContent = side.notices?.[step] ?? "";
+    const equations = (law ?? []).map(([equation, now]) =>
+      element(
+        "div",
+        "",
+        element("code", "", equation),
+        element("div", "", "now ", element("b", "", now)),
+      ),
+    );
+    this.part(".law").replaceChildren(...equations);
+    const rows = (values ?? []).map((text, place) => {
+      const input = policy.shown[place];
+      return this.rangeRow(ranges?.find(([i]) => i === input) ?? [input], text, step);
+    });
+    this.part(".ranges").replaceChildren(...rows);
     this.part(".margin").textContent = margin ?? "";
     this.part(".change").textContent = change ?? "";
-    this.part("details").hidden = !values;
-    if (values) this.drawRule(step);
+    this.part("details").hidden = !law;
+    if (law) this.drawRule(step);
   }
 
   drawRule(step) {
     const { side } = this;
-    const { rule, title, isDefault, precedence, conditions } = side.reasons[step];
+    const { rule, title, precedence } = side.reasons[step];
     const policy = side.policies[side.behaviours[step]];
     const whole = isShortList(policy);
-    const order = precedence ? "as it is written" : "in full, tightest condition first";
+    const order = precedence ? "as it is written" : "with its tightest condition first";
     this.part(".rule").textContent = `${title} ${whole ? "in its list" : order}`;
     const lines = whole
       ? policy.listed.map((_, place) => this.listedRule(policy, place, place + 1 === rule))
-      : ruleLines(conditions, side.actions[side.moves[step]], isDefault);
+      : firedLines(side, step);
     this.part("details .conditions").replaceChildren(...lines);
   }
 
-  listedRule({ listed, conditions }, place, fires) {
+  listedRule(policy, place, fires) {
+    const { listed, conditions } = policy;
+    const move = ruleMove(this.side, policy, place + 1, listed[place][0]);
     const isDefault = place === listed.length - 1;
-    const lines = ruleLines(conditions[place], this.side.actions[listed[place][0]], isDefault);
+    const lines = ruleLines(conditions[place], move, isDefault);
     const text = lines.map((line) => line.textContent.replace(/ +/, " ")).join(" ");
     const number = isDefault ? "" : `${place + 1}.`;
     return element("div", fires ? "fires" : "", `${number.padEnd(5)}${text}`);
@@ -172,13 +192,9 @@ export class SideView {
     const { side } = this;
     const step = Math.min(wanted, side.steps);
     const decision = Math.min(step, side.steps - 1);
-    const doing = `${this.data.doing[side.behaviours[decision]]}: ${moveOf(side, decision)}`;
-    const held = side.stood[decision] ? " (blocked)" : "";
-    const ended = `${side.success ? "success" : "out of time"}`;
-    this.part(".status").textContent = step < side.steps ? doing + held : ended;
-    const chart = Chart.at(side, decision);
-    const overlaid = side.lines && this.part(".overlay input").checked;
-    this.field.draw(step, wanted === this.data.parting, overlaid ? chart : null);
+    this.part(".status").textContent = this.field.status(step);
+    const chart = Chart.at(side, decision, this.map.output);
+    this.field.draw(step, wanted === this.data.parting, chart);
     this.map.draw(decision, chart);
     this.timeline.draw(step);
     this.drawReasons(decision);

@@ -4,7 +4,7 @@
 const SLIVER = 1e-10;
 const SQUARE = [0, 1, 2, 3].map((corner) => [Number(corner % 3 > 0), corner >> 1]);
 
-function lineOf(row, constant, policy, state) {
+export function lineOf(row, constant, policy, state) {
   const line = [0, 0, constant];
   state.forEach((value, input) => {
     const axis = policy.axes.indexOf(input);

@@ -1,8 +1,11 @@
-// The whole episode in rows: behaviour, move, margin, and where the network would differ.
+// The whole episode in rows: the behaviour or the reward, the move or the law, the margin or the
+// outputs, and where the network would differ.
 
-import { counted, element, freshContext, label, themeValue } from "./dom.js";
+import { counted, freshContext, label, paint, pathOf, swatch, themeValue } from "./dom.js";
+import { stepMove } from "./moves.js";
 
 const ROW_LABELS = 78;
+const ROW_GAP = 4;
 
 export class TimelineView {
   constructor(section, side, data, lastStep, go) {
@@ -13,33 +16,67 @@ export class TimelineView {
       if (buttons) go(Math.round(share * lastStep));
     };
     for (const name of ["pointerdown", "pointermove"]) this.canvas.addEventListener(name, seek);
-    this.differing = [...(side.networkMoves?.keys() ?? [])].filter(
-      (step) => side.networkMoves[step] !== side.moves[step],
-    );
+    this.differing = [...(side.notices?.keys() ?? [])].filter((step) => side.notices[step]);
+    this.moves = side.reasons.map((_, step) => stepMove(side, step));
+    this.lawful = side.reasons.some(({ law }) => law?.length);
+    this.rows = this.layOut();
+    const height = this.rows.reduce((sum, [, pixels]) => sum + pixels + ROW_GAP, ROW_GAP);
+    this.canvas.style.height = `${height}px`;
     section.querySelector(".legend").append(...this.legend(data));
+  }
+
+  /** Each row's name, its height, and what draws it. */
+  layOut() {
+    const { side } = this;
+    const doing = (step) => themeValue(side.behaviours[step] === "collect" ? "collect" : "drive");
+    const strip = (colourAt) => (row) => this.fill(row, side.reasons.keys(), colourAt);
+    const marks = (steps, colour) => (row) => this.fill(row, steps(), () => themeValue(colour));
+    const coloured = this.lawful || (side.moves && !side.outputs.length);
+    return [
+      side.rewards
+        ? ["reward", 32, (row) => this.drawBars(row, side.rewards)]
+        : ["behaviour", 14, strip(doing)],
+      coloured && [this.lawful ? "law" : side.words.move, 18, strip((at) => this.moves[at].colour)],
+      side.leads && ["margin", 36, (row) => this.drawBars(row, this.margins())],
+      ...side.outputs.map((output) => [output.name, 44, (row) => this.drawOutput(row, output)]),
+      side.notices && ["differs", 14, marks(() => this.differing, "alert")],
+      ["chosen rule", 14, marks(() => this.chosen, "accent")],
+    ].filter(Boolean);
   }
 
   legend({ doing }) {
     const { side } = this;
-    const entries = [...new Set(side.behaviours)].map((name) => [
+    const entries = [...new Set(side.rewards ? [] : side.behaviours)].map((name) => [
       `var(--${name === "collect" ? name : "drive"})`,
       doing[name],
     ]);
-    for (const move of [...new Set(side.moves ?? [])].sort()) {
+    const taken = new Set(side.moves?.filter((move) => move !== null));
+    for (const move of [...taken].sort((a, b) => a - b)) {
       entries.push([side.actions[move].colour, side.actions[move].name]);
     }
-    if (side.networkMoves) {
+    const laws = new Map();
+    side.reasons.forEach(({ rule, law, isDefault }, step) => {
+      const entry = [
+        this.moves[step].colour,
+        isDefault ? "the default" : `rule ${counted(rule ?? 0)}`,
+      ];
+      if (law?.length) laws.set(rule + Number(isDefault) / 2, entry);
+    });
+    const few = laws.size <= side.lawColours.length;
+    if (few) entries.push(...[...laws].sort(([a], [b]) => a - b).map(([, entry]) => entry));
+    if (side.notices) {
       entries.push([
         "var(--alert)",
         `the network differs: ${counted(this.differing.length)} steps`,
       ]);
     }
-    const spans = entries.map(([colour, text]) => {
-      const swatch = element("i", "");
-      swatch.style.background = colour;
-      return [element("span", "", swatch, text), " "];
-    });
-    return [...spans.flat(), side.leads ? "A short margin bar is a close call." : ""];
+    const notes = [
+      few ? "" : "The colour changes with the law.",
+      side.leads ? "A short margin bar is a close call." : "",
+      side.outputs.length && side.headings ? "The outputs are scaled to a length of 1." : "",
+      side.outputs.length && side.notices ? "To differ is to be over 5% of a range away." : "",
+    ];
+    return [...entries.flatMap((entry) => [swatch(...entry), " "]), notes.join(" ")];
   }
 
   /** Mark some steps, or with none given, only forget the picture. */
@@ -47,38 +84,56 @@ export class TimelineView {
     Object.assign(this, { chosen: steps, picture: null });
   }
 
-  drawRows(context, width) {
-    const { side } = this;
-    const perStep = (width - ROW_LABELS) / this.lastStep;
-    const fill = (step, top, height, colour) => {
-      context.fillStyle = colour;
+  fill({ context, top, height, perStep }, steps, colourAt) {
+    for (const step of steps) {
+      context.fillStyle = colourAt(step);
       context.fillRect(ROW_LABELS + step * perStep, top, Math.max(perStep + 0.3, 1), height);
-    };
-    const [collect, drive, faint, alert, accent] = [
-      "collect",
-      "drive",
-      "faint",
-      "alert",
-      "accent",
-    ].map(themeValue);
-    const sizes = (side.leads ?? []).map(Math.abs).sort((a, b) => a - b);
-    const tall = sizes[Math.floor(0.95 * sizes.length)] || 1;
-    for (let step = 0; step < side.steps; step++) {
-      fill(step, 2, 14, side.behaviours[step] === "collect" ? collect : drive);
-      if (side.moves) fill(step, 20, 18, side.actions[side.moves[step]].colour);
-      const height = 36 * Math.sqrt(Math.min(Math.max(side.leads?.[step] ?? 0, 0) / tall, 1));
-      fill(step, 78 - height, height, faint);
     }
-    for (const step of this.differing) fill(step, 82, 14, alert);
-    for (const step of this.chosen) fill(step, 100, 14, accent);
-    const rows = [
-      ["behaviour", 9, true],
-      ["move", 29, side.moves],
-      ["margin", 60, side.leads],
-      ["differs", 89, side.networkMoves],
-      ["chosen rule", 107, this.chosen.length],
-    ];
-    for (const [text, y, shown] of rows) if (shown) label(context, text, [0, y], "left");
+  }
+
+  margins() {
+    return this.side.leads.map((lead) => Math.max(lead, 0));
+  }
+
+  /** Bars up and down from zero. A few huge values are cut short, so that the rest still show. */
+  drawBars(row, values) {
+    const sizes = values.map(Math.abs).sort((a, b) => a - b);
+    const tall = sizes[Math.floor(0.95 * sizes.length)] || sizes.at(-1) || 1;
+    const shares = values.map((x) => Math.sign(x) * Math.sqrt(Math.min(Math.abs(x) / tall, 1)));
+    const [up, down] = [1, -1].map((sign) => Number(shares.some((share) => sign * share > 0)));
+    const unit = row.height / (up + down || 1);
+    const [zero, faint] = [row.top + unit * up, themeValue("faint")];
+    row.context.fillStyle = themeValue("line");
+    row.context.fillRect(ROW_LABELS, zero - 0.5, row.perStep * values.length, 1);
+    shares.forEach((share, step) => {
+      this.fill({ ...row, top: zero, height: -unit * share }, [step], () => faint);
+    });
+  }
+
+  drawOutput({ context, top, height, perStep }, { values, ends: [low, high], labels }) {
+    const level = (value) => top + 1 + (height - 2) * (1 - (value - low) / (high - low));
+    context.fillStyle = themeValue("page");
+    context.fillRect(ROW_LABELS, top, perStep * values.length, height);
+    context.fillStyle = themeValue("line");
+    if (low < 0 && high > 0) context.fillRect(ROW_LABELS, level(0), perStep * values.length, 1);
+    const points = values.map((value, step) => [ROW_LABELS + (step + 0.5) * perStep, level(value)]);
+    paint(context, pathOf(points), null, themeValue("accent"), 1.3);
+    context.save();
+    Object.assign(context, { font: "10px system-ui, sans-serif", globalAlpha: 0.75 });
+    label(context, labels[1], [ROW_LABELS - 4, top + 5], "right");
+    label(context, labels[0], [ROW_LABELS - 4, top + height - 5], "right");
+    context.restore();
+  }
+
+  drawRows(context, width) {
+    const perStep = (width - ROW_LABELS) / this.lastStep;
+    let top = ROW_GAP / 2;
+    for (const [name, height, draw] of this.rows) {
+      draw({ context, top, height, perStep });
+      const shown = name !== "chosen rule" || this.chosen.length;
+      if (shown) label(context, name, [0, top + height / 2], "left", ROW_LABELS - 4);
+      top += height + ROW_GAP;
+    }
   }
 
   draw(step) {

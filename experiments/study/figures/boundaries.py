@@ -8,17 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from experiments.figures.map_legend import add_legend, legend_height
 from experiments.figures.panels import (
     literal,
     panels,
 )
 from experiments.figures.polytopes import (
     BEHAVIOUR_TITLES,
-    add_legend,
     draw_map,
     holding,
     label_axes,
-    legend_height,
 )
 from experiments.maps.choosing import choose_slice
 from experiments.maps.polygons import Slice, lattice

@@ -1,0 +1,124 @@
+"""The page's first panel, as JSON: the field, or any other environment's picture or inputs."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from experiments.formatting.tables import TUNED, flock_text
+from experiments.replay.camera import Camera, cameras_of
+from experiments.replay.commentary import FlockCommentary
+from experiments.replay.env_commentary import EnvCommentary
+from experiments.replay.reasons import return_text
+from extraction import InputError
+from extraction.rules import text
+from shepherd_env.drawing.field import Viewport, scale_bar_metres
+
+MAX_POSITIONS = 5_000_000  # sheep × steps, over both sides
+_GRID = 4_000  # positions are rounded to this many across the closest view, finer than any screen
+
+Panels = tuple[dict[str, Any], list[dict[str, Any]]]  # for the page, and for each side
+
+
+def whole(numbers: np.ndarray) -> list:
+    return np.round(numbers).astype(int).tolist()
+
+
+def rounded(numbers: np.ndarray, digits: int) -> list:
+    return np.vectorize(lambda number: float(f"{number:.{digits}g}"))(numbers).tolist()
+
+
+def _track(points: np.ndarray, metre: float) -> list[int]:
+    """Each step's change in grid units, which compresses far better than positions."""
+    cells = np.round(points * metre).astype(int)
+    return np.diff(cells, axis=0, prepend=0).ravel().tolist()
+
+
+def _lines(commentary: FlockCommentary, metre: float) -> list[dict[str, Any]] | None:
+    if (lines := commentary.lines) is None:
+        return None
+    return [
+        {
+            "start": whole(lines.starts[step] * metre),
+            "end": whole(lines.ends[step] * metre),
+            "angle": round(angle, 3),
+            "side": int(lines.sides[step]),
+            "names": lines.names[step].tolist(),
+            "reach": commentary.reach(step),
+        }
+        for step, angle in enumerate(np.angle(lines.forward @ (1, 1j)).tolist())
+    ]
+
+
+def _view(view: Viewport, metre: float) -> dict[str, Any]:
+    bar = scale_bar_metres(view.side)
+    return {"square": [each * metre for each in view], "bar": [bar * metre, f"{bar:g} m"]}
+
+
+def _field(commentary: FlockCommentary, camera: Camera, metre: float) -> dict[str, Any]:
+    episode, known = commentary.episode, commentary.frame.inputs
+    states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
+    turned = "The field is turned so that the line runs left, and the ring is the dog."
+    return {
+        "outcome": f"{ending} after {episode.steps:,} steps",
+        "ending": commentary.ending,
+        "tuning": f"These rules were {TUNED}." if commentary.tuned else None,
+        "tracks": {
+            name: _track(getattr(states, name), metre)
+            for name in ("sheep", "dog", "centre", "furthest")
+        },
+        "headings": whole(np.angle(episode.headings @ (1, 1j), deg=True)),
+        "lines": _lines(commentary, metre),
+        "views": [_view(view, metre) for view in camera.views],
+        "stretch": camera.stretch,
+        "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
+        "phrases": {behaviour: [each.phrase for each in known[behaviour]] for behaviour in known},
+        "mapTitle": commentary.frame.map_title,
+        "mapNote": "The dot is now." if commentary.lines is None else turned,
+    }
+
+
+def field_panels(commentaries: Sequence[FlockCommentary]) -> Panels:
+    episodes = [commentary.episode for commentary in commentaries]
+    scenario, total = episodes[0].scenario, sum(e.steps for e in episodes)
+    if scenario.sheep * total > MAX_POSITIONS:
+        raise InputError(
+            f"{scenario.sheep:,} sheep for {total:,} steps are over a page's limit of "
+            f"{MAX_POSITIONS:,} positions. Save an .mp4 or a .gif, or lower max_steps."
+        )
+    cameras = cameras_of(episodes)
+    metre = _GRID / min(view.side for camera in cameras for view in camera.views)
+    target = scenario.target_x, scenario.target_y, scenario.target_radius
+    field = {
+        "metre": metre,
+        "fence": [0, 0, scenario.field_side * metre] if scenario.fence else None,
+        "target": [each * metre for each in target],
+        "gathering": scenario.gathering_radius * metre,
+        "sheep": scenario.sheep,
+    }
+    glossary = " ".join(dict.fromkeys(each.frame.glossary for each in commentaries))
+    page = {"about": flock_text(episodes[0]), "field": field, "glossary": glossary}
+    return page, [_field(*pair, metre) for pair in zip(commentaries, cameras, strict=True)]
+
+
+def _picture(commentary: EnvCommentary) -> dict[str, Any]:
+    episode = commentary.episode
+    total, steps = return_text(commentary.returns[-1]), episode.steps
+    traces = [] if episode.pictures else commentary.traces
+    return {
+        "outcome": f"gets a return of {total} in {steps:,} step{'s' * (steps > 1)}",
+        "tuning": text.TUNED if commentary.tuned else None,
+        "statuses": [commentary.status(step) for step in range(steps + 1)],
+        "rewards": rounded(np.asarray(episode.rewards), 3),
+        "pictures": [[at, base64.b64encode(x).decode()] for at, x in episode.pictures.items()],
+        "traces": [each._asdict() | {"shares": whole(200 * each.shares)} for each in traces],
+        "mapTitle": "Its action in each state",
+        "mapNote": "The dot is now, and the line is its recent path.",
+    }
+
+
+def picture_panels(commentaries: Sequence[EnvCommentary]) -> Panels:
+    glossary = "The return is the sum of the rewards."
+    page = {"about": commentaries[0].episode.env, "glossary": glossary}
+    return page, [_picture(commentary) for commentary in commentaries]
