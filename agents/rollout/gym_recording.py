@@ -143,6 +143,8 @@ def record_in_env(
             moves.append(move := model.decide(state))
             seen, reward, terminated, truncated, _ = ask(env.step, made(move.copy())[0])
             rewards.append(np.asarray(reward, float).item())
+            if not np.isfinite(rewards[-1]):
+                raise InputError(f"{task.name} gave the reward {reward}. Fix that code.")
             if progress:
                 progress(len(rewards), most)
     return Episode(

@@ -25,9 +25,9 @@ def _notes(views: Sequence[Slice]) -> list[str]:
     elif view.frame:
         lines.append(view.frame.map_legend)
     if any(each.shaded for each in laws):
-        lines.append("Each outlined region is one law. Numbers are those of shepherd show.")
+        lines.append("Each outlined region is one law.")
     elif laws:
-        lines.append("On a map of laws, each coloured region is one law, and the arrows steer.")
+        lines.append("On a map of laws, each coloured region is one law.")
     if any(each.rules.listed and not each.reach for each in choices):
         lines.append("Earlier rules cover later ones. In the pale part, the default decides.")
     if any(each.network is not None for each in choices):

@@ -135,6 +135,8 @@ def draw_map(
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
     title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
     count = rule_count(len(rules)).replace("rule", "law" if rules.continuous else "rule")
+    if view.shaded and len(rules.actions) > 1:
+        title = f"{literal(plain(rules.actions[output]))}, by {title}"
     panel.set_title(f"{title}: {share}{count}{differing}", fontsize=11)
 
 
@@ -183,7 +185,7 @@ def rules_figure(
     caption = textwrap.wrap(f"Holding {holding(view, 20)}", 84) if view.held else []
     count = len(rules.actions) if view.shaded else 1
     rows, columns = panel_grid(count)
-    width, side = (7, 7.15) if not view.shaded else (7, 5.9) if count == 1 else (5.6, 4.7)
+    width, side = (7, 7.15) if not view.shaded else (7.4, 5.9) if count == 1 else (5.8, 4.5)
     height = rows * (side + 0.18 * (network is not None)) + 0.18 * len(caption)
     figure = Figure(figsize=(width * columns, height + legend_height([view])), layout="constrained")
     for output in range(count):

@@ -22,10 +22,12 @@ def draw_shades(panel: Axes, view: Slice, output: int) -> None:
     )  # fmt: skip
     bar = panel.inset_axes((1.03, 0, 0.045, 1))  # it stays with its panel at any size
     panel.figure.colorbar(image, cax=bar, label=literal(plain(view.rules.actions[output])))
+    panel.locator_params(nbins=5)
+    bar.locator_params(nbins=5)
     count = len(view.patches)
     borders = LineCollection(
         view.borders(),
-        colors=[(INK, 1 if view.rules.listed else float(np.clip(8 / count**0.5, 0.2, 0.8)))],
+        colors=[(INK, 1 if view.rules.listed else float(np.clip(8 / count**0.5, 0.35, 0.8)))],
         linewidths=float(np.clip(6 / count**0.5, 0.15, 1)),  # many would drown the colours
         transform=panel.transAxes,
     )

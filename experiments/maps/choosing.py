@@ -4,16 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from experiments.maps.informative import (
-    TRIAL_STATES,
-    most_influential_first,
-    most_telling_first,
-    varied_categories,
-)
+from experiments.maps.informative import axes_for_laws, most_influential_first, varied_categories
 from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
-from extraction.evaluation.measurement import evaluation_states
 from extraction.models.inputs import Attribute
 from extraction.rules.text import plain
 from shepherd_env.frames.field_map import usual_reach
@@ -54,9 +48,12 @@ def _held_at(inputs: Inputs, name: str, value: float | str) -> dict[int, float]:
     return {first: number}
 
 
-def _defaults(inputs: Inputs) -> dict[int, float]:
-    """For numbers: a frame's usual slice, a table's typical row, or else the box's middle."""
+def _defaults(rules: Rules) -> dict[int, float]:
+    """For numbers: a frame's usual slice, a table's typical row, 0 for laws, or else the middle."""
+    inputs = rules.inputs
     values = np.array(inputs.schema.centres) if inputs.schema else (inputs.low + inputs.high) / 2
+    if rules.continuous and not inputs.schema:  # a controller usually works about zero
+        values[(inputs.low <= 0) & (inputs.high >= 0)] = 0
     if known := frame_with_inputs(inputs.names):
         for i, value in known[0].map_held[known[1]].items():
             values[i] = value
@@ -80,12 +77,10 @@ def _chosen_axes(
         chosen = [each.positions[0] for each in named]
     elif known := frame_with_inputs(inputs.names):
         chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
-    elif rules.continuous:
-        states = evaluation_states(rules, TRIAL_STATES, 0)
-        states[:, list(asked)] = list(asked.values())
-        chosen = sorted(most_telling_first(rules, free, states)[:2])
+    elif rules.continuous and len(free) > 2:
+        chosen = list(axes_for_laws(rules, free, {**_defaults(rules), **asked}))
     elif inputs.schema:
-        chosen = most_influential_first(rules, free, {**_defaults(inputs), **asked})[:2]
+        chosen = most_influential_first(rules, free, {**_defaults(rules), **asked})[:2]
     else:
         chosen = free[:2]
     if len(set(chosen) & set(free)) < 2:
@@ -110,7 +105,7 @@ def choose_slice(
     for name, value in (hold or {}).items():
         asked |= _held_at(inputs, name, value)
     chosen, known = _chosen_axes(rules, axes, asked), frame_with_inputs(inputs.names)
-    held = {i: value for i, value in (_defaults(inputs) | asked).items() if i not in chosen}
+    held = {i: value for i, value in (_defaults(rules) | asked).items() if i not in chosen}
     if open_categories := [i for i in range(len(inputs)) if i not in (*chosen, *held)]:
         held |= varied_categories(Slice(rules, chosen, held, None), open_categories)
     held = dict(sorted(held.items()))

@@ -1,5 +1,6 @@
 """Finding a slice that shows something, among many inputs and categories."""
 
+import itertools
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,7 +10,7 @@ from extraction import Inputs, Rules
 from extraction.evaluation.measurement import evaluation_states
 from extraction.models.model import Model
 
-TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS = 4_000, 64, 12
+_TRIAL_STATES, _TRIAL_CATEGORIES, _TRIAL_ACROSS, _TRIAL_AXES = 4_000, 64, 12, 8
 _VARIED_ENOUGH = 0.9  # the share of a map that its most common action may fill
 
 
@@ -18,7 +19,7 @@ def most_influential_first(rules: Rules, free: list[int], fixed: Mapping[int, fl
 
     States with the `fixed` values come first, and states from the whole box settle ties.
     """
-    anywhere = evaluation_states(rules, TRIAL_STATES, 0)
+    anywhere = evaluation_states(rules, _TRIAL_STATES, 0)
     typical = anywhere.copy()
     typical[:, list(fixed)] = list(fixed.values())
     trials = [(states, rules.predict(states)) for states in (typical, anywhere)]
@@ -52,6 +53,18 @@ def most_telling_first(model: Model, free: list[int], states: np.ndarray) -> lis
         return float(size)
 
     return sorted(free, key=change, reverse=True)
+
+
+def axes_for_laws(rules: Rules, free: list[int], held: Mapping[int, float]) -> tuple[int, int]:
+    """The most telling inputs. For a list, the pair of those on whose map most laws show."""
+    ranked = most_telling_first(rules, free, evaluation_states(rules, _TRIAL_STATES, 0))
+
+    def laws_shown(pair: tuple[int, int]) -> int:
+        states = Slice(rules, pair, held, None).states(lattice(2 * _TRIAL_ACROSS))
+        return len(np.unique(rules.locate(states)[0])) if rules.listed else 0
+
+    first, second = sorted(max(itertools.combinations(ranked[:_TRIAL_AXES], 2), key=laws_shown))
+    return first, second
 
 
 def _likely_categories(inputs: Inputs) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from matplotlib.ticker import MaxNLocator
+
 from extraction import Inputs
 from extraction.rules.text import plain, with_unit
 from shepherd_env.frames.registry import frame_with_inputs
@@ -16,6 +18,13 @@ def input_phrases(inputs: Inputs) -> tuple[str, ...]:
 def axis_label(inputs: Inputs, position: int) -> str:
     unit = inputs.units[position]
     return plain(inputs.names[position]) + (f" ({plain(unit)})" if unit else "")
+
+
+def round_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """A few round values between two ends, each with its text."""
+    slack, values = (high - low) / 1e6, MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high)
+    inside = [0.0 if abs(x) < slack else float(x) for x in values if low - slack < x < high + slack]
+    return [(value, f"{value:.10g}") for value in inside]
 
 
 def held_text(inputs: Inputs, held: Mapping[int, float], most: int = 4) -> str:

@@ -103,7 +103,7 @@ class EnvCommentary(Commentary):
         return self.model.actions
 
     def without_rule(self, step: int) -> str:
-        return "This network is too large or smooth for exact rules. shepherd distill makes a few."
+        return "This network has no exact rules, or too many to show. For a few, distill it."
 
     def status(self, step: int) -> str:
         if step >= self.episode.steps:

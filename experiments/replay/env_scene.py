@@ -62,7 +62,8 @@ class EnvScene(Scene):
             self._draw_traces(surface, area, decision)
         if view:
             self._draw_map(surface, view, decision)
-        return commentary.status(step), f"{self._fitted(plain(str(self.episode.env)), 14, 190)}, "
+        name = plain(str(self.episode.env)).partition(" (")[0]  # its arguments would not fit
+        return commentary.status(step), f"{self._fitted(name, 14, 200)}, "
 
     def _draw_traces(self, surface: pygame.Surface, area: pygame.Rect, step: int) -> None:
         traces, last = self.commentary.traces, max(self.episode.steps - 1, 1)
@@ -110,13 +111,20 @@ class EnvScene(Scene):
         points = on_map(view.place(path))
         pygame.draw.aalines(surface, INK, False, [points[0], *points])
         self._draw_frame(surface, view, path[-1])
-        if not view.shaded:
-            self._caption(surface, view, 3, MAP.width)
-            return
-        self._caption(surface, view, 1, MAP.width - 220)
+        self._caption(surface, view, 3, topright=(MAP.right, MAP.bottom + 42))
+        if view.shaded:
+            self._draw_scale(surface, view)
+        elif len(actions := self.commentary.actions) <= len(ACTIONS):
+            room = MAP.width // len(actions)
+            for action, name in enumerate(actions):
+                left, text = MAP.left + action * room, self._fitted(name, 12, room - 16)
+                surface.fill(ACTIONS[action], (left, MAP.top - 18, 10, 10))
+                self._write(surface, text, 12, bottomleft=(left + 13, MAP.top - 6))
+
+    def _draw_scale(self, surface: pygame.Surface, view: Slice) -> None:
         low, high = map(amount, self.commentary.scales[0])
-        start = f"{self._fitted(plain(view.rules.actions[0]), 12, 80)}: {low}"
-        bar = pygame.Rect(MAP.left + self._fonts[12].size(start)[0] + 4, MAP.top - 18, 70, 10)
+        start = f"{self._fitted(plain(view.rules.actions[0]), 12, 150)}: {low}"
+        bar = pygame.Rect(MAP.left + self._fonts[12].size(start)[0] + 4, MAP.top - 18, 140, 10)
         surface.blit(_surface(shades(np.linspace(0, 1, bar.width))[None], bar.size), bar)
         self._write(surface, start, 12, bottomleft=(MAP.left, MAP.top - 6))
         self._write(surface, high, 12, bottomleft=(bar.right + 4, MAP.top - 6))

@@ -7,7 +7,7 @@ import numpy as np
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from experiments.replay.camera import Camera
 from experiments.replay.commentary import Commentary
-from experiments.replay.scene import FIELD, MAP, SIZE, Scene, on_map
+from experiments.replay.scene import FIELD, MAP, Scene, on_map
 from shepherd_env.drawing.field import Viewport, draw_field, pygame
 from shepherd_env.drawing.palette import DARK_GREY, INK, WHITE, arrow_outline, on_grass
 
@@ -53,7 +53,7 @@ class FlockScene(Scene):
             self._draw_line(surface, lines.names[step, 1])
         surface.set_clip(None)
         self._draw_frame(surface, view, values)
-        self._caption(surface, view, 2, SIZE[0] // 2)
+        self._caption(surface, view, 2, bottomright=(MAP.right, MAP.top - 6))
 
     def _draw_line(self, surface: pygame.Surface, end: str) -> None:
         pygame.draw.line(surface, INK, MAP.midleft, MAP.center)

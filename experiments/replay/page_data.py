@@ -8,6 +8,7 @@ import numpy as np
 
 from agents.rollout.progress import counter
 from experiments.formatting.breakdowns import differences_in, share_text
+from experiments.maps.labels import round_ticks
 from experiments.maps.polygons import steering
 from experiments.replay.commentary import Commentary, FlockCommentary, first_disagreement
 from experiments.replay.env_commentary import EnvCommentary
@@ -59,6 +60,8 @@ def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
         "high": inputs.high.tolist(),
     }
     policy |= _usage(commentary, behaviour)
+    if commentary.episode.env and commentary.axes:
+        policy["ticks"] = [round_ticks(inputs.low[i], inputs.high[i]) for i in commentary.axes]
     if commentary.mapped(behaviour) is not None:
         return policy | _map(commentary, behaviour) | {"axes": commentary.axes}
     if isinstance(commentary, EnvCommentary) and commentary.axes:

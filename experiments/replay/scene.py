@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 
-from experiments.maps.labels import axis_label, held_text
+from experiments.maps.labels import axis_label, held_text, round_ticks
 from experiments.maps.polygons import Slice
 from experiments.replay.commentary import Commentary
 from experiments.replay.reasons import DEFAULT_TITLE, law_now, precedence, rule_title, shown_rule
@@ -97,13 +97,13 @@ class Scene(abc.ABC):
         for colour, radius in ((INK, 7), (WHITE, 5), (INK, 2)):
             pygame.draw.aacircle(surface, colour, on_map(view.place(values)), radius)
 
-    def _caption(self, surface: pygame.Surface, view: Slice, most: int, room: int) -> None:
+    def _caption(self, surface: pygame.Surface, view: Slice, most: int, **anchor: tuple) -> None:
         held = {
             i: float(f"{x:.3g}") if self.episode.env else round(x, 1) for i, x in view.held.items()
         }
         if caption := held_text(view.rules.inputs, held, most):
-            text = self._fitted(f"at {caption}", 12, room)
-            self._write(surface, text, 12, DARK_GREY, bottomright=(MAP.right, MAP.top - 6))
+            text = self._fitted(f"at {caption}", 12, SIZE[0] // 2 - 20)
+            self._write(surface, text, 12, DARK_GREY, **anchor)
 
     def _draw_headline(self, surface: pygame.Surface, step: int, text: str, rule: int) -> None:
         """After the move's colour and arrow. With a field map, the arrow is above the line."""
@@ -142,13 +142,13 @@ class Scene(abc.ABC):
             self._write(surface, rest, size, topleft=(70 if word == "always" else 56, top))
 
     def _draw_axes(self, surface: pygame.Surface, view: Slice) -> None:
-        for share in np.linspace(0, 1, 5):
-            across, up = view.values(np.array([share, share]))
-            x, y = on_map(np.array([share, share]))
-            self._write(surface, f"{across:.3g}", 12, midtop=(x, MAP.bottom + 5))
-            self._write(
-                surface, f"{abs(up) if view.reach else up:.3g}", 12, midright=(MAP.left - 6, y)
-            )
+        for axis, (low, high) in enumerate(view.limits.T):
+            sign = abs if axis and view.reach else float
+            quarters = [(x, f"{sign(x):.3g}") for x in np.linspace(low, high, 5)]
+            for value, text in round_ticks(low, high) if self.episode.env else quarters:
+                x, y = on_map(view.place(np.array([value, value])))
+                place = {"midright": (MAP.left - 6, y)} if axis else {"midtop": (x, MAP.bottom + 5)}
+                self._write(surface, text, 12, INK, **place)
         across, up = (axis_label(view.rules.inputs, i) for i in view.axes)
         self._write(surface, across, 14, midtop=(MAP.centerx, MAP.bottom + 24))
         label = pygame.transform.rotate(self._fonts[14].render(up, True, INK), 90)

@@ -1,7 +1,9 @@
 """The pages, in a real browser."""
 
 import base64
+import functools
 import io
+import re
 import shutil
 from pathlib import Path
 
@@ -10,16 +12,19 @@ import pytest
 from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
-from agents import Controller, compare, load_run, record
+from agents import Controller, compare, load_run, record, record_in_env
 from experiments.formatting.breakdowns import share_text
 from experiments.replay import page_data, save_replay
+from experiments.replay.env_commentary import commentaries_of
 from experiments.results import save_report
 from experiments.results.report import notable_episodes
-from extraction import Layer, Network, extract, load_network
+from extraction import Inputs, Layer, Network, Rules, extract, load_network
 from extraction.local.significance import input_significance
 from shepherd_env import load_scenario
 from shepherd_env.drawing.field import viewport_of
-from shepherd_env.drawing.palette import ACTIONS, GRASS, on_grass
+from shepherd_env.drawing.palette import ACTIONS, GRASS, on_grass, pale, shades
+from tests.references import watched
+from tests.references.laws import pendulum_laws
 from tests.references.postcard import box_list, moves_standing_at, postcard
 from tests.references.programs import REQUIRED
 
@@ -75,9 +80,25 @@ def step_of(page):
     return int(page.input_value("#scrub"))
 
 
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """Makes each of `watched.CASES` once, and gives its file and its episode."""
+
+    @functools.cache
+    def make(case):
+        episode, path = watched.episode_of(case), tmp_path_factory.mktemp("page") / "page.html"
+        save_replay(episode, path)
+        return path, episode
+
+    return make
+
+
 @pytest.mark.slow
-def test_play_step_scrub_and_link(visit, pair):
-    page, last = visit(pair[0], "#step=40"), max(episode.steps for episode in pair[1].values())
+@pytest.mark.parametrize("case", ["flocks", "pendulum", "lander", "lander laws"])
+def test_play_step_scrub_and_link(visit, pages, request, case):
+    path, played = request.getfixturevalue("pair") if case == "flocks" else pages(case)
+    last = max(each.steps for each in (played.values() if case == "flocks" else [played]))
+    page = visit(path, "#step=40")
     assert step_of(page) == 40
     (
         page.click("#forward"),
@@ -97,6 +118,8 @@ def test_play_step_scrub_and_link(visit, pair):
     assert page.input_value("#speed") == "480"
     page.keyboard.press("Home")
     assert step_of(page) == 0
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.slow
@@ -293,3 +316,95 @@ def test_the_report_and_its_replay_say_where_a_short_list_is_wrong(visit, paddoc
         assert page.text_content(".differs") == expected
         said.add(differs)
     assert len(said) == 2
+
+
+def map_colours(page, places):
+    """At shares of the map's side, from its lower left."""
+    address = page.locator(".map canvas").evaluate("canvas => canvas.toDataURL()")
+    picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("RGB")
+    size = picture.width - 62
+    x, y = ((50, 8 + size) + places * (size, -size)).astype(int).T
+    return np.asarray(picture, int)[y, x]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", watched.CASES)
+def test_any_environments_page_shows_what_python_decides(visit, pages, case):
+    path, episode = pages(case)
+    page, model = visit(path), episode.controller
+    (commentary,), places = commentaries_of(episode), np.random.default_rng(0).random((300, 2))
+    assert not re.search("dog|sheep|flock", path.read_text().partition("<script")[0], re.I)
+    assert not re.search("dog|sheep|flock", page.inner_text("body"), re.I)
+    said = re.search(r"return of (\S+) in (\d+) steps", page.inner_text("#about"))
+    assert float(said[1].replace(",", "")) == pytest.approx(episode.rewards.sum(), 0.01)
+    assert int(said[2]) == episode.steps
+    for step in range(0, episode.steps, episode.steps // 3):
+        page.fill("#scrub", str(step))
+        state, action = episode.inputs[step], episode.moves[step]
+        assert f"reward {episode.rewards[step] + 0:.3g}," in page.text_content(".status")
+        if episode.pictures:
+            assert page.get_attribute(".field img", "data-step") == str(step)
+            assert page.locator(".field img").evaluate("x => x.decode().then(() => x.width)") > 200
+        if isinstance(model, Rules):
+            assert page.get_attribute(".map canvas", "data-rule") == str(model.fired([state])[0])
+        states = commentary.view(step).states(places)
+        if not model.continuous:
+            assert page.inner_text(".words").startswith(model.actions[action])
+            colours = [
+                (pale if number == len(model) else str)(ACTIONS[model.rule(number).action])
+                for number in model.fired(states)
+            ]
+            right = (map_colours(page, places) == [*map(ImageColor.getrgb, colours)]).all(axis=1)
+            assert right.mean() > 0.85
+            continue
+        for output, (low, high) in enumerate(
+            zip(model.decision.low, model.decision.high, strict=True)
+        ):
+            if output:
+                page.select_option(".scale select", index=output)
+            expected = shades((model.predict(states)[:, output] - low) / (high - low))
+            assert np.mean(abs(map_colours(page, places) - expected).max(axis=1) < 12) > 0.7
+            assert f"{action[output] + 0:.3g}" in page.inner_text(".words")
+        if len(action) > 1:
+            page.select_option(".scale select", index=0)
+        if isinstance(model, Rules):
+            clipped = (model.outputs(state) != action) & (not model.decision.squash)
+            told = ["clipped" in text for text in page.locator(".law b").all_text_contents()]
+            assert told == clipped.tolist()
+
+
+@pytest.mark.slow
+def test_a_page_with_no_picture_keeps_names_as_text_and_marks_differences(visit, tmp_path):
+    laws = pendulum_laws()
+    inputs = Inputs(laws.inputs.low, laws.inputs.high, [HOSTILE, "b", "c"])
+    named = Rules(laws.tree, inputs, [HOSTILE], laws.decision, laws.origin, laws.listed)
+    network = Network([Layer([[0, -0.8, 0.45]], [0.1])], inputs, [HOSTILE], laws.decision)
+    episode = record_in_env(named, "Pendulum-v1", pictures=False)
+    save_replay({HOSTILE: episode}, tmp_path / "a.html", reference=network)
+    page = visit(tmp_path / "a.html")
+    differs = abs(network.predict(episode.inputs) - episode.moves)[:, 0] > 0.2
+    assert f"differs: {differs.sum()} steps" in page.inner_text(".timeline .legend")
+    for step in (differs.argmin(), differs.argmax()):
+        page.fill("#scrub", str(step))
+        assert ("would set" in page.text_content(".notice")) == differs[step]
+    assert page.locator(".field canvas").is_visible() and not page.locator(".field img").count()
+    page.locator(".map canvas").hover(position={"x": 90, "y": 90})
+    assert all(HOSTILE in page.inner_text(part) for part in (".law", ".tip", ".words", "h1"))
+    assert "x" not in page.locator("b").all_text_contents()
+
+
+@pytest.mark.slow
+def test_a_dogs_laws_lie_on_the_field_and_have_no_fidelity_to_discrete_networks(visit, tmp_path):
+    dogs, networks = {"laws": watched.steering_dog()}, load_run("open").network_controller
+    table = compare(dogs, load_scenario("open", max_steps=40), 1)
+    text = visit(save_report(table, dogs, tmp_path, reference=networks)).inner_text("section.list")
+    assert "set forward = " in text and "network" not in text
+    page, episode = (
+        visit(tmp_path / "typical.html", "#step=30"),
+        record(dogs["laws"], table.scenario),
+    )
+    assert "network" not in page.inner_text("main")
+    forward, outward = episode.moves[30]
+    assert page.text_content(".words") == f"forward = {forward:.3g}, outward = {outward:.3g}"
+    number = dogs["laws"].collect.fired(episode.inputs)[30]
+    assert page.get_attribute(".map canvas", "data-rule") == str(number)

@@ -131,11 +131,11 @@ export class MapView {
         ? []
         : [`${phrases[input]} at ${side.reasons[chart.step].values[place]}`],
     );
-    const when = chart.step === step ? "as they are now" : `as at step ${counted(chart.step)}`;
-    const others = held.length > 4 ? `the other inputs ${when}` : held.join(" and ");
+    const others = held.length > 4 ? "the other inputs held" : held.join(" and ");
+    const when = chart.step === step ? "" : `, as at step ${counted(chart.step)}`;
     const pale = side.lines || laws ? "" : ", and the pale part is the default's";
     return [
-      others && `With ${others}.`,
+      others && `With ${others}${when}.`,
       side.mapNote,
       laws && side.headings && "Each colour is one law.",
       listed && `Earlier rules cover later ones${pale}.`,
@@ -231,19 +231,29 @@ export class MapView {
     return path;
   }
 
+  /** Values along an axis, with their texts: the page's round ones, or else its quarters. */
+  ticks(axis) {
+    const { ticks, axes, units } = this.chart.policy;
+    const quarters = [0, 0.25, 0.5, 0.75, 1].map((share) => {
+      const value = this.valuesOf([share, share])[axis];
+      const size = axis && this.side.lines ? Math.abs(value) : value;
+      return [value, `${Number(size.toPrecision(3))}${units[axes[axis]] === "°" ? "°" : ""}`];
+    });
+    return ticks?.[axis] ?? quarters;
+  }
+
   drawAxes(context) {
     const { axes, units, phrases } = this.chart.policy;
     const [across, up] = axes;
-    const tick = (input, value) =>
-      `${Number(value.toPrecision(3))}${units[input] === "°" ? "°" : ""}`;
     const title = (input) =>
       phrases[input] + (["", "°"].includes(units[input]) ? "" : ` (${units[input]})`);
-    for (const share of [0, 0.25, 0.5, 0.75, 1]) {
-      const point = this.valuesOf([share, share]);
-      const [x, y] = this.toPixels(point);
-      const height = this.side.lines ? Math.abs(point[1]) : point[1];
-      label(context, tick(across, point[0]), [x - 3 * share, MAP_MARGIN.top + this.size + 13]);
-      label(context, tick(up, height), [MAP_MARGIN.left - 3, y], "right");
+    for (const [value, text] of this.ticks(0)) {
+      const [x] = this.toPixels([value, 0]);
+      const inward = (3 * (x - MAP_MARGIN.left)) / this.size;
+      label(context, text, [x - inward, MAP_MARGIN.top + this.size + 13]);
+    }
+    for (const [value, text] of this.ticks(1)) {
+      label(context, text, [MAP_MARGIN.left - 3, this.toPixels([0, value])[1]], "right", 34);
     }
     const [x, y] = this.toPixels(this.valuesOf([0.5, 0.5]));
     label(context, title(across), [x, MAP_MARGIN.top + this.size + 33], "center", this.size + 20);

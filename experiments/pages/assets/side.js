@@ -37,7 +37,7 @@ export class SideView {
     this.field = new FieldView(this.part(".field"), side, data, player.redraw);
     this.map = new MapView(this.part(".map"), side, player.redraw);
     this.timeline = new TimelineView(this.part(".timeline"), side, data, lastStep, player.go);
-    this.part(".notice").hidden = !side.notices && data.sides.length < 2;
+    this.part(".notice").hidden = !data.sides.some((each) => each.notices);
     this.part(".name").textContent = side.title;
     this.part(".outcome").textContent = outcomeOf(side);
     this.part(".tuning").textContent = side.tuning ?? "";

@@ -71,6 +71,7 @@ export class TimelineView {
       ]);
     }
     const notes = [
+      side.rewards ? "Reward bars point up for a gain, and down for a cost." : "",
       few ? "" : "The colour changes with the law.",
       side.leads ? "A short margin bar is a close call." : "",
       side.outputs.length && side.headings ? "The outputs are scaled to a length of 1." : "",
