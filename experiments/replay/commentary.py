@@ -117,13 +117,14 @@ class Commentary:
     def explain(self, step: int, briefly: bool = False) -> Explanation | None:
         """None where there are no rules, or a dog's state is outside the box of its discrete ones.
 
-        Laws, and `briefly` a list, give only the rule that fires.
+        Rules with no explainer, and `briefly` a list, give only the rule that fires.
         """
         behaviour, inputs = self.episode.behaviours[step], self.episode.inputs
         if (rules := self.rules.get(behaviour)) is None or inputs is None:
             return None
         state = inputs[step].astype(float)
-        if rules.continuous or (briefly and rules.listed and not self.is_outside(step)):
+        briefly = briefly and bool(rules.listed) and not self.is_outside(step)
+        if briefly or behaviour not in self.explainers:
             return rule_only(rules, state)
         if self.is_outside(step):
             return rule_only(rules, state) if self.episode.env else None
@@ -154,7 +155,7 @@ class Commentary:
         return outputs_text(self.outputs(step), move) if np.ndim(move) else self.actions[move]
 
     def headline(self, step: int, explanation: Explanation) -> str:
-        if explanation.model.continuous:
+        if not (explanation.ranges or explanation.category_actions):
             return self.move_text(step)
         return self.wordings[self.episode.behaviours[step]].headline(explanation)
 

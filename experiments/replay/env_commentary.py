@@ -23,6 +23,7 @@ from extraction.explanations.explanation import Wording
 from extraction.models.model import Model
 from extraction.rules.text import plain
 
+_FEW = 1_000  # rules, which are explained in full however many inputs they have
 _MOST_INPUTS = 12  # that are listed
 _MOST_MAP_SIZE = 150_000  # rules × inputs², which is how a tree's share of a page grows
 
@@ -47,6 +48,8 @@ class EnvCommentary(Commentary):
         self._most = min(MOST_MAPPED_RULES, _MOST_MAP_SIZE // len(model.inputs) ** 2)
         bounded = np.isfinite(model.inputs.high - model.inputs.low).all()
         self._adopt({"whole": rules_of(model if bounded else self.model, self._most)})
+        if isinstance(model, Rules) and not model.listed and len(model) > max(self._most, _FEW):
+            self.explainers.clear()  # each step's smallest change would take a part of a second
         drawn = in_box(self.rules["whole"], self.model.inputs) if self.rules else self.model
         self.wordings = {"whole": Wording(drawn, model.inputs.names)}
         self._telling = telling_inputs(model, self.states)

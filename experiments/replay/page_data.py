@@ -166,9 +166,9 @@ def _reasons(commentary: Commentary, step: int, explanation: Explanation) -> dic
 def _change(commentary: Commentary, step: int, explanation: Explanation, skipped: str) -> str:
     if commentary.is_outside(step):
         return _OUTSIDE
-    if explanation.model.continuous or skipped:
-        return "" if explanation.model.continuous else skipped
-    return commentary.wordings[commentary.episode.behaviours[step]].counterfactual(explanation)
+    if (behaviour := commentary.episode.behaviours[step]) not in commentary.explainers:
+        return ""
+    return skipped or commentary.wordings[behaviour].counterfactual(explanation)
 
 
 def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> list[dict[str, Any]]:

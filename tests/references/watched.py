@@ -10,7 +10,9 @@ from tests.references.laws import PENDULUM, pendulum_laws, random_actor, steerin
 
 CASES = ["pendulum", "lander", "lander laws", "tree", "smooth network"]
 _ENDS = np.array([2.5, 2.5, 10, 10, 6.3, 10])
-LANDER = Inputs([*-_ENDS, 0, 0], [*_ENDS, 1, 1], ["x", "y", "vx", "vy", "angle", "spin", "left", "right"])
+LANDER = Inputs(
+    [*-_ENDS, 0, 0], [*_ENDS, 1, 1], ["x", "y", "vx", "vy", "angle", "spin", "left", "right"]
+)
 _DOWN = Condition((0, 0, 0, 0, 0, 0, 1, 1), ">", 0.5)
 _TILT = (-5, 0, -10, 0, 10, 10, 0, 0)
 
