@@ -12,12 +12,17 @@ _LEAST_FILLED = 0.4  # of the box's side. A path that fills less is looked at mo
 _MARGIN = 0.15  # of the path's extent, on each side
 
 
+def is_switch(values: np.ndarray) -> bool:
+    """Whether an input is only ever off or on, and so makes no axis."""
+    return bool(np.isin(values, (0, 1)).all())
+
+
 def telling_inputs(model: Network | Rules, states: np.ndarray) -> list[int]:
-    """The numeric inputs, those that decide most in these states first, and on-off ones last."""
+    """The numeric inputs, those that decide most in these states first, and switches last."""
     inputs, trial = model.inputs, states[:: math.ceil(len(states) / _TRIAL_STEPS)]
     free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
     ranked = most_telling_first(model, free, np.ascontiguousarray(trial))
-    return sorted(ranked, key=lambda i: len(np.unique(states[:, i])) <= 2)
+    return sorted(ranked, key=lambda i: is_switch(states[:, i]))
 
 
 def _around(low: float, high: float, values: np.ndarray) -> tuple[float, float]:

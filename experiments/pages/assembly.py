@@ -63,9 +63,8 @@ def write_page(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    styles = _palette_variables() + "".join(
-        file.read_text("utf-8") for file in (ASSETS / "base.css", folder / f"{name}.css")
-    )
+    sheets = ASSETS / "base.css", *sorted(folder.glob(f"{name}*.css"))
+    styles = _palette_variables() + "".join(file.read_text("utf-8") for file in sheets)
     if data is not None:
         packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
         values |= {

@@ -8,7 +8,7 @@ import numpy as np
 
 from agents import Episode
 from experiments.maps.polygons import Slice, scale_ends
-from experiments.maps.visited import box_around, in_box, telling_inputs
+from experiments.maps.visited import box_around, in_box, is_switch, telling_inputs
 from experiments.replay.commentary import (
     MOST_MAPPED_RULES,
     MOST_STRIPED_RULES,
@@ -53,8 +53,8 @@ class EnvCommentary(Commentary):
         drawn = in_box(self.rules["whole"], self.model.inputs) if self.rules else self.model
         self.wordings = {"whole": Wording(drawn, model.inputs.names)}
         self._telling = telling_inputs(model, self.states)
-        first, second, *_ = (*sorted(self._telling[:2]), None, None)
-        self.axes = None if first is None or second is None else (first, second)
+        pair = sorted(i for i in self._telling[:2] if not is_switch(self.states[:, i]))
+        self.axes = (pair[0], pair[1]) if len(pair) == 2 else None
         self.returns = np.concatenate([[0], np.cumsum(np.asarray(episode.rewards))])
 
     def _striping(self, network: Model | None) -> Rules | None:

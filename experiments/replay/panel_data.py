@@ -59,7 +59,10 @@ def _view(view: Viewport, metre: float) -> dict[str, Any]:
 def _field(commentary: FlockCommentary, camera: Camera, metre: float) -> dict[str, Any]:
     episode, known = commentary.episode, commentary.frame.inputs
     states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
-    turned = "The field is turned so that the line runs left, and the ring is the dog."
+    note = "The field is turned so that the line runs left, and the ring is the dog."
+    if commentary.lines is None:
+        compass = " An arrow that points up is north." if commentary.frame.field_map else ""
+        note = f"The dot is now.{compass}"
     return {
         "outcome": f"{ending} after {episode.steps:,} steps",
         "ending": commentary.ending,
@@ -75,7 +78,7 @@ def _field(commentary: FlockCommentary, camera: Camera, metre: float) -> dict[st
         "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
         "phrases": {behaviour: [each.phrase for each in known[behaviour]] for behaviour in known},
         "mapTitle": commentary.frame.map_title,
-        "mapNote": "The dot is now." if commentary.lines is None else turned,
+        "mapNote": note,
     }
 
 
