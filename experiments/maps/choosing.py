@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from experiments.maps.informative import most_influential_first, varied_categories
+from experiments.maps.informative import axes_for_laws, most_influential_first, varied_categories
+from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
 from extraction.models.inputs import Attribute
@@ -47,9 +48,12 @@ def _held_at(inputs: Inputs, name: str, value: float | str) -> dict[int, float]:
     return {first: number}
 
 
-def _defaults(inputs: Inputs) -> dict[int, float]:
-    """For numbers: a frame's usual slice, a table's typical row, or else the box's middle."""
+def _defaults(rules: Rules) -> dict[int, float]:
+    """For numbers: a frame's usual slice, a table's typical row, 0 for laws, or else the middle."""
+    inputs = rules.inputs
     values = np.array(inputs.schema.centres) if inputs.schema else (inputs.low + inputs.high) / 2
+    if rules.continuous and not inputs.schema:  # a controller usually works about zero
+        values[(inputs.low <= 0) & (inputs.high >= 0)] = 0
     if known := frame_with_inputs(inputs.names):
         for i, value in known[0].map_held[known[1]].items():
             values[i] = value
@@ -73,8 +77,10 @@ def _chosen_axes(
         chosen = [each.positions[0] for each in named]
     elif known := frame_with_inputs(inputs.names):
         chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
+    elif rules.continuous and len(free) > 2:
+        chosen = list(axes_for_laws(rules, free, {**_defaults(rules), **asked}))
     elif inputs.schema:
-        chosen = most_influential_first(rules, free, {**_defaults(inputs), **asked})[:2]
+        chosen = most_influential_first(rules, free, {**_defaults(rules), **asked})[:2]
     else:
         chosen = free[:2]
     if len(set(chosen) & set(free)) < 2:
@@ -89,7 +95,7 @@ def choose_slice(
     field: bool | None = None,
     reach: float | None = None,
 ) -> Slice:
-    """The axes default to a frame's own, a table's two most influential, or else the first two.
+    """The axes default to a frame's own, the most influential of a table or laws, or the first two.
 
     If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field`
     says otherwise.
@@ -99,12 +105,14 @@ def choose_slice(
     for name, value in (hold or {}).items():
         asked |= _held_at(inputs, name, value)
     chosen, known = _chosen_axes(rules, axes, asked), frame_with_inputs(inputs.names)
-    held = {i: value for i, value in (_defaults(inputs) | asked).items() if i not in chosen}
+    held = {i: value for i, value in (_defaults(rules) | asked).items() if i not in chosen}
     if open_categories := [i for i in range(len(inputs)) if i not in (*chosen, *held)]:
         held |= varied_categories(Slice(rules, chosen, held, None), open_categories)
     held = dict(sorted(held.items()))
     frame = known[0] if known else frame_with_moves(rules.actions)
-    if frame and len(rules.actions) > len(frame.moves):
+    if rules.continuous:
+        frame = arrows_frame(rules, known[0]) if known and len(rules.actions) == 2 else None
+    elif frame and len(rules.actions) > len(frame.moves):
         frame = None
     possible = bool(known and frame and frame.field_map and chosen == frame.map_axes)
     if field is None:
@@ -113,6 +121,11 @@ def choose_slice(
         if reach is not None:
             raise InputError("A reach applies only to a map on the field. Leave out --reach.")
         return Slice(rules, chosen, held, frame)
+    if not possible and known and frame and frame is not known[0]:
+        raise InputError(
+            "These laws give compass headings, which do not turn with the field's line. "
+            "Leave out --field and --reach."
+        )
     if not possible:
         frames = " or ".join(name for name, each in FRAMES.items() if each.field_map)
         raise InputError(
