@@ -192,9 +192,9 @@ def steers_along_axes(policy: object, frame: Frame) -> bool:
 
 def peer_of(rules: Model, policy: object) -> Any:
     """A run's policy, if its moves are of the same kind as those of these rules."""
-    if not isinstance(policy, Model) or policy.continuous != rules.continuous:
-        return None
-    return policy if not rules.continuous or rules.actions == policy.actions else None
+    axes = policy.actions if isinstance(policy, Model) else COMPASS_AXES
+    alike = is_continuous(policy) == rules.continuous
+    return policy if alike and (not rules.continuous or rules.actions == axes) else None
 
 
 def _greedy_options(predict: Callable[..., Any]) -> dict[str, bool]:

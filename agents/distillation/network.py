@@ -26,7 +26,7 @@ from agents.trials.env import EnvTrials
 from extraction import InputError, Network, Rules
 from extraction.compacting.copying import copy_in_play, steps
 from extraction.compacting.learner import Goal
-from extraction.compacting.style import SPARSE
+from extraction.compacting.style import CLOSE, SPARSE
 from extraction.distillation.tuning import RETURN, Tuner
 from extraction.evaluation.trials import POLICY
 from extraction.files.writing import PathLike
@@ -82,11 +82,9 @@ def distill_in_env(
     task = GymTask.of(env_id, env_kwargs)
     trials = EnvTrials(network, task, rng)
     tick = functools.partial(counter(progress, steps() + RETURN.generations * tune), 1)
-    models = {POLICY: trials.network}
+    models, goal = {POLICY: trials.network}, Goal(max_rules, style=CLOSE if tune else SPARSE)
     with threadpool_limits(1, user_api="blas"):  # the same sums, and so rules, on any cores
-        drafts = copy = copy_in_play(
-            trials, models, Goal(max_rules, style=SPARSE), rng, tick
-        ).drafts
+        drafts = copy = copy_in_play(trials, models, goal, rng, tick).drafts
         if tune:
             with trials.tuning():
                 drafts = Tuner(trials, models, max_rules, RETURN, effort, rng).tune(copy, tick)

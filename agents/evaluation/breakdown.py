@@ -76,7 +76,8 @@ def break_down_controller(
             if behaviour in rows:
                 states = controller.frame.observe(visited[rows[behaviour]], behaviour)
             network = reference and reference.policies[behaviour]
-            each = break_down(rules, peer_of(rules, network), states, seed=seed)
+            network = peer_of(rules, network) if isinstance(network, Model) else None
+            each = break_down(rules, network, states, seed=seed)
             found[behaviour] = _of_steps(each, episodes, f"with {scenario.sheep:,} sheep")
     return found
 

@@ -16,7 +16,7 @@ from extraction.evaluation.trials import POLICY, Drafts, Review, States
 _WATCHED_EPISODES, _WATCHED_STATES = 20, 3_000
 _REVIEWED_STEPS, _REVIEWED_EPISODES = 30_000, (20, 100)  # as many episodes as take about so long
 _TROUBLED_EPISODES = 5
-_USUAL_STEPS = 80
+_USUAL_STEPS = 88
 _GRACE = 50  # steps beyond the patience, which is no guide where episodes are short
 _LOWER_TO_MEND, _LOWER_TO_WARN = 0.003, 0.01  # as shares of the network's return
 # `compare` plays the first 100,000 seeds of each million. These also suit 32-bit generators.
@@ -89,7 +89,7 @@ class EnvTrials:
         typical, lists = self.typical_steps, [drafts[POLICY] for drafts in candidates]
         limit = math.ceil(min(patience * typical + _GRACE, sys.maxsize / 2))
         count, group = (
-            max(1, round(episodes * min(1, _USUAL_STEPS / typical))),
+            max(1, int(episodes * min(1, _USUAL_STEPS / typical))),
             2 if pairs else len(lists),
         )
         seeds = self._seeds(len(lists) // group * count).reshape(-1, count).repeat(group, axis=0)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from scipy import ndimage
 
 from agents import Run
+from agents.control.controller import peer_of
 from agents.evaluation.fidelity import is_tuned
 from experiments.figures.landmarks import draw_landmarks
 from experiments.figures.map_legend import add_legend, legend_height
@@ -25,7 +26,6 @@ from experiments.figures.shading import draw_shades
 from experiments.formatting.tables import percent, rule_count, tuned_label
 from experiments.maps.choosing import AxisNames, Hold, choose_slice
 from experiments.maps.labels import axis_label, held_text
-from experiments.maps.pairing import act_alike
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from extraction import InputError, Rules
 from extraction.evaluation.breakdown import SHORT_LIST, check_pair, is_short_list
@@ -244,7 +244,7 @@ def run_figure(
         for place, view in enumerate(views[kind]):
             if not is_striped(view.rules, differences):
                 continue
-            if act_alike(view.rules, run.networks[kind], run.frame):
+            if peer_of(view.rules, run.networks[kind]):
                 views[kind][place] = dataclasses.replace(view, network=run.networks[kind])
             elif differences:
                 message = f"{names[place]} is not striped: its network has another kind of action."

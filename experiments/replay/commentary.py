@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from agents import Controller, Episode, Heuristic
+from agents.control.controller import is_continuous
 from agents.control.sensing import sensed
 from agents.evaluation.fidelity import is_tuned
 from experiments.formatting.tables import percent, tuned_label
 from experiments.maps.labels import input_phrases
-from experiments.maps.pairing import arrows_frame, is_continuous
+from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice, steering
 from experiments.replay.network_moves import Reference, network_moves_of, policies_of
 from experiments.replay.reasons import outputs_text, rule_only

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import Controller, Episode
-from experiments.maps.pairing import peer_of
+from experiments.maps.pairing import reference_for
 from extraction import Decision, InputError, Network, OutsideBoxWarning
 from extraction.local.significance import input_significance
 from extraction.models.model import Model, check_order
@@ -76,7 +76,7 @@ def _peer(episode: Episode, reference: Reference) -> Reference:
     player = episode.controller
     if not (isinstance(player, Controller) and isinstance(reference, Controller)):
         return reference
-    peer = peer_of(player, reference)
+    peer = reference_for(player, reference)
     laws = [isinstance(x, Model) and x.continuous for x in policies_of(peer).values()]
     return peer if set(laws) == {np.asarray(episode.moves).ndim == 2} else None
 

@@ -44,7 +44,8 @@ def _columns(result: Result) -> dict[str, Any]:
         columns |= {f"{name}_low": low, f"{name}_high": high}
     sizes = ("rules", "conditions_per_rule", "fidelity", "fidelity_visited")
     columns |= {name: getattr(result, name) for name in sizes}
-    return columns | {"tuned": int(result.tuned), "fidelity_exact": result.fidelity_exact}
+    columns |= {"tuned": int(result.tuned), "fidelity_exact": result.fidelity_exact}
+    return columns | {"mean_turn": result.mean_turn}
 
 
 def _summaries(comparison: Comparison) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import Comparison, Controller, break_down_controller, record
-from agents.control.controller import ControllerLike
+from agents.control.controller import ControllerLike, peer_of
 from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
 from experiments.figures import comparison_figure
 from experiments.figures.fidelity import departure_figure, fidelity_figure, list_figure
@@ -20,7 +20,7 @@ from experiments.formatting.tables import (
     size_notes,
     size_table,
 )
-from experiments.maps.pairing import act_alike, peer_of
+from experiments.maps.pairing import reference_for
 from experiments.pages.assembly import picture_address, write_page
 from experiments.replay import save_replay
 from extraction import InputError, Rules
@@ -77,9 +77,7 @@ def _maps(
                 is_short_list(rules) or any(map(rules.same_as, drawn))
             ):
                 drawn.append(rules)
-                network = reference and reference.policies.get(behaviour)
-                if not (reference and act_alike(rules, network, reference.frame)):
-                    network = None
+                network = peer_of(rules, reference and reference.policies.get(behaviour))
                 figure = departure_figure(
                     name, rules, network if isinstance(network, Model) else None, scenario
                 )
@@ -106,7 +104,7 @@ def _short_lists(
             continue
         shown += [policies[behaviour] for behaviour in new]
         label = controller_label(name, comparison[name])
-        peer = peer_of(controller, reference)
+        peer = reference_for(controller, reference)
         for behaviour, found in break_down_controller(
             controller, scenario, episodes, reference=peer, behaviours=new, seed=seed
         ).items():

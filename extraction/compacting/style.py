@@ -24,3 +24,5 @@ class Style(NamedTuple):
 
 # For lists that are to be tuned, where every number is one more to search.
 SPARSE = Style(conditions=2, terms=3, term_price=8e-4, by_regret=True)
+# For tuning on a return, which does best from a close copy and prunes it later.
+CLOSE = SPARSE._replace(terms=6, term_price=2e-4)

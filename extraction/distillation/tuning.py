@@ -65,18 +65,18 @@ SEARCH = TuningPlan(
     patience=4,  # less would reward rushing a split flock to the target
 )
 # For any environment. Some reward only small steps, and others have a better optimum far off.
-_Careful = functools.partial(Cycle, prunings=1, generations=80, episodes=3, from_best=True)
+_Careful = functools.partial(Cycle, prunings=1, generations=56, episodes=3, from_best=True)
 _Bold = functools.partial(Cycle, widen=True, prunings=1, generations=24, episodes=3)
 RETURN = TuningPlan(
     (
-        _Careful(0.06, widen=True, prunings=0),
+        _Careful(0.03, widen=True, prunings=0, generations=200),
         _Bold(0.3, from_best=True, prunings=2),
         _Bold(0.2, edits=True, prunings=0),
         _Bold(0.1, edits=True, generations=32),
-        _Careful(0.04, widen=True, prunings=0),
-        _Careful(0.04, widen=True, edits=True),
-        _Careful(0.03, prunings=2),
-        _Careful(0.025, generations=40, prunings=0),
+        _Careful(0.07, widen=True, edits=True),
+        _Careful(0.025, widen=True, generations=80),
+        _Careful(0.02, prunings=2),
+        _Careful(0.02, generations=40, prunings=0),
     ),
     term_price=0.0006,
     patience=3,

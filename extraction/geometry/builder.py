@@ -209,6 +209,6 @@ class _Tally:
             return
         raise BudgetError(
             f"The tree has {regions} regions, over the budget of {limit}. Narrow the box with "
-            f"--low and --high, use --method c5 or compact, get one state's rule from shepherd "
+            f"--low and --high, use --method compact, get one state's rule from shepherd "
             f"explain, or raise the budget."
         )

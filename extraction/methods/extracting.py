@@ -27,7 +27,8 @@ def within(budget: Budget, max_rules: int | None) -> Budget:
         return budget
     if not isinstance(max_rules, numbers.Integral) or max_rules < 1:
         raise InputError(f"max_rules is a whole number from 1, not {max_rules!r}.")
-    return dataclasses.replace(budget, rules=min(int(max_rules), budget.rules))
+    most = max_rules if budget.rules == Budget.rules else min(max_rules, budget.rules)
+    return dataclasses.replace(budget, rules=int(most))
 
 
 def make_request(
