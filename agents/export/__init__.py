@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.control.controller import Controller, ControllerLike, steers_along_axes
+from agents.control.controller import Controller, ControllerLike, peer_of, steers_along_axes
 from extraction import InputError, Rules
 from extraction.export import Export, dot, language_of
 from extraction.export.c import render_c
@@ -26,24 +26,16 @@ TEMPLATES = Path(__file__).parent / "templates"
 _FARTHEST = 1e100  # a coordinate whose square is still far from overflowing
 
 
-def _turned(policy: Model, frame: Frame) -> bool:
-    """Whether its vectors must be turned to give (east, north)."""
-    return policy.continuous and frame.axes != COMPASS_AXES and steers_along_axes(policy, frame)
-
-
-def reference_for(rules: Rules, network: Model | None, frame: Frame) -> Model | None:
+def reference_for(rules: Rules, network: Model | None) -> Model | None:
     """The network, unless its vectors lie along other axes, which would make fidelity nonsense."""
-    both = network is not None and network.continuous and rules.continuous
-    return (
-        None if network and both and _turned(network, frame) != _turned(rules, frame) else network
-    )
+    return peer_of(rules, network) if network and network.continuous else network
 
 
 def _values(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> dict[str, Any]:
     return {
         "has_moves": not all(each.rules.continuous for each in exported),
         "has_laws": any(each.rules.continuous for each in exported),
-        "turned": [each.name for each in exported if _turned(each.rules, frame)],
+        "turned": [each.name for each in exported if steers_along_axes(each.rules, frame)],
         "frame": frame,
         "scenario": scenario,
         "stop_distance": scenario.stop_factor * scenario.repulsion_range,

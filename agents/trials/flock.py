@@ -20,6 +20,7 @@ from shepherd_env import Scenario, State
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 _WATCHED_EPISODES, _WATCHED_STATES = 40, 3_000
+_FAILED_TURN = 180  # degrees, or a dog could save by running straight off
 _SHEEP_PER_JOB = 1_000
 # A review plays its episodes in batches that end at these counts, and keeps the states of the first
 # few. It stops once it has moved so many sheep.
@@ -194,7 +195,10 @@ def _total_cost(
     scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6)
     given = make_world(scenario), compiled, seeds, ends, turns, np.empty((0, 0), STATUS), 1
     play_episodes(*given, *scratch, work[0], index[0], cancelled)
-    turning = steps_a_degree * float(np.sum(turns[:, 0] / np.maximum(turns[:, 1], 1)))
+    means = turns[:, 0] / np.maximum(turns[:, 1], 1)
+    turning = steps_a_degree * float(
+        np.where(ends["arrived"][: len(means)], means, _FAILED_TURN).sum()
+    )
     if ends["arrived"].all():
         return float(ends["step"].sum()) + turning
     end = State(scenario, np.empty((len(ends), 0, 2)), ends)

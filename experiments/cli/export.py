@@ -122,7 +122,7 @@ def _export_run(
     settings["source"] = f"the run {run.path.resolve().name} ({method})"
     if behaviour is not None:
         rules = run.rules(method, behaviour)
-        network = reference_for(rules, run.networks[behaviour], run.frame)
+        network = reference_for(rules, run.networks[behaviour])
         return export_rules(rules, out, network=network, **settings)
     controller = run.controller(method)
     return export_controller(controller, run.scenario, out, networks=run.networks, **settings)

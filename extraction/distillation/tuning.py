@@ -6,7 +6,7 @@ it lowers the cost enough. Its lists are then rounded. The final selection is am
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -130,7 +130,7 @@ class Tuner:
         given = 2 * self._round_episodes, price, self._patience
         return old if new is old else successive_halving(self._trials, [old, new], *given)
 
-    def _best(self, drafts: Drafts, rivals: list[Drafts], episodes: int) -> Drafts:
+    def _best(self, drafts: Drafts, rivals: Sequence[Drafts], episodes: int) -> Drafts:
         given = episodes, self._price, self._patience
         return self._better(
             drafts, successive_halving(self._trials, [drafts, *rivals], *given), self._price

@@ -112,6 +112,16 @@ def test_the_real_cartpole_dqn_becomes_four_rules(shepherd, reference_networks):
     assert result["rules"] <= 4 and result["mean_return"] >= 495
 
 
+@pytest.mark.slow
+def test_a_real_sac_becomes_a_few_laws_that_swing_the_pendulum_up(shepherd, reference_networks):
+    network = reference_networks / "zoo" / "sac_Pendulum-v1.zip"
+    ran = shepherd(
+        "distill --env Pendulum-v1 --max-rules 4 --episodes 30 --actions torque", network
+    )
+    assert "torque is clipped to -2 to 2" in ran.out and "then torque = " in ran.out
+    assert float(ran.out.partition("mean return is ")[2].partition(",")[0]) > -250
+
+
 def test_rules_read_aloud():
     run = load_run("open")
     entries = [

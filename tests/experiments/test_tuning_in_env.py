@@ -88,13 +88,3 @@ def test_an_environment_that_cannot_leave_this_process(monkeypatch):
         assert distill_in_env(CLUMSY, lambda: lock and Guess(), 1, tune=True, effort=0.3).tuned
     with pytest.raises(InputError, match="ended a worker"):
         distill_in_env(CLUMSY, Guess, 1, env_kwargs={"home": os.getpid()}, tune=True)
-
-
-@pytest.mark.slow
-def test_a_real_sac_becomes_a_few_laws_that_swing_the_pendulum_up(shepherd, reference_networks):
-    network = reference_networks / "zoo" / "sac_Pendulum-v1.zip"
-    ran = shepherd(
-        "distill --env Pendulum-v1 --max-rules 4 --episodes 30 --actions torque", network
-    )
-    assert "torque is clipped to -2 to 2" in ran.out and "then torque = " in ran.out
-    assert float(ran.out.partition("mean return is ")[2].partition(",")[0]) > -300

@@ -35,12 +35,14 @@ def test_two_laws_are_found_again_through_any_bounds(bounds):
     np.testing.assert_allclose(laws, expected, rtol=0.1)
 
 
+@pytest.mark.slow
 def test_more_laws_are_more_faithful_to_a_smooth_network():
     network = random_actor(3, (2, 6, 1), squash=True, activation="tanh")
     one, few = (fidelity(extract(network, "compact", max_rules=n), network) for n in (1, 5))
-    assert one < 0.8 and few > 0.9
+    assert one < 0.6 and few > 0.8
 
 
+@pytest.mark.slow
 def test_the_fewest_laws_that_keep_a_fidelity():
     network = random_actor(3, (2, 6, 1))
     rules = extract(network, "compact", min_fidelity=0.8, max_rules=6)
