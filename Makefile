@@ -40,6 +40,7 @@ shipped: .venv/.base
 	$(BIN)/shepherd extract build/shipped/open --method compact --min-fidelity 0.985 --seed 2
 	$(BIN)/shepherd distill build/shipped/paddock --max-rules 6 --effort 0.5
 	$(BIN)/shepherd distill build/shipped/open --max-rules 6 --sheep 20,50,100
+	$(BIN)/shepherd distill build/shipped/open --max-rules 3 --sheep 20,50,100 --moves any
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10
 	rm -rf agents/shipped
 	mv build/shipped agents/shipped
@@ -48,6 +49,7 @@ shipped: .venv/.base
 	$(BIN)/shepherd plot open --method compact --out docs/images/compact-map.png --force
 	$(BIN)/shepherd extract paddock --method compact --sweep docs/images/frontier.png --force
 	$(BIN)/shepherd plot open --method small --out docs/images/field-map.png --force
+	$(BIN)/shepherd plot open --method smooth --out docs/images/smooth-map.png --force
 	$(BIN)/shepherd compare open --controllers heuristic,small --sheep 10:60:10 \
 		--neighbours 5:30:5,all --episodes 50 --seed 7 --out build/map --force
 	cp build/map/sweep.png docs/images/success-map.png

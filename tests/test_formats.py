@@ -12,12 +12,14 @@ import pytest
 
 from agents import load_run, train
 from agents.training.records import read_curve
-from extraction import load_network, load_rules, read_table
+from extraction import load_model, load_network, load_rules, read_table
 
 V1 = Path(__file__).parent / "formats" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())
 V2 = V1.with_name("v2")
 EXPECTED_2 = json.loads((V2 / "expected.json").read_text())
+V3 = V1.with_name("v3")
+EXPECTED_3 = json.loads((V3 / "expected.json").read_text())
 
 
 @pytest.mark.parametrize("behaviour", ["collect", "drive"])
@@ -66,3 +68,11 @@ def test_a_fitted_network_an_ensemble_and_their_rules(name):
 def test_a_fitted_network_still_holds_out_the_same_rows():
     table = read_table(V2 / "table.csv", load_network(V2 / "network.npz"))
     assert np.flatnonzero(table.held_out).tolist() == EXPECTED_2["held_out"]
+
+
+@pytest.mark.parametrize("name", EXPECTED_3["actions"])
+def test_a_continuous_network_and_laws(name):
+    model = load_model(V3 / name)
+    np.testing.assert_allclose(model.predict(EXPECTED_3["states"]), EXPECTED_3["actions"][name])
+    assert model.actions == ("push", "turn") and model.decision.low[0] == -1
+    assert model.decision.squash == name.startswith(("network", "tree"))

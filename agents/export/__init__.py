@@ -18,7 +18,6 @@ from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
 from extraction.rules.text_writer import sections_source
 from shepherd_env import Frame, Scenario, load_scenario
-from shepherd_env.frames.frame import COMPASS_AXES
 from shepherd_env.kernel.flock import _NO_DIRECTION
 from shepherd_env.scenario import ScenarioLike
 
@@ -134,7 +133,7 @@ def export_controller(
     controller.warn_if_outside(scenario)
     exported = []
     for behaviour, rules in policies.items():
-        network = reference_for(rules, (networks or {}).get(behaviour), controller.frame)
+        network = reference_for(rules, (networks or {}).get(behaviour))
         exported.append(prepared(rules, network, source, digits, seed, behaviour))
     write_parts(path, _EXPORTERS[to](exported, controller.frame, scenario))
     shares = [each.fidelity for each in exported if each.fidelity is not None]

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Union
 
@@ -13,7 +14,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 from agents.control.own_code import blame, own_module
-from extraction import InputError, Network
+from extraction import Decision, InputError, Network
 from extraction.models.model import Model
 
 UNLIMITED_STEPS = 10_000  # where an environment has no limit of its own
@@ -108,6 +109,19 @@ def optional_task(env: EnvLike | None, keywords: Mapping[str, Any] | None) -> Gy
     return None if env is None else GymTask.of(env, keywords)
 
 
+def _check_bounds(name: str, decision: Decision, space: spaces.Box) -> None:
+    """An actor's file often ends at -1 to 1, and leaves the scaling to code."""
+    ours, theirs = np.array([decision.low, decision.high]), np.array([space.low, space.high])
+    theirs = theirs.reshape(2, -1)
+    for output in np.flatnonzero((np.isfinite(ours) & ~np.isclose(ours, theirs)).any(axis=0))[:1]:
+        mine, its = (" to ".join(f"{end:g}" for end in x[:, output]) for x in (ours, theirs))
+        message = (
+            f"{name}'s action runs from {mine}, and the environment's from {its}. It is not "
+            f"rescaled. If a network's should be, pass --decision squashed:LOW,HIGH."
+        )
+        warnings.warn(message, stacklevel=2)
+
+
 def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
     actions, seen = env.action_space, env.observation_space
     continuous = isinstance(actions, spaces.Box) and actions.dtype.kind == "f"
@@ -133,6 +147,8 @@ def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
             f"{name} has {ours[0]} inputs and {ours[1]} actions, and the environment has "
             f"{theirs[0]} and {theirs[1]}. Check --env."
         )
+    if isinstance(actions, spaces.Box):
+        _check_bounds(name, model.decision, actions)
     keys = list(seen.keys()) if isinstance(seen, spaces.Dict) else []
     own = list(dict.fromkeys(re.sub(r"(\[\d+\])?( is \d+)?$", "", x) for x in model.inputs.names))
     if own != keys and set(own) == set(keys):

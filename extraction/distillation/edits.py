@@ -65,7 +65,8 @@ class Editor:
         # Inputs that the list leans on, and actions that it lacks, are the likeliest to help.
         self.input_odds = _shares(1 + np.count_nonzero(draft.tests[:, :-1], axis=0))
         self.action_odds = _shares(np.where(np.isin(range(actions), draft.actions), 1, 4))
-        self.kinds: list[Callable[[], Draft]] = [self.new_rule] * 10 * (len(draft) < max_rules)
+        self.kinds: list[Callable[[], Draft]] = []
+        self.kinds += [self.new_rule] * 10 * (len(draft) < max_rules)
         if len(draft) > 1:
             self.kinds += [self.new_condition, self.tilt, self.tilt, self.shift, self.swap]
         self.kinds += [self.other_rule] * 4 * (len(draft) == max_rules > 2)

@@ -133,15 +133,14 @@ class Chain:
         if any(isinstance(activation, Smooth) for activation in self._closing):
             return True
         slopes = [each.slopes for each in self._closing if isinstance(each, Piecewise)]
-        clipped = sum((each[0], each[-1]).count(0) for each in slopes) > 1
-        if clipped:
+        if sum((each[0], each[-1]).count(0) for each in slopes) > 1:
             warnings.warn(
-                "Its outputs are clipped on both sides, so they are read as a continuous action. "
-                "Pass --decision continuous, or --decision highest if they are scores.",
+                "Its outputs are clipped on both sides, as continuous actions are, but they are "
+                "read as the scores of discrete ones. Pass --decision continuous, or highest.",
                 DecisionWarning,
                 stacklevel=2,
             )
-        return clipped
+        return False
 
     def network(
         self,

@@ -88,3 +88,14 @@ def test_an_environment_that_cannot_leave_this_process(monkeypatch):
         assert distill_in_env(CLUMSY, lambda: lock and Guess(), 1, tune=True, effort=0.3).tuned
     with pytest.raises(InputError, match="ended a worker"):
         distill_in_env(CLUMSY, Guess, 1, env_kwargs={"home": os.getpid()}, tune=True)
+
+
+def test_actions_of_another_kind_or_range_are_named(shepherd):
+    CLUMSY.save("free.npz")
+    line = "compare free.npz --episodes 1 --env"
+    shepherd(f"{line} MountainCar-v0").refused("continuous actions", "discrete ones")
+    narrow = f"{line} MountainCarContinuous-v0 --env-arg max_episode_steps=3"
+    assert not shepherd(narrow).err
+    assert "from -3 to 3, and the environment's from -1 to 1" in (
+        shepherd(f"{narrow} --decision continuous:-3,3").err
+    )
