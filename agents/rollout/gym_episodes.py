@@ -14,7 +14,6 @@ from agents.rollout.seeds import WATCHED_EPISODES
 from extraction import OutsideBoxWarning
 from extraction.models.model import Model
 
-Decide = Callable[[np.ndarray], np.ndarray]
 _SIDE_BY_SIDE = 32
 _MOST_KEPT_VALUES = 10_000_000
 
@@ -27,7 +26,7 @@ class GymEpisodes(NamedTuple):
 
 
 def _side_by_side(
-    decide: Decide, task: GymTask, envs: Mapping[int, gymnasium.Env], seeds: np.ndarray
+    model: Model, task: GymTask, envs: Mapping[int, gymnasium.Env], seeds: np.ndarray
 ) -> Iterator[tuple]:
     """For each step of the episodes that still run: their places, states and rewards."""
 
@@ -35,20 +34,16 @@ def _side_by_side(
         """Reset or step, with the observation flattened."""
         try:
             seen, *rest = method(*given, **named)
-            return seen if flat else gymnasium.spaces.flatten(space, seen), *rest
+            return gymnasium.spaces.flatten(space, seen), *rest
         except Exception as error:
             raise blame(task.name, error) from error
 
     one = next(iter(envs.values()))
     space, made = one.observation_space, action_maker(one.action_space)
-    flat = isinstance(space, gymnasium.spaces.Box) and len(space.shape) == 1
     running = {row: ask(env.reset, seed=int(seeds[row]))[0] for row, env in envs.items()}
     while rows := list(running):
-        states, rewards = (
-            np.array(list(running.values()), space.dtype if flat else float).astype(float),
-            [],
-        )
-        for row, action in zip(rows, made(decide(states)), strict=True):
+        states, rewards = np.array(list(running.values()), float), []
+        for row, action in zip(rows, made(model.predict(states)), strict=True):
             running[row], reward, terminated, truncated, _ = ask(envs[row].step, action)
             rewards.append(reward)
             if terminated or truncated:
@@ -61,11 +56,9 @@ def _steps(
 ) -> Iterator[tuple]:
     """One environment plays the episodes in turn, and gives the same steps in the same order."""
     if len(envs) >= len(seeds):
-        yield from _side_by_side(model.predict, task, dict(enumerate(envs[: len(seeds)])), seeds)
+        yield from _side_by_side(model, task, dict(enumerate(envs[: len(seeds)])), seeds)
         return
-    episodes = [
-        [*_side_by_side(model.predict, task, {row: envs[0]}, seeds)] for row in range(len(seeds))
-    ]
+    episodes = [[*_side_by_side(model, task, {row: envs[0]}, seeds)] for row in range(len(seeds))]
     for step in itertools.zip_longest(*episodes):
         yield tuple(map(np.concatenate, zip(*filter(None, step), strict=True)))
 
@@ -95,17 +88,3 @@ def play_in_env(
                     room -= states.size
             advance(len(seeds[part]))
     return GymEpisodes(returns, steps, np.concatenate(visited), outside)
-
-
-def returns_in(
-    envs: list[gymnasium.Env], model: Model, task: GymTask, seeds: np.ndarray, limit: int
-) -> np.ndarray:
-    """Only the returns, over up to `limit` steps, in environments that are known to fit."""
-    returns = np.zeros(len(seeds))
-    for first in range(0, len(seeds), len(envs)):
-        some = dict(zip(range(first, len(seeds)), envs, strict=False))
-        for rows, _, rewards in itertools.islice(
-            _side_by_side(model.decide, task, some, seeds), limit
-        ):
-            returns[rows] += rewards
-    return returns

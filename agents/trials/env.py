@@ -32,7 +32,7 @@ class EnvTrials:
     def __init__(self, network: Network, task: GymTask, rng: np.random.Generator) -> None:
         self.network, self._task, self._rng = network, task, rng
         played, inputs = self._play(None, self._seeds(_WATCHED_EPISODES)), network.inputs
-        self._return, self.typical_steps = float(played.returns.mean()), float(played.steps.mean())
+        self._return, self._typical = float(played.returns.mean()), float(played.steps.mean())
         self._scale = max(abs(self._return), float(played.returns.std())) or 1
         self._players: Player | None = None
         self._episodes = int(np.clip(_REVIEWED_STEPS / played.steps.mean(), *_REVIEWED_EPISODES))
@@ -53,7 +53,7 @@ class EnvTrials:
     def watch(self, drafts: Drafts | None) -> States:
         """These episodes also reset what is typical."""
         played = self._play(drafts, self._seeds(_WATCHED_EPISODES))
-        self.typical_steps = float(np.median(played.steps))
+        self._typical = float(np.median(played.steps))
         return {POLICY: self._rng.permutation(played.visited)[:_WATCHED_STATES]}
 
     def review(self, drafts: Drafts | None) -> Review:
@@ -78,7 +78,7 @@ class EnvTrials:
     @contextlib.contextmanager
     def tuning(self) -> Iterator[None]:
         """`costs` needs this."""
-        with players((self._task, self.network.inputs, self.network.actions)) as self._players:
+        with players(self._task) as self._players:
             yield
 
     def costs(
@@ -86,12 +86,12 @@ class EnvTrials:
     ) -> np.ndarray:
         """Long episodes are fewer, so that tuning takes about as many steps in any task."""
         assert self._players is not None
-        typical, lists = self.typical_steps, [drafts[POLICY] for drafts in candidates]
+        typical, lists = self._typical, [drafts[POLICY] for drafts in candidates]
         limit = math.ceil(min(patience * typical + _GRACE, sys.maxsize / 2))
         count, group = (
             max(1, int(episodes * min(1, _USUAL_STEPS / typical))),
             2 if pairs else len(lists),
         )
         seeds = self._seeds(len(lists) // group * count).reshape(-1, count).repeat(group, axis=0)
-        returns = returns_of(self._players, lists, seeds, typical, limit).mean(axis=1)
+        returns = returns_of(self._players, lists, seeds, limit).mean(axis=1)
         return 1 + (self._return - returns) / self._scale

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 
 import gymnasium
 import numpy as np
@@ -9,7 +10,9 @@ import pytest
 
 from agents import compare_in_env, distill_in_env
 from agents.trials import env_workers
-from extraction import Decision, InputError, Inputs, Layer, Network, load_rules
+from agents.trials.env_returns import returns_in
+from extraction import Decision, InputError, Inputs, Layer, Network, Rules, load_rules
+from extraction.rules.draft import Draft
 from tests.experiments.test_distill import briefly  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("briefly")
@@ -99,3 +102,19 @@ def test_actions_of_another_kind_or_range_are_named(shepherd):
     assert "from -3 to 3, and the environment's from -1 to 1" in (
         shepherd(f"{narrow} --decision continuous:-3,3").err
     )
+
+
+@pytest.mark.parametrize("name", ["Pendulum-v1", "Acrobot-v1", "FrozenLake-v1"])
+def test_tuning_earns_the_returns_that_compare_does(name):
+    env, rng = gymnasium.make(name), np.random.default_rng(3)
+    inputs, actions = map(gymnasium.spaces.flatdim, (env.observation_space, env.action_space))
+    tests = np.column_stack([rng.normal(size=(2, inputs)), [0, 0.1]])
+    draft = Draft(tests, np.arange(2), np.array([2, 1, 0]))
+    if actions == 1:
+        laws, wide = 3 * rng.normal(size=(3, 1, 4)), Decision("continuous", low=[-1], high=[None])
+        draft = Draft(tests, np.arange(2), laws, wide)
+    labels = Inputs([-99] * inputs, [99] * inputs), list("abcd")[:actions]
+    rules = Rules.from_list(*draft.entries(), *labels, {"method": "hand"}, draft.decision)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the other bounds
+        expected = compare_in_env({"it": rules}, name, 3)["it"].returns
+    assert returns_in(env, name, draft, np.arange(3), 999).tolist() == expected.tolist()
