@@ -51,7 +51,7 @@ class Run:
         >>> from agents import load_run
         >>> run = load_run("open")
         >>> run.rule_names()
-        ['c5', 'cnet', 'compact', 'ecdt', 'small']
+        ['c5', 'cnet', 'compact', 'ecdt', 'small', 'smooth']
         >>> run.controller("small/network").policies
         {'collect': <Rules: 4 by distill>, 'drive': <Network 4-5-5-4>}
     """

@@ -61,7 +61,7 @@ def run(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("suffix", LANGUAGES)
-@pytest.mark.parametrize("method", ["laws", "laws/small", "small/laws"])
+@pytest.mark.parametrize("method", ["smooth", "laws/small", "small/laws"])
 def test_a_run_s_laws_repeat_their_episodes(shepherd, run, method, suffix):
     ran = shepherd(f"export run --method {method} --out dog{suffix} --json")
     assert ran.json["fidelity"] is None and "warning" not in ran.err

@@ -11,18 +11,18 @@ ROOT = Path(__file__).parents[2]
 RUNS = ("paddock", "open", "scattered")
 
 
-def sentences(name):
+def sentences(name, rules="small"):
     run = load_run(name)
     return [
         line
         for behaviour in run.networks
-        for line in in_words(run.rules("small", behaviour), run.frame.inputs[behaviour])
+        for line in in_words(run.rules(rules, behaviour), run.frame.inputs[behaviour])
     ]
 
 
-def table(name, rival, episodes, **flock):
+def table(name, rival, episodes, rules="small", **flock):
     run = load_run(name)
-    players = {each: run.controller(each) for each in ("small", rival)}
+    players = {each: run.controller(each) for each in (rules, rival)}
     return compare(players, load_scenario(name, **flock), episodes, seed=11).values()
 
 
@@ -32,6 +32,8 @@ def test_the_docs_print_the_shipped_rules_and_no_others():
         return re.findall(r"\d\. (?:If .*|Otherwise) go [a-z-]+\.", text)
 
     assert printed("docs/distilling.md") == [line for name in RUNS for line in sentences(name)]
+    page = (ROOT / "docs/laws.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\d\. .*", page, re.MULTILINE) == sentences("open", "smooth")
 
 
 def test_the_readme_prints_the_compact_rules_of_open():
@@ -70,6 +72,13 @@ def test_the_paddock_rules_beat_their_networks():
 def test_the_open_rules_beat_the_heuristic(sheep):
     small, heuristic = table("open", "heuristic", 100, sheep=sheep)
     assert small.success_rate >= 0.99 and small.mean_steps < heuristic.mean_steps
+
+
+@pytest.mark.parametrize("sheep", [20, 50, 100])
+def test_the_smooth_dog_beats_the_heuristic_and_hardly_turns(sheep):
+    smooth, heuristic = table("open", "heuristic", 40, "smooth", sheep=sheep)
+    assert smooth.success_rate == 1 and smooth.mean_steps < 0.9 * heuristic.mean_steps
+    assert smooth.mean_turn <= 5 and smooth.rules <= 6
 
 
 def test_the_scattered_rules_gather_what_the_heuristic_cannot():
