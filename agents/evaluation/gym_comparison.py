@@ -87,10 +87,11 @@ def compare_in_env(
             check_fit(name, model, env)
             check_order(model, next(iter(models.values())))
 
-    if len({model.inputs.names for model in models.values() if model.inputs.named}) > 1:
-        warnings.warn(
-            "The models name their inputs differently. Are they for one task?", stacklevel=2
-        )
+    named = {model.inputs.names: name for name, model in models.items() if model.inputs.named}
+    if len(named) > 1:
+        lists = "; ".join(f"{name} has {', '.join(names[:8])}" for names, name in named.items())
+        message = f"The models name their inputs differently: {lists}. Are they for one task?"
+        warnings.warn(message, stacklevel=2)
 
     advance = counter(progress, len(models) * len(seeds))
     played = {

@@ -130,7 +130,10 @@ def check_fit(name: str, model: Model, env: gymnasium.Env) -> None:
         raise InputError(f"The environment has {kind} actions. Rules need Discrete or Box ones.")
     if continuous != model.continuous:
         kinds = ["discrete", "continuous"]
-        advice = " If its outputs are the action, add --decision continuous." * continuous
+        advice = continuous * (
+            " If its outputs are the action, add --decision continuous, or if code puts them "
+            "through tanh, --decision squashed:LOW,HIGH."
+        )
         raise InputError(
             f"{name} has {kinds[model.continuous]} actions, and the environment has "
             f"{kinds[continuous]} ones. Check --env.{advice * isinstance(model, Network)}"

@@ -1,5 +1,6 @@
 """`shepherd compare`"""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -149,6 +150,12 @@ def _by_file_name(files: list[str], reading: dict[str, Any]) -> dict[str, "Netwo
     networks = {name: x for name, x in models.items() if isinstance(x, Network)}
     if not networks:
         options.refuse_unused(reading, "a network's file")
+    if len(networks) > 1 and reading.get("vecnormalize"):
+        message = (
+            f"--vecnormalize scales the inputs of each of {', '.join(networks)}. If it belongs to "
+            f"one of them, compare that one on its own, with the same --seed."
+        )
+        warnings.warn(message, stacklevel=2)
     for name, model in models.items():
         if isinstance(model, Rules):
             warn_if_unrelated(name, model, networks)

@@ -176,6 +176,7 @@ def score_table(scores: Mapping[str, "Score"]) -> TextTable:
         "conditions\na rule": [figure(x.conditions_per_rule, 1) for x in each],
         "accuracy,\nheld out": [percent(x.accuracy) for x in each],
         "fidelity,\nheld out": [percent(x.fidelity_held_out) for x in each],
+        "rms error,\nheld out": [error_text(x.rmse_held_out) for x in each],
         "coverage,\nheld out": [percent(x.coverage) for x in each],
         "accuracy,\nall rows": [percent(x.accuracy_all) for x in each],
         "fidelity,\nall rows": [percent(x.fidelity_all) for x in each],

@@ -163,13 +163,14 @@ def _agreement(model: object, decide: Callable[[np.ndarray], Any], sample: Sampl
     if not len(states):
         return Agreement()
     actions, rules = decide(states), model if isinstance(model, Rules) else None
+    errors = actions - reference if decision.continuous and reference is not None else None
     return Agreement(
         len(states),
         None if reference is None else float(sample.agreeing(actions).mean()),
         None if labels is None else fidelity_on(actions, labels),
         float(np.mean(rules.fired(states) < len(rules))) if rules and rules.listed else None,
         float(rules.inputs.outside(states).mean()) if rules else None,
-        float(np.mean((actions - reference) ** 2) ** 0.5) if decision.continuous else None,
+        None if errors is None else float(np.mean(errors**2) ** 0.5),
     )
 
 

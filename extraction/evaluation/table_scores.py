@@ -16,7 +16,7 @@ from extraction.tables.table import Table
 
 _FIGURES = (
     "rules", "conditions_per_rule", "accuracy", "accuracy_all",
-    "fidelity", "fidelity_held_out", "fidelity_all", "coverage_all",
+    "fidelity", "fidelity_held_out", "fidelity_all", "coverage_all", "rmse_held_out",
 )  # fmt: skip
 
 
@@ -39,6 +39,7 @@ class Score:
         outside_box: The share of all rows that lie outside the rules' box.
         fidelity_held_out: To the first model, on the held-out rows.
         measurement: The same figures, by the kind of state.
+        rmse_held_out: For a continuous action, the root mean square error on the held-out rows.
 
     Examples:
         >>> from sklearn.datasets import load_iris
@@ -61,6 +62,7 @@ class Score:
     outside_box: float | None = None
     fidelity_held_out: float | None = None
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
+    rmse_held_out: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `shepherd compare --data --json` prints them.

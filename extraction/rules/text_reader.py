@@ -43,6 +43,7 @@ NEIGHBOUR = "network.npz"  # beside the text, it lends the inputs and actions th
 _STARTS_RULE = "rule if else elif otherwise always"
 _DECLARATIONS = "format input group actions output table"
 _ONE_OF = re.compile(r"one +of\b", re.IGNORECASE)
+_TANH = re.compile(r"[^#]*\btanh *\(")
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}\b")
 
 
@@ -315,7 +316,7 @@ class _RuleReader:
                 raise scanner.error(f"this law sets {name} twice. Drop one.", start)
             if not scanner.take("="):
                 raise scanner.expected(f"an equation, as in '{spelled(name)} = 0.5'")
-            if scanner.sees("tanh") and "tanh" not in self._inputs.names:
+            if _TANH.match(scanner.rest_of_line()) and "tanh" not in "".join(self._inputs.names):
                 raise scanner.error(
                     "write only the sum, and end the 'output' line in ', squashed'."
                 )

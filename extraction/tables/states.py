@@ -87,6 +87,11 @@ def _fitted_places(
 def _label(raw: RawTable, place: int, model: Model, marks: Sequence[str], report: Report) -> Column:
     """An imported network may have its actions given by name, by number, or just in order."""
     name, cells, schema = raw.names[place], raw.columns[place], model.inputs.schema
+    if model.continuous:
+        raise InputError(
+            f"a label is a class, and this model's action is continuous. Leave {name!r} out "
+            f"with --drop."
+        )
     numbers = tuple(map(str, range(len(model.actions))))
     for classes in [schema.label.levels] if schema else [model.actions, numbers]:
         codes = encode(cells, classes, marks)

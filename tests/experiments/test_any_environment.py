@@ -9,9 +9,11 @@ import gymnasium
 import numpy as np
 import pytest
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from agents import Controller, compare_in_env, load_run, record
 from extraction import Inputs, Layer, Network, extract, load_network, load_rules
+from tests.references.laws import random_actor
 from tests.references.regions import random_network
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -178,3 +180,23 @@ def test_policies_of_the_other_frame_are_noticed(shepherd, name, frame, other):
     assert not shepherd(f"{bare} --frame {frame} --out right").err
     with pytest.warns(UserWarning, match=f"the {frame} frame's inputs"):
         Controller(run.collect, run.drive, other)
+
+
+def test_laws_on_a_log_of_states_and_actions(shepherd):
+    network = random_actor(0)
+    states = network.inputs.sample(200, np.random.default_rng(0))
+    log = np.column_stack([states, network.predict(states)[:, 0]])
+    np.savetxt("log.csv", log, delimiter=",", header="a,b,c,push", comments="")
+    network.save("actor.npz"), extract(network).save("laws.json")
+    line = "compare actor.npz laws.json --data log.csv"
+    shepherd(f"{line} --label push").refused("continuous", "--drop")
+    found = shepherd(f"{line} --drop push --json").json["controllers"]["laws.json"]
+    assert found["fidelity_held_out"] == 1 and found["rmse_held_out"] < 1e-12
+
+
+def test_one_file_of_statistics_for_two_networks_is_pointed_out(shepherd):
+    VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")])).save("statistics.pkl")
+    balancer().save("a.npz"), balancer().save("b.npz")
+    line = "--env CartPole-v1 --episodes 1 --vecnormalize statistics.pkl"
+    assert "each of a.npz, b.npz" in shepherd(f"compare a.npz b.npz {line}").err
+    assert not shepherd(f"compare a.npz {line}").err

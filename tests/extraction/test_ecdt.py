@@ -134,7 +134,7 @@ def test_the_tree_is_the_same_on_any_number_of_threads(shape, monkeypatch):
 
 @pytest.mark.parametrize("budget", [Budget(rules=1_000), Budget(megabytes=1)])
 def test_a_budget_is_kept(budget):
-    with pytest.raises(BudgetError, match=r"over the budget.*--low.*c5"):
+    with pytest.raises(BudgetError, match=r"over the budget.*--low.*compact"):
         extract(random_network("4-24-24-3", 0), budget=budget)
 
 

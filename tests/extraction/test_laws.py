@@ -120,7 +120,7 @@ def test_laws_as_a_person_writes_them(tmp_path):
         ("output a: any\nelse b = 1", "unknown output 'b'"),
         ("output a: any\nelse a = z", "unknown input"),
         ("output a: any\nelse a = 3 m", "takes no unit"),
-        ("output a: 0 to 1\nelse a = tanh(x)", "squashed"),
+        ("output a: 0 to 1\nelse a = 2 tanh(x - 1)", "squashed"),
         ("output a: 2 to 1\nelse a = 1", "line 3: Give a continuous action a low"),
         ("output a: any, squashed\nelse a = 1", "finite low and high"),
         ("output a: 0 to 1\noutput b: 0 to 1, squashed\nelse a = 1", "every output or none"),

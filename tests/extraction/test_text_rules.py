@@ -93,7 +93,7 @@ def test_people_write_one_thing_in_many_ways(path, body, encoding, newline):
         ("input x 0 to 1", "line 1: expected a colon"),
         ("actions: a, b, a", "line 1: a name comes twice"),
         ("\n1,2,3\n", "line 2: expected 'input', 'actions', 'if' or a # comment"),
-        ("format: shepherd-rules-text 2", "Upgrade"),
+        ("format: shepherd-rules-text 3", "Upgrade"),
         ("# nothing", "holds no rules"),
         ("if x > 1 then left else right", "names no inputs or actions"),
         ("input x: 0 to 1\nelse left", "names no actions. Above the rules, write a line such as 'actions"),

@@ -223,8 +223,9 @@ def test_a_squashed_output_is_discrete_if_an_action_is_picked_from_it():
 
 def test_clipped_outputs_may_be_continuous_actions():
     module = Step(lambda x, f: f(x).clamp(-1, 1), mlp())
-    with pytest.warns(UserWarning, match=r"as a continuous action.*--decision"):
-        assert load_network(module).continuous
+    with pytest.warns(UserWarning, match=r"as continuous actions are.*--decision"):
+        assert not load_network(module).continuous
+    assert load_network(module, decision="continuous").decision.high == (1, 1, 1)
     assert_computes(load_network(module, decision="highest"), module)
 
 

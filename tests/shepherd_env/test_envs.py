@@ -247,7 +247,7 @@ def test_the_built_in_rewards_are_as_documented():
         ({}, 0.5, "an integer"),
         ({"moves": "any"}, (np.nan, 0), "NaN"),
         ({"moves": "any"}, (1, 0, 0), "shape"),
-        ({"moves": 5}, 0, "4, 8 or"),
+        ({"moves": 5}, 0, "4, 8, .any. or"),
         ({"observation": "position"}, 0, "Did you mean 'positions'"),
         ({"sheeps": 3}, 0, "Did you mean 'sheep'"),
         ({"reward": lambda before, after: after.dog}, 0, "one number a flock"),
