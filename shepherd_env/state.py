@@ -5,20 +5,28 @@ from __future__ import annotations
 import dataclasses
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from shepherd_env.scenario import Scenario
+from shepherd_env.errors import SettingError
+from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
+from shepherd_env.kernel.survey import survey_batch
+from shepherd_env.kernel.terrain import make_terrain
+from shepherd_env.scenario import Scenario, ScenarioLike, load_scenario
+
+_FARTHEST = 1e12  # metres
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class State:
     """B flocks of N sheep, in metres. Every array has the batch as its first axis.
 
-    Environments and episodes make states, and hand them to rewards and controllers.
+    Environments and episodes make states, and hand them to rewards and controllers. In a team, a
+    feature, a switch or a reward gets a state for each dog, in which that dog is the first.
 
     Attributes:
         scenario: The field and the flock's parameters.
         sheep: (B, N, 2): each sheep's position.
-        _status: (B,): the kernel's records, which the properties read.
+        _status: (B, D): the kernel's record of each dog, which the properties read.
 
     Examples:
         >>> from shepherd_env import ShepherdEnv
@@ -32,6 +40,30 @@ class State:
     sheep: np.ndarray
     _status: np.ndarray
 
+    @classmethod
+    def from_positions(cls, scenario: ScenarioLike, sheep: ArrayLike, dogs: ArrayLike) -> State:
+        """Make a state, to ask a controller or a frame about it.
+
+        Args:
+            scenario: A name, a TOML file or a `Scenario`, with N sheep and D dogs.
+            sheep: (B, N, 2): x and y of each sheep.
+            dogs: (B, D, 2): x and y of each dog.
+
+        Returns:
+            The state, at step 0.
+
+        Raises:
+            SettingError: A shape is not the scenario's, or a position is not a finite number.
+        """
+        scenario = load_scenario(scenario)
+        sheep = checked_points("sheep", sheep, (None, scenario.sheep, 2))
+        dogs = checked_points("dogs", dogs, (len(sheep), scenario.dogs, 2))
+        teams = np.zeros(dogs.shape[:2], STATUS)
+        teams["dog_x"], teams["dog_y"] = dogs[..., 0], dogs[..., 1]
+        given = make_world(scenario), make_terrain(scenario), sheep.transpose(0, 2, 1).copy()
+        survey_batch(*given, teams, make_scratch(scenario, 1)[0][0])
+        return cls(scenario, sheep, teams)
+
     def __len__(self) -> int:
         return len(self.sheep)
 
@@ -39,12 +71,32 @@ class State:
         return State(self.scenario, self.sheep[rows], np.ascontiguousarray(self._status[rows]))
 
     def _point(self, name: str) -> np.ndarray:
-        return np.stack([self._status[f"{name}_x"], self._status[f"{name}_y"]], axis=1)
+        return np.stack([self._status[f"{name}_{axis}"][:, 0] for axis in "xy"], axis=1)
 
     @property
     def dog(self) -> np.ndarray:
-        """(B, 2): the dog's position."""
+        """(B, 2): the first dog's position."""
         return self._point("dog")
+
+    @property
+    def dogs(self) -> np.ndarray:
+        """(B, D, 2): every dog's position."""
+        return np.stack([self._status["dog_x"], self._status["dog_y"]], axis=2)
+
+    @property
+    def stray(self) -> np.ndarray:
+        """(B, 2): the sheep that the first dog collects: the furthest, unless it has a team."""
+        return self._point("stray")
+
+    @property
+    def waypoint(self) -> np.ndarray:
+        """(B, 2): where the flock should go next: a point on its route, or else the target."""
+        return self._point("way")
+
+    @property
+    def driving(self) -> np.ndarray:
+        """(B,): the built-in switch. The first dog drives if there is no stray for it."""
+        return self._status["drives"][:, 0]
 
     @property
     def centre(self) -> np.ndarray:
@@ -64,25 +116,69 @@ class State:
     @property
     def radius(self) -> np.ndarray:
         """(B,): from the centre to the furthest sheep."""
-        return self._status["radius"]
+        return self._status["radius"][:, 0]
 
     @property
     def gathered(self) -> np.ndarray:
         """(B,): whether the radius is within the scenario's gathering radius."""
-        return self._status["gathered"]
+        return self._status["gathered"][:, 0]
 
     @property
     def arrived(self) -> np.ndarray:
         """(B,): whether the flock is gathered, with its centre at the target."""
-        return self._status["arrived"]
+        return self._status["arrived"][:, 0]
 
     @property
     def step(self) -> np.ndarray:
         """(B,): steps taken in this episode."""
-        return self._status["step"]
+        return self._status["step"][:, 0]
 
 
 def join_states(states: list[State]) -> State:
     """One batch from several of one scenario."""
     sheep = np.concatenate([state.sheep for state in states])
     return State(states[0].scenario, sheep, np.concatenate([state._status for state in states]))
+
+
+def own_status(state: State) -> np.ndarray:
+    """The first dog's records, as kernels take them."""
+    return np.ascontiguousarray(state._status[:, 0])
+
+
+def seen_by(state: State, dog: int) -> State:
+    """The same flocks, with this dog as the first."""
+    return State(state.scenario, state.sheep, np.roll(state._status, -dog, axis=1))
+
+
+def each_dog(state: State) -> State:
+    """A row for each dog of each flock, in which it is the first."""
+    if (dogs := state._status.shape[1]) == 1:
+        return state
+    order = (np.arange(dogs)[:, None] + np.arange(dogs)) % dogs
+    teams = np.ascontiguousarray(state._status[:, order]).reshape(-1, dogs)
+    return State(state.scenario, state.sheep.repeat(dogs, axis=0), teams)
+
+
+def switched(state: State, driving: np.ndarray) -> State:
+    """The same flocks, with another choice of whether the first dog drives."""
+    teams = state._status.copy()
+    teams["drives"][:, 0] = driving
+    return State(state.scenario, state.sheep, teams)
+
+
+def checked_points(name: str, given: ArrayLike, shape: tuple[int | None, ...]) -> np.ndarray:
+    """A copy as float64. None in `shape` stands for any number of flocks."""
+    wanted = f"({', '.join('B' if size is None else str(size) for size in shape)})"
+    try:
+        points = np.asarray(given).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise SettingError(f"{name} must be numbers, of shape {wanted}.") from None
+    sizes = zip(shape, points.shape, strict=False)
+    if points.ndim != len(shape) or any(size not in (None, found) for size, found in sizes):
+        raise SettingError(
+            f"{name} must have shape {wanted}, not {points.shape}. "
+            f"The scenario's sheep and dogs set how many there are."
+        )
+    if not (abs(points) <= _FARTHEST).all():
+        raise SettingError(f"{name} holds NaN, or a number beyond {_FARTHEST:g}. Give metres.")
+    return points

@@ -10,13 +10,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from agents.control.heuristic import by_flock
 from extraction import InputError, Inputs, OutsideBoxWarning, Rules
 from extraction.models.model import Model
 from shepherd_env import Frame, Scenario, State
-from shepherd_env.frames import get_frame
+from shepherd_env.frames import BEHAVIOUR_CODES, get_frame
 from shepherd_env.frames.actions import checked_headings, checked_moves
 from shepherd_env.frames.frame import COMPASS_AXES
 from shepherd_env.frames.registry import frame_with_inputs
+from shepherd_env.routing import detours, has_walls
+from shepherd_env.state import each_dog
 
 
 class Policy(Protocol):
@@ -26,15 +29,16 @@ class Policy(Protocol):
 
 class Steering(Protocol):
     def headings(self, state: State, /) -> ArrayLike:
-        """An (east, north) vector for each flock. Only its direction counts; zero stands still."""
+        """(east, north): (B, 2), or for a team (B, D, 2). Only direction counts; zero stands."""
 
 
 ControllerLike = Steering | Callable[[State], ArrayLike]
+Switch = Callable[[State], ArrayLike]
 
 
 @dataclasses.dataclass(frozen=True, init=False)
 class Controller:
-    """Two policies and Strömbom's switch: drive a gathered flock, and collect any other.
+    """Two policies and a switch: by default, drive a gathered flock and collect any other.
 
     A policy is anything with `predict` on a batch: a network, rules, or a Stable-Baselines3 model,
     which is asked for its greedy action. `policies` holds them by behaviour.
@@ -42,10 +46,14 @@ class Controller:
     A continuous policy gives a vector, of which only the direction counts. It is (east, north),
     unless the policy's `actions` are the frame's `axes`, such as (forward, outward).
 
+    A team's dogs share the policies. In the goal frame, a planner leads a dog that a wall parts
+    from its work.
+
     Args:
         collect: The policy while the flock is not gathered.
         drive: The policy once it is.
         frame: What they see and what their moves mean: "world", "goal" or a `Frame`.
+        switch: From a `State` to a boolean for each flock, true to drive. None is `state.driving`.
 
     Examples:
         >>> from agents import Controller, load_run, record
@@ -57,8 +65,18 @@ class Controller:
 
     policies: dict[str, Policy]  # by behaviour
     frame: Frame
+    switch: Switch | None = None
 
-    def __init__(self, collect: Policy, drive: Policy, frame: str | Frame = "world") -> None:
+    def __init__(
+        self,
+        collect: Policy,
+        drive: Policy,
+        frame: str | Frame = "world",
+        switch: Switch | None = None,
+    ) -> None:
+        if switch is not None and not callable(switch):
+            raise InputError("switch must be a function of a State, which is true to drive.")
+        vars(self).update(switch=switch)
         self._adopt({"collect": collect, "drive": drive}, frame)
 
     @classmethod
@@ -112,7 +130,7 @@ class Controller:
         }
 
     def split(self, state: State) -> Iterator[tuple[str, np.ndarray]]:
-        """Choose between collecting and driving for each flock.
+        """Choose between collecting and driving for each flock's first dog.
 
         Args:
             state: A batch of flocks.
@@ -120,8 +138,9 @@ class Controller:
         Yields:
             Each behaviour that is in charge of some flocks, with their rows.
         """
+        driving = state.driving if self.switch is None else _checked_switch(self.switch, state)
         for behaviour in self.policies:
-            mine = state.gathered == (behaviour == "drive")
+            mine = driving == (behaviour == "drive")
             rows = np.arange(len(state)) if behaviour == "whole" else np.flatnonzero(mine)
             if len(rows):
                 yield behaviour, rows
@@ -150,9 +169,11 @@ class Controller:
             state: A batch of flocks.
 
         Returns:
-            An (east, north) vector for each flock. It is a unit vector for a discrete move.
+            An (east, north) vector for each flock, or for a team, (B, D, 2). It is a unit vector
+            for a discrete move.
         """
-        headings = np.empty((len(state), 2))
+        flocks, state = state, each_dog(state)
+        headings, planning = np.empty((len(state), 2)), _plans(self, state)
         for behaviour, rows in self.split(state):
             part = state[rows]
             moves = self.moves(behaviour, self.frame.observe(part, behaviour))
@@ -162,7 +183,10 @@ class Controller:
                 headings[rows] = self.frame.on_field(part, behaviour, moves)
             else:
                 headings[rows] = moves
-        return headings
+            if planning:
+                planned = detours(part, BEHAVIOUR_CODES[behaviour])
+                headings[rows[planned.any(axis=1)]] = planned[planned.any(axis=1)]
+        return by_flock(headings, flocks)
 
     def warn_if_outside(self, scenario: Scenario) -> None:
         """Give an `OutsideBoxWarning` if a scenario's inputs reach outside the rules' box.
@@ -178,6 +202,39 @@ class Controller:
                     "differ from the network."
                 )
                 warnings.warn(message, OutsideBoxWarning, stacklevel=4)
+
+
+def _checked_switch(switch: Switch, state: State) -> np.ndarray:
+    driving = np.asarray(switch(state))
+    if driving.shape != (len(state),) or driving.dtype != bool:
+        raise InputError(
+            f"switch must return one boolean a flock, shape ({len(state)},), not {driving.dtype} "
+            f"of shape {driving.shape}."
+        )
+    return driving
+
+
+def _plans(controller: Controller, state: State) -> bool:
+    return controller.frame.routed and has_walls(state.scenario)
+
+
+def is_planned(controller: Controller, state: State, behaviour: str) -> np.ndarray:
+    """For each flock, whether the planner moves its first dog, and not the policy."""
+    if not _plans(controller, state):
+        return np.zeros(len(state), bool)
+    return detours(state, BEHAVIOUR_CODES[behaviour]).any(axis=1)
+
+
+def decisions(controller: Controller, state: State) -> Iterator[tuple[str, np.ndarray]]:
+    """As `split`, without the planner's moves: each policy, and the rows that it decides."""
+    for behaviour, rows in controller.split(state):
+        if len(rows := rows[~is_planned(controller, state[rows], behaviour)]):
+            yield behaviour, rows
+
+
+def sees_sheep(controller: ControllerLike) -> bool:
+    """Whether the user's code chooses its policy or computes its inputs."""
+    return isinstance(controller, Controller) and bool(controller.switch or controller.frame.base)
 
 
 def is_continuous(policy: object) -> bool:
@@ -238,8 +295,10 @@ def check_policy(policy: object, frame: Frame, behaviour: str) -> None:
     if not isinstance(policy, Model):
         return
     check_sizes(policy, frame, behaviour)
+    if policy.inputs.names == tuple(each.name for each in frame.inputs[behaviour]):
+        return
     theirs, role = frame_with_inputs(policy.inputs.names) or (frame, behaviour)
-    if theirs.code != frame.code:
+    if theirs.name != frame.name and (theirs.code != frame.code or theirs.base or frame.base):
         message = f"The {behaviour} policy has the {theirs.name} frame's inputs. Give that frame."
         warnings.warn(message, stacklevel=4)
     elif role != behaviour:
@@ -254,11 +313,11 @@ def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:
 
 
 def steering_of(controller: ControllerLike) -> Callable[[State], np.ndarray]:
-    """A controller's headings as a function that checks what it returns."""
+    """A controller's headings as a function that checks them, and gives a row for each dog."""
     steer = getattr(controller, "headings", controller)
     if not callable(steer) or inspect.isclass(controller):
         raise InputError(
             f"{controller!r} is not a controller. Give Controller(collect, drive), a function "
             f"from a State to headings, or an object with such a headings method."
         )
-    return lambda state: checked_headings(steer(state), len(state))
+    return lambda state: checked_headings(steer(state), *state._status.shape)

@@ -1,6 +1,5 @@
 """`distill`: a run's networks as short lists, tuned to herd."""
 
-import dataclasses
 import functools
 import numbers
 from collections.abc import Callable, Sequence
@@ -25,7 +24,7 @@ from extraction.models.digest import network_origin
 from extraction.models.model import Model
 from shepherd_env import Scenario, load_scenario
 from shepherd_env.errors import whole_number
-from shepherd_env.scenario import ScenarioLike
+from shepherd_env.scenario import ScenarioLike, scenario_settings
 
 MAX_RULES, MAX_SCENARIOS, MAX_EFFORT = 32, 32, 100
 _SEARCHED_RULES = 3  # a close copy of networks that fail is only more numbers to move
@@ -150,7 +149,7 @@ def distill(
         drafts = copy = copy_in_play(trials, models, goal, rng, tick).drafts
         if tune:
             drafts = Tuner(trials, models, max_rules, plan, effort, rng).tune(copy, tick)
-    how: dict[str, Any] = {"scenarios": [dataclasses.asdict(world) for world in worlds]}
+    how: dict[str, Any] = {"scenarios": [scenario_settings(world) for world in worlds]}
     how |= tuning_notes(drafts is not copy, effort) | (
         {"turn_cost": turn_price} if steers and tune else {}
     )

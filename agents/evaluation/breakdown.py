@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller, peer_of
+from agents.control.controller import Controller, decisions, peer_of
 from agents.rollout.gym_episodes import play_in_env
 from agents.rollout.gym_task import EnvLike, GymTask
 from agents.rollout.playing import play
@@ -69,7 +69,7 @@ def break_down_controller(
         raise InputError("The reference has another frame or other behaviours. Give the run's own.")
     scenario, seeds = load_scenario(scenario), _seeds(seed, episodes)
     visited, found = play(controller, scenario, seeds, len(seeds)).visited, {}
-    rows = dict(controller.split(visited))
+    rows = dict(decisions(controller, visited))
     for behaviour in controller.policies if behaviours is None else behaviours:
         if isinstance(rules := controller.policies[behaviour], Rules):
             states = None

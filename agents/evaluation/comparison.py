@@ -20,7 +20,7 @@ from agents.rollout.progress import counter
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
 from extraction import InputError, Measurement
 from shepherd_env import Scenario, load_scenario
-from shepherd_env.scenario import ScenarioLike
+from shepherd_env.scenario import ScenarioLike, scenario_settings
 
 _FIGURES = (
     "rules", "conditions_per_rule", "tuned", "fidelity", "fidelity_visited", "fidelity_exact",
@@ -119,7 +119,7 @@ class Comparison(Mapping[str, Result]):
         for entry in figures.values():
             del entry["success"], entry["steps"], entry["measurement"]
         return {
-            "scenario": dataclasses.asdict(self.scenario),
+            "scenario": scenario_settings(self.scenario),
             "noise": self.noise,
             "episodes": len(self.seeds),
             "first_seed": int(self.seeds[0]),

@@ -4,7 +4,13 @@ import functools
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, frame_inputs, is_continuous
+from agents.control.controller import (
+    Controller,
+    ControllerLike,
+    decisions,
+    frame_inputs,
+    is_continuous,
+)
 from agents.rollout.playing import play
 from agents.rollout.seeds import WATCHED_EPISODES
 from extraction import Decision, Measurement, Rules
@@ -61,7 +67,7 @@ class Reference:
         observe = self.controller.frame.observe
         return {
             behaviour: self._sample(behaviour, observe(self._visited[rows], behaviour))
-            for behaviour, rows in self.controller.split(self._visited)
+            for behaviour, rows in decisions(self.controller, self._visited)
         }
 
 

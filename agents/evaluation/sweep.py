@@ -17,7 +17,7 @@ from agents.rollout.progress import counter
 from agents.rollout.seeds import episode_seeds
 from extraction import InputError
 from shepherd_env import Scenario, load_scenario
-from shepherd_env.scenario import MAX_SHEEP, ScenarioLike
+from shepherd_env.scenario import MAX_SHEEP, ScenarioLike, scenario_settings
 
 MAX_POINTS = 2_500
 MAX_SWEPT_EPISODES = 5_000_000  # a controller, over all the points
@@ -75,7 +75,7 @@ class Sweep:
             A dictionary, ready for JSON.
         """
         return {
-            "scenario": dataclasses.asdict(self.scenario),
+            "scenario": scenario_settings(self.scenario),
             "episodes": len(self.seeds),
             "first_seed": int(self.seeds[0]),
             "reference": self.first.reference,

@@ -18,10 +18,10 @@ from extraction.rules.text import (
     term_order,
     with_unit,
 )
-from shepherd_env.frames import Input
+from shepherd_env.frames import Feature
 from shepherd_env.frames.registry import frame_with_inputs, frame_with_moves
 
-Known = tuple[Input, ...]
+Known = tuple[Feature, ...]
 
 
 def known_inputs(inputs: Inputs) -> Known:
@@ -30,12 +30,12 @@ def known_inputs(inputs: Inputs) -> Known:
     return found[0].inputs[found[1]] if found else ()
 
 
-def _noun(known: Input) -> str:
+def _noun(known: Feature) -> str:
     return known.short_phrase or known.phrase
 
 
-def _template(known: Input) -> str:
-    return known.clause or f"{_noun(known)} is {{}}"
+def _template(known: Feature) -> str:
+    return known.clause or _noun(known).replace("{", "{{").replace("}", "}}") + " is {}"
 
 
 def _clause(condition: Condition, rules: Rules, inputs: Known, digits: int) -> str:

@@ -18,7 +18,7 @@ from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
 from extraction.rules.text_writer import sections_source
 from shepherd_env import Frame, Scenario, load_scenario
-from shepherd_env.kernel.flock import _NO_DIRECTION
+from shepherd_env.kernel.vectors import NO_DIRECTION
 from shepherd_env.scenario import ScenarioLike
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -38,7 +38,7 @@ def _values(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario)
         "frame": frame,
         "scenario": scenario,
         "stop_distance": scenario.stop_factor * scenario.repulsion_range,
-        "no_direction": _NO_DIRECTION,
+        "no_direction": NO_DIRECTION,
         "farthest": _FARTHEST,
     }
 

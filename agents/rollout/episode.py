@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, steers_along_axes
+from agents.control.controller import Controller, ControllerLike, is_planned, steers_along_axes
+from agents.control.heuristic import Heuristic
 from agents.control.sensing import checked_noise, sensed
 from agents.rollout.playing import steps_of
 from extraction import InputError
@@ -13,8 +14,10 @@ from extraction.models.model import Model
 from shepherd_env import Scenario, State, load_scenario
 from shepherd_env.env.flocks import MAX_SEED
 from shepherd_env.errors import whole_number
+from shepherd_env.kernel.layout import WHOLE
+from shepherd_env.routing import detours
 from shepherd_env.scenario import ScenarioLike
-from shepherd_env.state import join_states
+from shepherd_env.state import join_states, seen_by
 
 MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
 
@@ -23,6 +26,8 @@ MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
 class Episode:
     """One episode, from `record` or `record_in_env`. Step t goes from state t to state t + 1.
 
+    In a team, it is the first dog's, and `team` has every dog's.
+
     Attributes:
         controller: What played it.
         seed: Its seed.
@@ -30,7 +35,8 @@ class Episode:
         headings: The dog's heading, (steps, 2). None from `record_in_env`.
         behaviours: "collect", "drive" or "whole" at each step, by what the dog saw. From
             `record_in_env`, always "whole".
-        inputs: What the policy saw, (steps, inputs). None if a flock's was not a `Controller`.
+        inputs: What the policy saw, (steps, inputs), with NaN after the last of a behaviour that
+            has fewer. None if a flock's was not a `Controller`.
         moves: The action's index at each step; or if it is continuous, floats (steps, outputs).
             Among a dog's vectors, a discrete move is one along the frame's `axes`. None likewise.
         noise: The error in the positions that the dog saw, in metres.
@@ -38,6 +44,9 @@ class Episode:
         rewards: One for each step.
         terminated: Whether the environment ended the episode, and not a limit on its steps.
         pictures: WebP files' contents, by the number of the state that each shows.
+        planned: For a flock, whether the planner moved the dog at each step. `moves` then has the
+            move that the policy would have made.
+        others: The same episode for each other dog, which is the first in its own `states`.
 
     Examples:
         >>> from agents import Heuristic, record
@@ -58,6 +67,8 @@ class Episode:
     rewards: np.ndarray | None = None
     terminated: bool | None = None
     pictures: dict[int, bytes] = dataclasses.field(default_factory=dict, repr=False)
+    planned: np.ndarray | Any = None
+    others: tuple["Episode", ...] = dataclasses.field(default=(), repr=False)
 
     def _flock(self) -> State:
         if self.states is None:
@@ -68,6 +79,11 @@ class Episode:
     def scenario(self) -> Scenario:
         """What a flock's controller played."""
         return self._flock().scenario
+
+    @property
+    def team(self) -> tuple["Episode", ...]:
+        """The episode of each dog in turn."""
+        return self, *self.others
 
     @property
     def steps(self) -> int:
@@ -85,16 +101,44 @@ class Episode:
         return None if self.rewards is None else float(self.rewards.cumsum()[-1])
 
 
-def _moves(controller: Controller, behaviour: str, seen: State, headings: np.ndarray) -> np.ndarray:
+def _moves(
+    controller: Controller, behaviour: str, seen: State, headings: np.ndarray, planned: np.ndarray
+) -> np.ndarray:
     """They are read off the headings, since a stochastic policy would not repeat itself."""
     frame, zeros = controller.frame, np.zeros(len(seen), np.int64)
     every = [frame.headings(seen, behaviour, zeros + move) for move in range(len(frame.moves))]
     along = (np.array(every) * headings).sum(axis=2)
     if controller.moves(behaviour, frame.observe(seen[:1], behaviour)).ndim == 1:
-        return along.argmax(axis=0)
-    if steers_along_axes(controller.policies[behaviour], frame):
-        return along[[frame.moves.index(axis) for axis in frame.axes]].T
-    return headings
+        moves = along.argmax(axis=0)
+    elif steers_along_axes(controller.policies[behaviour], frame):
+        moves = along[[frame.moves.index(axis) for axis in frame.axes]].T
+    else:
+        moves = headings
+    if planned.any():
+        moves[planned] = controller.moves(behaviour, frame.observe(seen[planned], behaviour))
+    return moves
+
+
+def _decisions(controller: ControllerLike, seen: State, headings: np.ndarray) -> dict[str, Any]:
+    """The fields of an `Episode` that say why the first dog took these headings."""
+    behaviours, planned = np.where(seen.driving, "drive", "collect"), np.zeros(len(seen), bool)
+    if not isinstance(controller, Controller):
+        if isinstance(controller, Heuristic) and controller.routed:
+            planned = detours(seen, WHOLE).any(axis=1)
+        return {"behaviours": behaviours, "inputs": None, "moves": None, "planned": planned}
+    frame, taken = controller.frame, []
+    width = max(len(frame.inputs[behaviour]) for behaviour in controller.policies)
+    inputs = np.full((len(seen), width), np.nan, np.float32)
+    for behaviour, rows in controller.split(seen):
+        part = seen[rows]
+        behaviours[rows], planned[rows] = behaviour, is_planned(controller, part, behaviour)
+        inputs[rows, : len(frame.inputs[behaviour])] = frame.observe(part, behaviour)
+        taken.append((rows, _moves(controller, behaviour, part, headings[rows], planned[rows])))
+    vectors = any(own.ndim == 2 for _, own in taken)
+    moves = np.empty((len(seen), 2)) if vectors else np.empty(len(seen), np.int64)
+    for rows, own in taken:
+        moves[rows] = frame.move_vectors[own] if own.ndim < moves.ndim else own
+    return {"behaviours": behaviours, "inputs": inputs, "moves": moves, "planned": planned}
 
 
 def record(
@@ -127,18 +171,8 @@ def record(
     steps = list(steps_of(controller, scenario, np.array([seed], np.uint64), noise))
     states = join_states([step[1] for step in steps] + [steps[-1][3].state()])
     headings, before = np.concatenate([step[2] for step in steps]), sensed(states[:-1], noise)
-    behaviours = np.where(before.gathered, "drive", "collect")
-    if not isinstance(controller, Controller):
-        return Episode(controller, seed, states, headings, behaviours, None, None, noise)
-    frame, first = controller.frame, next(iter(controller.policies))
-    inputs = np.empty((len(before), len(frame.inputs[first])), np.float32)
-    taken = []
-    for behaviour, rows in controller.split(before):
-        part = before[rows]
-        behaviours[rows], inputs[rows] = behaviour, frame.observe(part, behaviour)
-        taken.append((rows, _moves(controller, behaviour, part, headings[rows])))
-    vectors = any(own.ndim == 2 for _, own in taken)
-    moves = np.empty((len(before), 2)) if vectors else np.empty(len(before), np.int64)
-    for rows, own in taken:
-        moves[rows] = frame.move_vectors[own] if own.ndim < moves.ndim else own
-    return Episode(controller, seed, states, headings, behaviours, inputs, moves, noise)
+    team = []
+    for dog, own in enumerate(headings.transpose(1, 0, 2).copy()):
+        why = _decisions(controller, seen_by(before, dog), own)
+        team.append(Episode(controller, seed, seen_by(states, dog), own, noise=noise, **why))
+    return dataclasses.replace(team[0], others=tuple(team[1:]))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeGuard, TypeVar
 import numpy as np
 
 from agents.control.compiling import inline_kernel, kernel
-from agents.control.controller import Controller, ControllerLike, steers_along_axes
+from agents.control.controller import Controller, ControllerLike, sees_sheep, steers_along_axes
 from agents.control.heuristic import Heuristic, heuristic_heading
 from agents.control.sensing import misjudge
 from extraction import Layer, Network, Rules
@@ -19,11 +19,12 @@ from extraction.models.network import smooth_activation
 from extraction.models.overrides import overridden
 from extraction.rules.arrays import TreeArrays, leaf_score, tree_decision
 from shepherd_env import Frame
-from shepherd_env.kernel.flock import step_flock, survey, unit
+from shepherd_env.kernel.flock import step_flock
 from shepherd_env.kernel.frames import WORLD_FRAME, field_vector, move_heading, observe
-from shepherd_env.kernel.layout import DRIVE, WHOLE
-from shepherd_env.kernel.points import switch
+from shepherd_env.kernel.layout import DRIVE, WHOLE, Record
+from shepherd_env.kernel.points import detour, switch
 from shepherd_env.kernel.starts import start_flock
+from shepherd_env.kernel.terrain import MaybeTerrain
 
 ANY_HEADING, FOUR_MOVES, TWO_POLICIES, ONE_POLICY = range(4)
 _Stock = TypeVar("_Stock")
@@ -43,6 +44,7 @@ class CompiledController(NamedTuple):
     trees: tuple[TreeArrays, TreeArrays]  # collecting (or the one policy), then driving
     circuits: tuple[Circuit, Circuit]
     steering: np.ndarray = _NO_STEERING  # a row for each policy, with the columns above
+    routed: bool = False
     noise: float = 0.0  # metres of error in the positions that it sees
 
 
@@ -54,8 +56,11 @@ def compile_controller(controller: ControllerLike) -> CompiledController | None:
     """None if the controller needs Python. Subclasses and patches do: they may decide otherwise."""
     if _is_stock(controller, Heuristic):
         kind = FOUR_MOVES if controller.four_moves else ANY_HEADING
-        return CompiledController(kind, 0, (_NO_TREE, _NO_TREE), (_NO_CIRCUIT, _NO_CIRCUIT))
+        nothing = (_NO_TREE, _NO_TREE), (_NO_CIRCUIT, _NO_CIRCUIT), _NO_STEERING
+        return CompiledController(kind, 0, *nothing, bool(controller.routed))
     if not (_is_stock(controller, Controller) and _is_stock(controller.frame, Frame)):
+        return None
+    if sees_sheep(controller):
         return None
     trees, circuits = [], []
     for policy in controller.policies.values():
@@ -70,7 +75,7 @@ def compile_controller(controller: ControllerLike) -> CompiledController | None:
     kind = TWO_POLICIES if len(trees) == 2 else ONE_POLICY
     steering = np.array([_steering(x, controller.frame) for x in controller.policies.values()])
     both = (trees[0], trees[-1]), (circuits[0], circuits[-1]), steering[[0, -1]]
-    return CompiledController(kind, controller.frame.code, *both)
+    return CompiledController(kind, controller.frame.code, *both, controller.frame.routed)
 
 
 def _steering(policy: Any, frame: Frame) -> Sequence[float]:
@@ -121,65 +126,86 @@ def add_turn(turns: np.ndarray, east: float, north: float) -> None:
 @kernel
 def add_turns(turns: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> None:
     for place in range(len(rows)):
-        add_turn(turns[rows[place]], steps[place, 0], steps[place, 1])
+        for dog in range(steps.shape[1]):
+            add_turn(turns[rows[place], dog], steps[place, dog, 0], steps[place, dog, 1])
+
+
+@inline_kernel
+def _heading(
+    world: Record,
+    compiled: CompiledController,
+    status: Record,
+    inputs: np.ndarray,
+    values: np.ndarray,
+) -> tuple[float, float]:
+    if compiled.kind <= FOUR_MOVES:
+        return heuristic_heading(world, status, compiled.kind == FOUR_MOVES, compiled.routed)
+    behaviour = WHOLE if compiled.kind == ONE_POLICY else switch(status)
+    observe(world, compiled.frame, behaviour, status, inputs)
+    which = int(behaviour == DRIVE)
+    steering = compiled.steering[which]
+    if which:
+        move, x, y = _decide(compiled.trees[1], compiled.circuits[1], steering, inputs, values)
+    else:
+        move, x, y = _decide(compiled.trees[0], compiled.circuits[0], steering, inputs, values)
+    if steering[CONTINUOUS]:
+        return field_vector(world, int(steering[FRAME]), behaviour, status, x, y)
+    return move_heading(world, compiled.frame, behaviour, status, move)
+
+
+class Scratch(NamedTuple):
+    sheep: np.ndarray
+    seen: np.ndarray  # the team, as noise makes it seem
+    headings: np.ndarray
+    places: np.ndarray  # of the dogs, before a step
+    inputs: np.ndarray
+    values: np.ndarray
+    work: np.ndarray
+    index: np.ndarray
 
 
 @kernel
 def play_episodes(
     worlds: np.ndarray,
+    terrain: MaybeTerrain,
     compiled: CompiledController,
     seeds: np.ndarray,
     ends: np.ndarray,
     turns: np.ndarray,
     kept: np.ndarray,
     stride: int,
-    sheep: np.ndarray,
-    inputs: np.ndarray,
-    values: np.ndarray,
-    work: np.ndarray,
-    index: np.ndarray,
+    scratch: Scratch,
     cancelled: np.ndarray,
 ) -> None:
-    """Play each seed to its end, and leave its last status in `ends`.
+    """Play each seed to its end, and leave its team's last statuses in `ends`.
 
-    `turns` has a row for each episode, as in `add_turn`; or none, which is quicker.
-    The first `len(kept)` episodes copy their status at every `stride`-th step into `kept`.
-    `sheep` to `index` are scratch. Another thread may set `cancelled[0]`.
+    `turns` has a row for each dog of each episode, as in `add_turn`; or none, which is quicker.
+    At every `stride`-th step, the first `len(kept)` episodes copy a status into `kept`, of each dog
+    in turn. Another thread may set `cancelled[0]`.
     """
-    world = worlds[0]
+    world, (sheep, seen, headings, places, inputs, values, work, index) = worlds[0], scratch
     for episode in range(len(seeds)):
-        status = ends[episode]
-        start_flock(world, WHOLE, seeds[episode], sheep, status)
+        team = ends[episode]
+        status, dogs = team[0], len(team)
+        start_flock(world, terrain, WHOLE, seeds[episode], sheep, team, work)
         while not cancelled[0]:
             if episode < len(kept) and status.step % stride == 0:
-                kept[episode, status.step // stride] = status
-            dog = status.dog_x, status.dog_y
+                kept[episode, status.step // stride, 0] = team[status.step // stride % dogs]
             if compiled.noise:
-                misjudge(world, compiled.noise, sheep, status, work)
-            if compiled.kind <= FOUR_MOVES:
-                x, y = heuristic_heading(world, status, compiled.kind == FOUR_MOVES)
-            else:
-                behaviour = WHOLE if compiled.kind == ONE_POLICY else switch(status)
-                observe(world, compiled.frame, behaviour, status, inputs)
-                which = int(behaviour == DRIVE)
-                steering = compiled.steering[which]
-                if which:
-                    move, x, y = _decide(
-                        compiled.trees[1], compiled.circuits[1], steering, inputs, values
-                    )
-                else:
-                    move, x, y = _decide(
-                        compiled.trees[0], compiled.circuits[0], steering, inputs, values
-                    )
-                if steering[CONTINUOUS]:
-                    x, y = field_vector(world, int(steering[FRAME]), behaviour, status, x, y)
-                else:
-                    x, y = move_heading(world, compiled.frame, behaviour, status, move)
-            if compiled.noise:  # back to the truth
-                status.dog_x, status.dog_y = dog
-                survey(world, sheep, status)
-            step_flock(world, sheep, status, unit(x, y), work, index)
-            if len(turns):
-                add_turn(turns[episode], status.dog_x - dog[0], status.dog_y - dog[1])
+                for dog in range(dogs):
+                    seen[dog] = team[dog]
+                misjudge(world, terrain, compiled.noise, sheep, seen, work, work)
+            for dog in range(dogs):
+                own, x, y = seen[dog] if compiled.noise else team[dog], 0.0, 0.0
+                if terrain is not None and world.walls and compiled.routed:
+                    x, y = detour(world, terrain, own, WHOLE)
+                if not (x or y):
+                    x, y = _heading(world, compiled, own, inputs, values)
+                headings[dog, 0], headings[dog, 1] = x, y
+                places[dog, 0], places[dog, 1] = team[dog].dog_x, team[dog].dog_y
+            step_flock(world, terrain, sheep, team, headings, work, index)
+            for dog in range(dogs if len(turns) else 0):
+                x, y = team[dog].dog_x - places[dog, 0], team[dog].dog_y - places[dog, 1]
+                add_turn(turns[episode, dog], x, y)
             if status.arrived or status.step >= world.max_steps:
                 break

@@ -8,29 +8,40 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, steering_of
+from agents.control.controller import Controller, ControllerLike, sees_sheep, steering_of
 from agents.control.sensing import sensed
-from agents.rollout.kernel import CompiledController, add_turns, compile_controller, play_episodes
+from agents.rollout.kernel import (
+    CompiledController,
+    Scratch,
+    add_turns,
+    compile_controller,
+    play_episodes,
+)
 from shepherd_env import Scenario, State
 from shepherd_env.env.flocks import Flocks
 from shepherd_env.frames import get_frame
 from shepherd_env.kernel.advance import STEP, WAIT
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
+from shepherd_env.kernel.terrain import make_terrain
+from shepherd_env.state import seen_by
 
 _MOST_KEPT_STEPS = 8_000  # an episode; longer ones are thinned
+_MOST_KEPT_POSITIONS = 40_000_000
 _SHEEP_PER_JOB, _SHEEP_PER_BATCH = 500, 50_000
 
 
 class Outcomes(NamedTuple):
     success: np.ndarray
     steps: np.ndarray
-    visited: State  # from the watched episodes, without the sheep's positions
-    turns: np.ndarray  # for each episode: the degrees that the dog turned, and in how many turns
+    # From the watched episodes, as each dog in turn saw them. It has the sheep and the other dogs
+    # only for a controller that `sees_sheep`.
+    visited: State
+    turns: np.ndarray  # for each episode: the degrees that the dogs turned, and in how many turns
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
         success, steps, visits, turns = zip(*parts, strict=True)
-        visited = _visited(visits[0].scenario, [each._status for each in visits])
+        visited = _visited(visits[0], [(each.sheep, each._status) for each in visits])
         return cls(np.concatenate(success), np.concatenate(steps), visited, np.vstack(turns))
 
     @property
@@ -39,9 +50,40 @@ class Outcomes(NamedTuple):
         return degrees / count if count else None
 
 
-def _visited(scenario: Scenario, rows: Sequence[np.ndarray]) -> State:
-    statuses = np.frombuffer(bytearray().join(row.tobytes() for row in rows), STATUS)
-    return State(scenario, np.empty((len(statuses), 0, 2)), statuses)
+def _visited(like: State, parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> State:
+    statuses = np.frombuffer(bytearray().join(part.tobytes() for _, part in parts), STATUS)
+    sheep = np.concatenate([np.empty((0, *like.sheep.shape[-2:])), *(part for part, _ in parts)])
+    return State(like.scenario, sheep, statuses.reshape(-1, like._status.shape[-1]))
+
+
+class Records(NamedTuple):
+    """What playing fills in, with a row for each episode. `play_episodes` describes them."""
+
+    ends: np.ndarray
+    turns: np.ndarray
+    kept: np.ndarray
+    kept_sheep: np.ndarray
+    stride: int
+
+    @classmethod
+    def empty(
+        cls, scenario: Scenario, episodes: int, watched: int = 0, whole: bool = False
+    ) -> "Records":
+        """`whole` keeps every animal of the watched states."""
+        watched, (sheep, dogs) = min(watched, episodes), (scenario.sheep * whole, scenario.dogs)
+        most = min(_MOST_KEPT_STEPS, _MOST_KEPT_POSITIONS / max(watched * (sheep + 9 * dogs), 1))
+        stride = math.ceil(scenario.max_steps / (most if whole else _MOST_KEPT_STEPS))
+        shape = watched, math.ceil(scenario.max_steps / stride)
+        kept = np.empty((*shape, dogs if whole else 1), STATUS), np.empty((*shape, sheep, 2))
+        return cls(np.zeros((episodes, dogs), STATUS), np.zeros((episodes, dogs, 4)), *kept, stride)
+
+    def part(self, rows: slice) -> "Records":
+        ends, turns, kept, kept_sheep, stride = self
+        return Records(ends[rows], turns[rows], kept[rows], kept_sheep[rows], stride)
+
+
+def compiled_for(controller: ControllerLike, scenario: Scenario) -> CompiledController | None:
+    return None if scenario.force else compile_controller(controller)
 
 
 def play(
@@ -55,48 +97,46 @@ def play(
     """Play one episode a seed, and keep the true states of the first `watched`."""
     if isinstance(controller, Controller):
         controller.warn_if_outside(scenario)
-    stride = math.ceil(scenario.max_steps / _MOST_KEPT_STEPS)
-    ends, turns = np.zeros(len(seeds), STATUS), np.zeros((len(seeds), 4))
-    kept = np.empty((min(watched, len(seeds)), math.ceil(scenario.max_steps / stride)), STATUS)
-    if compiled := compile_controller(controller):
-        _play_compiled(
-            compiled._replace(noise=float(noise)),
-            scenario,
-            seeds,
-            ends,
-            turns,
-            kept,
-            stride,
-            advance,
-        )
+    records = Records.empty(scenario, len(seeds), watched, sees_sheep(controller))
+    if compiled := compiled_for(controller, scenario):
+        _play_on_threads(compiled._replace(noise=float(noise)), scenario, seeds, records, advance)
     else:
-        _play_in_python(controller, scenario, seeds, ends, turns, kept, stride, advance, noise)
-    rows = [
-        row[: math.ceil(steps / stride)] for row, steps in zip(kept, ends["step"], strict=False)
-    ]
-    return Outcomes(
-        ends["arrived"].copy(), ends["step"].copy(), _visited(scenario, rows), turns[:, :2]
-    )
+        play_in_python(controller, scenario, seeds, records, advance, noise)
+    ends, kept = records.ends[:, 0], State(scenario, records.kept_sheep, records.kept)
+    counts = enumerate(-(-ends["step"][: len(kept)] // records.stride))
+    visited = _visited(kept, [(kept.sheep[i, :n], kept._status[i, :n]) for i, n in counts])
+    turns = records.turns[..., :2].sum(axis=1)
+    return Outcomes(ends["arrived"].copy(), ends["step"].copy(), visited, turns)
 
 
-def _play_compiled(
+def play_compiled(
     compiled: CompiledController,
     scenario: Scenario,
     seeds: np.ndarray,
-    ends: np.ndarray,
-    turns: np.ndarray,
-    kept: np.ndarray,
-    stride: int,
+    records: Records,
+    cancelled: np.ndarray,
+) -> None:
+    """On this thread."""
+    units, dogs = max(len(circuit.biases) for circuit in compiled.circuits), scenario.dogs
+    animals = np.empty((4, scenario.sheep)), np.zeros(dogs, STATUS), *np.zeros((2, dogs, 2))
+    work, index = make_scratch(scenario, 1)
+    scratch = Scratch(*animals, np.zeros(6, np.float32), np.zeros(6 + units), work[0], index[0])
+    given = make_world(scenario), make_terrain(scenario), compiled, seeds
+    play_episodes(*given, *records[:3], records.stride, scratch, cancelled)
+
+
+def _play_on_threads(
+    compiled: CompiledController,
+    scenario: Scenario,
+    seeds: np.ndarray,
+    records: Records,
     advance: Callable[[int], None],
 ) -> None:
     size, cancelled = max(1, _SHEEP_PER_JOB // scenario.sheep), np.zeros(1, bool)
-    units = max(len(circuit.biases) for circuit in compiled.circuits)
 
     def job(first: int) -> int:
-        part, (work, index) = slice(first, first + size), make_scratch(scenario, 1)
-        scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6 + units)
-        given = make_world(scenario), compiled, seeds[part], ends[part], turns[part]
-        play_episodes(*given, kept[part], stride, *scratch, work[0], index[0], cancelled)
+        part = slice(first, first + size)
+        play_compiled(compiled, scenario, seeds[part], records.part(part), cancelled)
         return len(seeds[part])
 
     job(len(seeds))  # no episodes: compiles in this thread, where Ctrl-C is heard
@@ -109,47 +149,42 @@ def _play_compiled(
         pool.shutdown(cancel_futures=True)
 
 
-def _play_in_python(
+def play_in_python(
     controller: ControllerLike,
     scenario: Scenario,
     seeds: np.ndarray,
-    ends: np.ndarray,
-    turns: np.ndarray,
-    kept: np.ndarray,
-    stride: int,
-    advance: Callable[[int], None],
-    noise: float,
+    records: Records,
+    advance: Callable[[int], None] = lambda episodes: None,
+    noise: float = 0.0,
 ) -> None:
     size = max(1, _SHEEP_PER_BATCH // scenario.sheep)
     for first in range(0, len(seeds), size):
         part = slice(first, first + size)
-        for step, (rows, state, _, flocks) in enumerate(
-            steps_of(controller, scenario, seeds[part], noise)
-        ):
-            if step % stride == 0:
-                watched = first + rows < len(kept)
-                kept[first + rows[watched], step // stride] = state._status[watched]
-            now = flocks.status[rows]
-            ends[first + rows] = now
-            add_turns(
-                turns, first + rows, np.column_stack([now["dog_x"], now["dog_y"]]) - state.dog
-            )
-            if ended := int((now["arrived"] | (now["step"] >= scenario.max_steps)).sum()):
+        ends, turns, kept, kept_sheep, stride = records.part(part)
+        steps = steps_of(controller, scenario, seeds[part], noise)
+        for step, (rows, state, _, flocks) in enumerate(steps):
+            if step % stride == 0 and (watched := rows < len(kept)).any():
+                seen, at = seen_by(state[watched], step // stride), (rows[watched], step // stride)
+                kept[at] = seen._status[:, : kept.shape[2]]
+                kept_sheep[at] = seen.sheep[:, : kept_sheep.shape[2]]
+            ends[rows] = now = flocks.status[rows]
+            add_turns(turns, rows, np.stack([now["dog_x"], now["dog_y"]], axis=2) - state.dogs)
+            if ended := int((now["arrived"] | (now["step"] >= scenario.max_steps))[:, 0].sum()):
                 advance(ended)
 
 
 def steps_of(
     controller: ControllerLike, scenario: Scenario, seeds: np.ndarray, noise: float = 0.0
 ) -> Iterator[tuple[np.ndarray, State, np.ndarray, Flocks]]:
-    """After each step: the rows that took it, their state before, their headings, and the batch."""
+    """After each step: the rows that took it, their state before, each dog's heading, the batch."""
     steer = steering_of(controller)
     flocks = Flocks(scenario, get_frame("world"), "whole", len(seeds))
     flocks.start(seeds.tolist())
-    orders, headings = np.full(len(seeds), STEP, np.int8), np.zeros((len(seeds), 2))
+    orders, headings = np.full(len(seeds), STEP, np.int8), np.zeros((*flocks.status.shape, 2))
     while len(rows := np.flatnonzero(orders == STEP)):
         state = flocks.state(rows)
         state.sheep.flags.writeable = False  # the controller must not rewrite the record
-        headings[rows] = chosen = steer(sensed(state, noise))
-        transition = flocks.advance(orders, headings)
+        headings[rows] = chosen = steer(sensed(state, noise)).reshape(len(rows), -1, 2)
+        transition = flocks.advance(orders, headings.reshape(-1, 2))
         orders[transition.terminated | transition.truncated] = WAIT
         yield rows, state, chosen, flocks

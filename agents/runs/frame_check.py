@@ -35,6 +35,8 @@ def _shows(network: Network, frame: Frame, behaviour: str, scenario: Scenario) -
     if not np.isfinite(box).all():
         return False
     ours, metres = np.array(frame.box(behaviour, scenario)), [x.unit == "m" for x in inputs]
+    if frame.base:
+        return np.allclose(box, ours)
     return np.allclose(box, ours * np.where(metres, box[1, metres][0] / scenario.diagonal, 1))
 
 
@@ -74,7 +76,7 @@ def check_frame(
 
     The `unnamed` behaviours have vectors whose axes nobody gave.
     """
-    others = [other for other in FRAMES.values() if other.code != frame.code]
+    others = [other for other in FRAMES.values() if other.code != frame.code and not frame.base]
     unsettled = {b: x for b, x in networks.items() if not _shows(x, frame, b, scenario)}
     for behaviour, network in unsettled.items():
         for other in (x for x in others if _shows(network, x, behaviour, scenario)):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.control.controller import Controller, ControllerLike, Policy
-from agents.control.heuristic import HEURISTICS
+from agents.control.heuristic import HEURISTICS, ROUTED, Heuristic
 from agents.runs.folders import (
     check_free,
     check_rules_name,
@@ -21,6 +21,13 @@ from agents.runs.folders import (
     is_text,
     new_run,
 )
+from agents.runs.settings import (
+    Force,
+    format_version,
+    frame_settings,
+    stored_frame,
+    stored_scenario,
+)
 from extraction import InputError, Network, Rules, load_network, load_rules
 from extraction.files.changing import OURS, changing, remove
 from extraction.files.reading import check_format, read_json, reading
@@ -28,10 +35,10 @@ from extraction.files.writing import PathLike, replacing, write_text
 from extraction.rules.storage import SUFFIXES, fits_json
 from shepherd_env import Frame, Scenario
 from shepherd_env.errors import unknown
-from shepherd_env.frames import get_frame
 from shepherd_env.frames.frame import COMPASS_AXES
+from shepherd_env.scenario import scenario_settings
 
-FORMAT, VERSION = "shepherd-run", 1
+FORMAT, VERSION = "shepherd-run", 2
 _PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy", "numba")
 
 
@@ -181,14 +188,16 @@ class Run:
         """Make a controller by name.
 
         Args:
-            name: "heuristic", "heuristic4", "network", the rules' name, or a mix of a collecting
-                and a driving policy such as "ecdt/network".
+            name: "heuristic", "heuristic4", "routed", "network", the rules' name, or a mix of a
+                collecting and a driving policy such as "ecdt/network".
 
         Returns:
             A controller for `compare` or `record`.
         """
         if name in HEURISTICS:
             return HEURISTICS[name]
+        if name == ROUTED and not any(self.rules_path(name, each) for each in self.networks):
+            return Heuristic(routed=True)
         parts = name.split("/") if "/" in name else [name] * len(self.networks)
         if len(parts) != len(self.networks):
             raise InputError(f"{name!r} must name a policy for each of {'/'.join(self.networks)}.")
@@ -196,7 +205,8 @@ class Run:
         for part, (behaviour, network) in zip(parts, self.networks.items(), strict=True):
             if part != "network" and self.rules_path(part, behaviour) is None:
                 self._refuse_half(part, behaviour)
-                known = [*(HEURISTICS if part == name else ()), "network", *self.rule_names()]
+                dogs = [*HEURISTICS, *[ROUTED] * bool(self.scenario.obstacle)]
+                known = [*(dogs if part == name else ()), "network", *self.rule_names()]
                 raise InputError(
                     f"Unknown controller {part!r}. Choose from {', '.join(known)}, "
                     f"or make rules with shepherd extract."
@@ -257,7 +267,7 @@ class Run:
             for file in sorted(files, key=lambda path: path == self.path / "run.json"):
                 with replacing(out / file.relative_to(self.path)) as temporary:
                     shutil.copyfile(file, temporary)  # not its mode, which may be read-only
-            return load_run(out)
+            return load_run(out, frame=self.frame, force=self.scenario.force)
 
 
 def _check_replaceable(old: Path, rules: Rules, overwrite: bool) -> None:
@@ -294,25 +304,31 @@ def finish_run(
     """Write the networks, and last `run.json`, which makes the folder a run."""
     for behaviour, network in networks.items():
         network.save(out / behaviour / "network.npz")
+    settings: dict[str, Any] = {
+        "scenario": scenario_settings(scenario),
+        "frame": frame_settings(frame),
+    }
     header = {
         "format": FORMAT,
-        "version": VERSION,
-        "scenario": dataclasses.asdict(scenario),
-        "frame": frame.name,
+        "version": format_version(settings["scenario"], settings["frame"]),
+        **settings,
         "behaviours": list(networks),
         "seed": seed,
         "training": training,
         "packages": {name: importlib.metadata.version(name) for name in _PACKAGES},
     }
     write_text(out / "run.json", json.dumps(header, indent=2) + "\n")
-    return load_run(out)
+    return load_run(out, frame=frame, force=scenario.force)
 
 
-def load_run(source: PathLike) -> Run:
+def load_run(source: PathLike, frame: str | Frame | None = None, *, force: Force = None) -> Run:
     """Open a run.
 
     Args:
-        source: Its folder, or a shipped run's name: "paddock", "open" or "scattered".
+        source: Its folder, or a shipped run's name: "paddock", "open", "scattered", "gate", "pen",
+            "orchard" or "team".
+        frame: The frame from `make_frame` that it was made with, if any. A run holds no code.
+        force: Likewise, its scenario's `force`.
 
     Returns:
         The run.
@@ -326,7 +342,8 @@ def load_run(source: PathLike) -> Run:
     with reading(path / "run.json", "a run's description"):
         header = read_json(path / "run.json")
         check_format(header, FORMAT, VERSION)
-        scenario, frame = Scenario(**header["scenario"]), get_frame(header["frame"])
+        frame = stored_frame(header["frame"], frame, path)
+        scenario = stored_scenario(header["scenario"], force, path)
         behaviours, seed, training = header["behaviours"], header["seed"], header["training"]
         if behaviours not in (["collect", "drive"], ["whole"]):
             raise ValueError(f"its behaviours are {behaviours!r}")

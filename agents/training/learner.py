@@ -1,5 +1,6 @@
 """One behaviour's environment and Double DQN, and its network in the user's units."""
 
+import math
 import zlib
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from agents.control.controller import frame_inputs
@@ -43,10 +44,33 @@ def dqn_options(recipe: Recipe, behaviour: str) -> dict[str, Any]:
     }
 
 
+class _EachDog(VecEnvWrapper):
+    """Each dog of each team as an environment of its own, so that all teach one policy."""
+
+    def __init__(self, envs: SB3VecEnv, dogs: int) -> None:
+        one = envs.envs.unwrapped._task  # type: ignore[attr-defined]
+        super().__init__(envs, one.dog_sees, one.dog_moves)
+        self.num_envs, self._dogs = envs.num_envs * dogs, dogs
+
+    def reset(self) -> np.ndarray:
+        return np.concatenate(self.venv.reset())
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self.venv.step_async(actions.reshape(-1, self._dogs))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, _, dones, infos = self.venv.step_wait()
+        own = [dict(info) for info in infos for _ in range(self._dogs)]
+        for row in np.flatnonzero(dones := dones.repeat(self._dogs)):
+            own[row]["terminal_observation"] = own[row]["terminal_observation"][row % self._dogs]
+        rewards = np.concatenate([info["dog_rewards"] for info in infos], dtype=np.float32)
+        return np.concatenate(observations), rewards, dones, own
+
+
 class _Standardised(VecEnvWrapper):
     """Centres and scales the inputs, and keeps the rewards for the learning curve."""
 
-    def __init__(self, envs: SB3VecEnv, centre: np.ndarray, scale: np.ndarray) -> None:
+    def __init__(self, envs: VecEnv, centre: np.ndarray, scale: np.ndarray) -> None:
         super().__init__(envs, gymnasium.spaces.Box(-np.inf, np.inf, centre.shape))
         self.centre, self.scale = centre, scale
         self.rewards: list[np.ndarray] = []
@@ -70,7 +94,10 @@ class Learner:
         options: dict[str, Any] = {"scenario": recipe.scenario, "frame": recipe.frame}
         starts = gymnasium.make_vec(ENV_IDS[behaviour], _SCALING_STARTS, **options)
         inputs, _ = starts.reset(seed=int(training_seeds(rng, 1)[0]))
-        envs = SB3VecEnv(ENV_IDS[behaviour], settings.ENVIRONMENTS, reward=reward, **options)
+        inputs, dogs = inputs.reshape(-1, inputs.shape[-1]), recipe.scenario.dogs
+        count = math.ceil(settings.ENVIRONMENTS / dogs)
+        flocks = SB3VecEnv(ENV_IDS[behaviour], count, reward=reward, **options)
+        envs = flocks if dogs == 1 else _EachDog(flocks, dogs)
         spread = inputs.std(axis=0)
         self.envs = _Standardised(envs, inputs.mean(axis=0), np.where(spread > 0, spread, 1))
         self._starts = (inputs - self.envs.centre) / self.envs.scale
@@ -120,7 +147,7 @@ class Learner:
     def save_stock_dqn(self, network: Network, path: Path) -> None:
         """Write the network as a plain `DQN`, which loads without this package."""
         env = gymnasium.make(
-            ENV_IDS[self.behaviour], scenario=self.recipe.scenario, frame=self.recipe.frame
+            ENV_IDS[self.behaviour], scenario=self.recipe.scenario, frame=self.recipe.frame, dogs=1
         )
         with torch.random.fork_rng(devices=[]):
             stock = DQN(

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from agents.runs.folders import CHECKPOINT
 from agents.runs.run import Run
+from agents.runs.settings import Force
 from agents.training.recipe import Recipe
 from extraction import InputError
 from extraction.files.reading import check_format, read_arrays, reading
+from shepherd_env import Frame
 
-FORMAT, VERSION = "shepherd-checkpoint", 1
+FORMAT, VERSION = "shepherd-checkpoint", 2
 CURVE = "learning_curve.csv"
 
 
@@ -46,11 +48,11 @@ def read_curve(run: Run) -> list[Round]:
         return [Round(int(steps), *map(float, rest)) for steps, *rest in rows]
 
 
-def checkpoint_recipe(out: Path) -> Recipe:
+def checkpoint_recipe(out: Path, frame: Frame | None = None, force: Force = None) -> Recipe:
     with reading(out / CHECKPOINT, "a checkpoint"):
         _, header = read_arrays(out / CHECKPOINT)
         check_format(header, FORMAT, VERSION)
-        return Recipe.from_dict(header["recipe"])
+        return Recipe.from_dict(header["recipe"], out, frame, force)
 
 
 def run_recipe(run: Run) -> Recipe:
@@ -58,4 +60,4 @@ def run_recipe(run: Run) -> Recipe:
         raise InputError(f"{run.path} was not trained here, so it cannot be resumed.")
     with reading(run.path / "run.json", "a run's description"):
         settings = {key: run.training[key] for key in ("hidden", "steps", "rewards")}
-        return Recipe(run.scenario, run.frame.name, run.seed, **settings)
+        return Recipe(run.scenario, run.frame, run.seed, **settings)

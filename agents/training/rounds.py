@@ -19,10 +19,11 @@ from agents.rollout.playing import play
 from agents.rollout.seeds import training_seeds
 from agents.runs.folders import CHECKPOINT
 from agents.runs.run import Run, finish_run
+from agents.runs.settings import format_version
 from agents.training import recipe as settings
 from agents.training.learner import Learner
 from agents.training.recipe import Recipe
-from agents.training.records import CURVE, FORMAT, VERSION, Restart, Round
+from agents.training.records import CURVE, FORMAT, Restart, Round
 from extraction import InputError
 from extraction.files.changing import remove
 from extraction.files.reading import read_arrays, reading
@@ -121,7 +122,10 @@ class Training:
         recipe = self.recipe
         if recipe.rewards or recipe.steps < Recipe.steps:
             return False
-        return bool(play(Heuristic(), recipe.scenario, self.validation_seeds).success.all())
+        if (frame := get_frame(recipe.frame)).base:  # its inputs may not be enough
+            return False
+        dog = Heuristic(routed=frame.routed)
+        return bool(play(dog, recipe.scenario, self.validation_seeds).success.all())
 
     def _trouble(self) -> str | None:
         success, done = self.curve[-1].best_success, (self.steps - self._began) / self.recipe.steps
@@ -146,10 +150,11 @@ class Training:
         arrays = {f"{name}.best": vector for name, vector in self.best.items()}
         for name, learner in self.learners.items():
             arrays |= {f"{name}.{key}": array for key, array in learner.model.memory().items()}
+        recipe = self.recipe.to_dict()
         header = {
             "format": FORMAT,
-            "version": VERSION,
-            "recipe": dataclasses.asdict(self.recipe),
+            "version": format_version(recipe["scenario"], recipe["frame"]),
+            "recipe": recipe,
             "curve": [dataclasses.asdict(row) for row in self.curve],
             "restarts": [dataclasses.asdict(restart) for restart in self.restarts],
         }

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from agents.runs.folders import CHECKPOINT, check_free, check_not_shipped
 from agents.runs.run import Run, load_run
+from agents.runs.settings import Force
 from agents.training.recipe import Recipe
 from agents.training.records import Round, checkpoint_recipe, run_recipe
 from extraction import InputError
@@ -18,7 +19,7 @@ from extraction.files.writing import PathLike
 from shepherd_env import Frame, load_scenario
 from shepherd_env.env.task import Reward
 from shepherd_env.errors import unknown
-from shepherd_env.frames import BEHAVIOURS
+from shepherd_env.frames import BEHAVIOURS, get_frame
 from shepherd_env.scenario import ScenarioLike
 
 
@@ -45,7 +46,7 @@ def train(
         seed: The default is 0.
         hidden: The hidden layers' widths. The default is (5, 5).
         steps: For each behaviour. The default is 160,000.
-        frame: "world", the default, or "goal".
+        frame: "world", the default; "goal", which follows routes; or one from `make_frame`.
         reward: `reward(before, after)` replaces both built-in rewards, and `{"drive": reward}` one.
         resume: Go on with an interrupted training in `out`, under its stored settings. It ends with
             the networks that it would have reached. So does the same call again, without `reward`.
@@ -65,9 +66,9 @@ def train(
     given["scenario"] = None if scenario is None else load_scenario(scenario)
     given = {key: value for key, value in given.items() if value is not None}
     given["rewards"] = {key: getattr(f, "__name__", type(f).__name__) for key, f in rewards.items()}
-    if resume and (stored := stored_recipe(out)) and (out / "run.json").exists():
+    if resume and (stored := stored_recipe(out, *_own_code(given))) and (out / "run.json").exists():
         _check_unchanged(stored, dataclasses.replace(stored, **given), out)
-        return load_run(out)
+        return load_run(out, stored.frame, force=stored.scenario.force)
     check_not_shipped(out)
     with changing(out) as change:
         recipe, goes_on = _recipe(out, given, resume)
@@ -92,22 +93,28 @@ def train(
 def _recipe(out: Path, given: dict[str, Any], resume: bool) -> tuple[Recipe, bool]:
     """What to train, and whether that goes on from a checkpoint."""
     unfinished = (out / CHECKPOINT).exists() and not (out / "run.json").exists()
-    stored = checkpoint_recipe(out) if unfinished else None
+    stored = checkpoint_recipe(out, *_own_code(given)) if unfinished else None
     recipe = dataclasses.replace(stored if resume and stored else Recipe(), **given)
-    # The same command again ends with the same networks. A reward's name does not show its code.
-    if stored and (resume or (stored == recipe and not recipe.rewards)):
+    # The same command again ends with the same networks. A function's name does not show its code.
+    has_code = recipe.rewards or any(_own_code(given))
+    if stored and (resume or (stored == recipe and not has_code)):
         _check_unchanged(stored, recipe, out)
         return recipe, True
     check_free(out)
     return recipe, False
 
 
-def stored_recipe(out: Path) -> Recipe | None:
-    """The settings of the training in `out`, finished or not."""
+def _own_code(given: dict[str, Any]) -> tuple[Frame | None, Force]:
+    frame = get_frame(given.get("frame", "world"))
+    return frame if frame.base else None, getattr(given.get("scenario"), "force", None)
+
+
+def stored_recipe(out: Path, frame: Frame | None = None, force: Force = None) -> Recipe | None:
+    """The settings of the training in `out`, finished or not, with the user's own code."""
     recover(out)
     if (out / "run.json").exists():
-        return run_recipe(load_run(out))
-    return checkpoint_recipe(out) if (out / CHECKPOINT).exists() else None
+        return run_recipe(load_run(out, frame, force=force))
+    return checkpoint_recipe(out, frame, force) if (out / CHECKPOINT).exists() else None
 
 
 def _by_behaviour(reward: Reward | Mapping[str, Reward] | None) -> dict[str, Reward]:

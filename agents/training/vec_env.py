@@ -51,20 +51,23 @@ class SB3VecEnv(VecEnv):
         )
         self.metadata = dict(self.envs.metadata)
 
-    def _restart(self, seeds: dict[int, int | None]) -> np.ndarray:
-        """Reset the flocks that `seeds` lists, and observe them all."""
-        rows = range(self.num_envs)
+    def _restart(self, seeds: dict[int, int | None], given: dict[int, Any]) -> np.ndarray:
+        """Reset the flocks that `seeds` lists, each with its `given` options, and observe all."""
+        rows, task = range(self.num_envs), self.envs.unwrapped._task  # type: ignore[attr-defined]
+        for each in given.values():
+            check_reset_options(each)
+        places = {row: task.flocks.checked_places(each) for row, each in given.items() if each}
         options = {"reset_mask": np.array([row in seeds for row in rows])}
         observations, _ = self.envs.reset(seed=[*map(seeds.get, rows)], options=options)  # type: ignore[arg-type]
         for row, seed in seeds.items():
             if seed is not None:
                 self._own[row]["np_random_seed"] = seed
+        for row, own in places.items():
+            observations = task.place(own, np.arange(self.num_envs) == row)
         return observations
 
     def reset(self) -> np.ndarray:
-        for options in self._options:
-            check_reset_options(options)
-        observations = self._restart(dict(enumerate(self._seeds)))
+        observations = self._restart(dict(enumerate(self._seeds)), dict(enumerate(self._options)))
         self.reset_infos = [{"is_success": False} for _ in range(self.num_envs)]
         self._reset_seeds()
         self._reset_options()
@@ -79,6 +82,8 @@ class SB3VecEnv(VecEnv):
             {"is_success": success, "TimeLimit.truncated": late}
             for success, late in zip(terminated.tolist(), truncated.tolist(), strict=True)
         ]
+        for each, own in zip(infos, info.get("dog_rewards", ()), strict=False):
+            each["dog_rewards"] = own
         dones = terminated | truncated
         for row in np.flatnonzero(dones):
             infos[row]["terminal_observation"] = info["final_obs"][row]
@@ -152,8 +157,7 @@ class SB3VecEnv(VecEnv):
     def _each_reset(
         self, rows: list[int], *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> list[tuple[np.ndarray, dict[str, Any]]]:
-        check_reset_options(options)
-        observations = self._restart(dict.fromkeys(rows, seed))
+        observations = self._restart(dict.fromkeys(rows, seed), dict.fromkeys(rows, options))
         return [(observations[row], {"is_success": False}) for row in rows]
 
     def _each_render(self, rows: list[int]) -> list[np.ndarray | None]:

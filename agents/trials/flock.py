@@ -9,15 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
-from agents.control.controller import Controller
-from agents.rollout.kernel import CompiledController, compile_controller, play_episodes
-from agents.rollout.playing import Outcomes, play
+from agents.control.controller import Controller, decisions
+from agents.rollout.kernel import CompiledController, compile_controller
+from agents.rollout.playing import Outcomes, Records, play, play_compiled, play_in_python
 from agents.rollout.seeds import training_seeds
 from agents.runs.run import Run
 from extraction.evaluation.trials import PATIENCE, Drafts, Review, States
 from extraction.models.model import Model
 from shepherd_env import Scenario, State
-from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 _WATCHED_EPISODES, _WATCHED_STATES = 40, 3_000
 _FAILED_TURN = 180  # degrees, or a dog could save by running straight off
@@ -76,7 +75,7 @@ class FlockTrials:
         frame = self._teacher.frame
         seen = {name: [np.empty((0, len(x.inputs)))] for name, x in self._networks.items()}
         for visited, share in zip(visits, self._shares, strict=True):
-            for name, rows in self._teacher.split(visited):
+            for name, rows in decisions(self._teacher, visited):
                 rows = self._rng.permutation(rows)[: math.ceil(room * share)]
                 seen[name].append(frame.observe(visited[rows], name))
         return {name: np.concatenate(parts, dtype=float) for name, parts in seen.items()}
@@ -137,7 +136,7 @@ class FlockTrials:
         if pairs:
             twos = (candidates[first : first + 2] for first in range(0, len(candidates), 2))
             return np.concatenate([self.costs(two, episodes, patience) for two in twos])
-        controllers = [compile_controller(self._controller(drafts)) for drafts in candidates]
+        controllers = [(x, compile_controller(x)) for x in map(self._controller, candidates)]
         costs, jobs, cancelled = np.zeros(len(candidates)), [], np.zeros(1, bool)
         pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
         try:
@@ -148,11 +147,12 @@ class FlockTrials:
                 weight = 1 / (len(seeds) * typical * len(self._scenarios))
                 total = functools.partial(_total_cost, cancelled, self._turn_price * typical)
                 count = min(len(seeds), len(seeds) * world.sheep // _SHEEP_PER_JOB + 1)
-                jobs += [
-                    (row, weight, pool.submit(total, compiled, world, part))
-                    for row, compiled in enumerate(controllers)
-                    for part in np.array_split(seeds, count)
-                ]
+                for row, (controller, compiled) in enumerate(controllers):
+                    if compiled is None or world.force:  # the user's code, on this thread
+                        costs[row] += weight * total(controller, world, seeds)
+                        continue
+                    for part in np.array_split(seeds, count):
+                        jobs.append((row, weight, pool.submit(total, compiled, world, part)))
             for row, weight, job in jobs:
                 costs[row] += weight * job.result()
         finally:
@@ -185,23 +185,22 @@ def _verdict(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, boo
 def _total_cost(
     cancelled: np.ndarray,
     steps_a_degree: float,
-    compiled: CompiledController | None,
+    controller: Controller | CompiledController,
     scenario: Scenario,
     seeds: np.ndarray,
 ) -> float:
-    assert compiled is not None  # rules always compile
-    ends, (work, index) = np.zeros(len(seeds), STATUS), make_scratch(scenario, 1)
-    turns = np.zeros((len(seeds) if steps_a_degree else 0, 4))
-    scratch = np.empty((4, scenario.sheep)), np.zeros(6, np.float32), np.zeros(6)
-    given = make_world(scenario), compiled, seeds, ends, turns, np.empty((0, 0), STATUS), 1
-    play_episodes(*given, *scratch, work[0], index[0], cancelled)
-    means = turns[:, 0] / np.maximum(turns[:, 1], 1)
-    turning = steps_a_degree * float(
-        np.where(ends["arrived"][: len(means)], means, _FAILED_TURN).sum()
-    )
-    if ends["arrived"].all():
-        return float(ends["step"].sum()) + turning
-    end = State(scenario, np.empty((len(ends), 0, 2)), ends)
+    records = Records.empty(scenario, len(seeds))
+    if isinstance(controller, Controller):
+        play_in_python(controller, scenario, seeds, records)
+    else:
+        timed = records if steps_a_degree else records._replace(turns=records.turns[:0])
+        play_compiled(controller, scenario, seeds, timed, cancelled)
+    end = State(scenario, np.empty((len(seeds), 0, 2)), records.ends)
+    degrees, turns = records.turns[..., :2].sum(axis=1).T
+    means = np.where(end.arrived, degrees / np.maximum(turns, 1), _FAILED_TURN)
+    turning = steps_a_degree * float(means.sum())
+    if end.arrived.all():
+        return float(end.step.sum()) + turning
     left = np.linalg.norm(end.centre - end.target, axis=1)
     left += 2 * np.maximum(end.radius - scenario.gathering_radius, 0)
     factors = np.where(end.arrived, 1, 1.1 + 1.5 * left / (left + scenario.diagonal))

@@ -13,9 +13,10 @@ from agents.rollout.playing import steps_of
 from agents.rollout.seeds import episode_seeds
 from experiments.bench.timing import Row, Settings, best_of, timed
 from shepherd_env import Scenario
-from shepherd_env.kernel.flock import step_flock, unit
+from shepherd_env.kernel.flock import step_flock
 from shepherd_env.kernel.layout import STATUS, WHOLE, make_scratch, make_world
 from shepherd_env.kernel.starts import start_flock
+from shepherd_env.kernel.terrain import MaybeTerrain, make_terrain
 
 _EPISODES = 1_000
 _CONTROLLERS = ("heuristic", "network", "ecdt")
@@ -24,17 +25,17 @@ _CONTROLLERS = ("heuristic", "network", "ecdt")
 @kernel
 def _bare_steps(
     worlds: np.ndarray,
+    terrain: MaybeTerrain,
     seed: np.uint64,
     headings: np.ndarray,
     sheep: np.ndarray,
-    statuses: np.ndarray,
+    teams: np.ndarray,
     work: np.ndarray,
     index: np.ndarray,
 ) -> None:
-    start_flock(worlds[0], WHOLE, seed, sheep, statuses[0])
+    start_flock(worlds[0], terrain, WHOLE, seed, sheep, teams[0], work)
     for step in range(len(headings)):
-        heading = unit(headings[step, 0], headings[step, 1])
-        step_flock(worlds[0], sheep, statuses[0], heading, work, index)
+        step_flock(worlds[0], terrain, sheep, teams[0], headings[step], work, index)
 
 
 def _recorded_headings(
@@ -55,11 +56,13 @@ def compare_overhead(settings: Settings) -> Iterator[Row]:
         for episode in zip(seeds, _recorded_headings(controller, scenario, seeds), strict=True)
     ]
 
+    terrain = make_terrain(scenario)
+
     def replay(thread: int) -> None:
         world, (work, index) = make_world(scenario), make_scratch(scenario, 1)
-        scratch = np.empty((4, scenario.sheep)), np.zeros(8, STATUS), work[0], index[0]
+        scratch = np.empty((4, scenario.sheep)), np.zeros((8, 1), STATUS), work[0], index[0]
         for seed, headings in episodes[thread::threads]:
-            _bare_steps(world, seed, headings, *scratch)
+            _bare_steps(world, terrain, seed, headings, *scratch)
 
     with ThreadPoolExecutor(threads) as pool:
         ours, bare = best_of(

@@ -11,6 +11,7 @@ from experiments.maps.polygons import Slice
 from shepherd_env import Scenario
 from shepherd_env.drawing.palette import INK, WHITE
 from shepherd_env.frames.field_map import Landmark
+from shepherd_env.frames.registry import frame_with_inputs
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _MOST_DRAWN_SHEEP = 20
@@ -53,7 +54,9 @@ def _draw_landmark(panel: Axes, landmark: Landmark, sheep: int, reach: float) ->
 def draw_landmarks(panel: Axes, view: Slice, scenario: Scenario) -> None:
     assert view.field_map and view.reach
     held = {view.rules.inputs.names[i]: value for i, value in view.held.items()}
-    start, end = view.field_map.landmarks(held, scenario)
+    known = frame_with_inputs(view.rules.inputs.names)
+    assert known  # only a frame's rules have a field map
+    start, end = view.field_map.landmarks(known[1], held, scenario)
     panel.plot([end.x, start.x], [0, 0], color=INK, linewidth=1, linestyle=(0, (4, 3)))
     for landmark in (end, start):
         _draw_landmark(panel, landmark, scenario.sheep, view.reach)

@@ -25,7 +25,7 @@ from experiments.study.description import (
 )
 from experiments.study.jobs import networks
 from experiments.study.jobs.herding import herd
-from experiments.study.jobs.packing import NETWORK, packed, packed_table, scenario_settings
+from experiments.study.jobs.packing import NETWORK, packed, packed_table
 from experiments.study.jobs.pruning import check_prunable
 from experiments.study.plan import Plan, Planner, Stream, Target
 from experiments.study.sources import MissingDataError, NotFetchedError, Sources
@@ -35,6 +35,7 @@ from extraction.errors import UnsuitedError
 from extraction.methods import check_suited
 from extraction.methods.method import Workload
 from extraction.methods.settings import SELECTIONS
+from shepherd_env.scenario import scenario_settings
 
 
 def _splits(

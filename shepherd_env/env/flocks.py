@@ -1,25 +1,32 @@
 """A batch of flocks in motion: the one owner of the kernel's arrays."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shepherd_env.errors import SettingError, whole_number
 from shepherd_env.frames import BEHAVIOUR_CODES, Frame
-from shepherd_env.kernel.advance import advance, most_threads, start_batch
+from shepherd_env.frames.frame import KERNEL_INPUTS
+from shepherd_env.kernel.advance import STEP, advance, most_threads, start_batch
 from shepherd_env.kernel.frames import heading_batch, turn_batch
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
+from shepherd_env.kernel.points import detour_batch
+from shepherd_env.kernel.routes import is_open
+from shepherd_env.kernel.survey import survey_batch
+from shepherd_env.kernel.terrain import make_terrain
+from shepherd_env.routing import has_walls
 from shepherd_env.scenario import Scenario
-from shepherd_env.state import State
+from shepherd_env.state import State, checked_points
 
 MAX_BATCH_SHEEP = 10_000_000
 MAX_SEED = 2**64 - 1
+PLACES = ("sheep", "dogs")  # the options of a reset
 
 
 class Transition(NamedTuple):
-    inputs: np.ndarray
-    rewards: np.ndarray
+    inputs: np.ndarray  # a row for each dog of each flock
+    rewards: np.ndarray  # likewise
     terminated: np.ndarray
     truncated: np.ndarray
 
@@ -34,10 +41,12 @@ class Flocks:
                 f"{MAX_BATCH_SHEEP:,} sheep in a batch. Use fewer environments."
             )
         self.scenario, self.frame, self.behaviour, self.count = scenario, frame, behaviour, count
-        self.world = make_world(scenario)
+        self.world, self.terrain = make_world(scenario), make_terrain(scenario)
         self.sheep = np.zeros((count, 4, scenario.sheep))
-        self.status = np.zeros(count, STATUS)
+        self.status = np.zeros((count, scenario.dogs), STATUS)
         self._before = self.status.copy()
+        self._forces = np.zeros((count if scenario.force else 0, scenario.sheep, 2))
+        self._planned = frame.routed and has_walls(scenario)
         self._codes = frame.code, BEHAVIOUR_CODES[behaviour]
         self._scratch = make_scratch(scenario, most_threads(count, scenario.sheep))
 
@@ -48,29 +57,71 @@ class Flocks:
         sheep, status = self.sheep[chosen], self.status[chosen]
         if len(keys) != len(status):
             raise SettingError(f"Expected {len(status)} seeds, one a flock, but got {len(keys)}.")
-        start_batch(self.world, self._codes[1], keys, sheep, status)
+        given = self.world, self.terrain, self._codes[1], keys
+        start_batch(*given, sheep, status, self._scratch[0][0])
         self.sheep[chosen], self.status[chosen] = sheep, status
+
+    def checked_places(self, options: Mapping[str, Any] | None) -> dict[str, np.ndarray]:
+        """The positions in a reset's options: one set for all the flocks, or one for each."""
+        places = {}
+        for name in (x for x in PLACES if x in (options or ())):
+            given, shape = (options or {})[name], (getattr(self.scenario, name), 2)
+            each = self.count > 1 and np.array(given, object).ndim == 3
+            points = checked_points(name, given, (self.count, *shape) if each else shape)
+            for x, y in points.reshape(-1, 2).tolist():
+                self._check_place(name, x, y)
+            places[name] = np.broadcast_to(points, (self.count, *shape))
+        return places
+
+    def _check_place(self, name: str, x: float, y: float) -> None:
+        scenario, subject = self.scenario, f"One of the {name}, at ({x:g}, {y:g}),"
+        if scenario.fence and not 0 <= min(x, y) <= max(x, y) <= scenario.field_side:
+            raise SettingError(
+                f"{subject} is outside the fence. Keep it from 0 to {scenario.field_side:g}."
+            )
+        if scenario.obstacle and not is_open(self.world[0], self.terrain, (x, y)):
+            raise SettingError(f"{subject} is inside an obstacle, or shut in by one. Move it.")
+
+    def place(self, places: Mapping[str, np.ndarray], rows: np.ndarray) -> None:
+        """Move the animals of `rows`, which have just started, to their `checked_places`."""
+        if "sheep" in places:
+            self.sheep[rows, :2] = places["sheep"][rows].transpose(0, 2, 1)
+        if "dogs" in places:
+            self.status["dog_x"][rows], self.status["dog_y"][rows] = np.moveaxis(
+                places["dogs"][rows], 2, 0
+            )
+        survey_batch(self.world, self.terrain, self.sheep, self.status, self._scratch[0][0])
 
     def redraw(self, rows: Sequence[int], rng: np.random.Generator) -> None:
         """Let `rng` pick what follows the episodes in `rows`, which are about to restart."""
-        self.status["seed"][rows] = rng.integers(2**63, size=len(rows))
+        self.status["seed"][rows, 0] = rng.integers(2**63, size=len(rows))
 
     def headings(self, moves: np.ndarray) -> np.ndarray:
-        """What each flock's move, already checked, means in its present state."""
-        headings = np.empty((self.count, 2))
-        heading_batch(self.world, *self._codes, self.status, moves, headings)
+        """What each dog's move, already checked, means in its present state."""
+        headings = np.empty((self.status.size, 2))
+        heading_batch(self.world, *self._codes, self.status.ravel(), moves, headings)
         return headings
 
     def turn_to_field(self, vectors: np.ndarray) -> None:
         """From along the frame's axes to (east, north), in place."""
-        turn_batch(self.world, *self._codes, self.status, vectors)
+        turn_batch(self.world, *self._codes, self.status.ravel(), vectors)
+
+    def plan(self, headings: np.ndarray) -> None:
+        """Give the planner's heading to each dog that is walled off, if the frame has routes."""
+        if self._planned:
+            detour_batch(self.world, self.terrain, self._codes[1], self.status.ravel(), headings)
 
     def advance(self, orders: np.ndarray, headings: np.ndarray) -> Transition:
         """Give each flock its order (int8: STEP, RESTART or WAIT). The results are new arrays."""
-        inputs = np.empty((self.count, len(self.frame.inputs[self.behaviour])), np.float32)
-        rewards, ends = np.empty(self.count), np.empty((2, self.count), bool)
-        given = self.world, *self._codes, self.sheep, self.status, orders, headings
-        advance(self.count, (*given, self._before, inputs, rewards, ends), *self._scratch)
+        if self.scenario.force and (stepping := orders == STEP).any():
+            state = self.state(stepping)
+            forces = self.scenario.force(state)
+            self._forces[stepping] = checked_points("What force returns", forces, state.sheep.shape)
+        inputs = np.empty((self.status.size, KERNEL_INPUTS[self.behaviour]), np.float32)
+        rewards, ends = np.empty(self.status.size), np.empty((2, self.count), bool)
+        given = self.world, self.terrain, *self._codes, self.sheep, self.status, orders, headings
+        results = self._before, inputs, rewards, ends
+        advance(self.count, (*given, self._forces, *results), *self._scratch)
         return Transition(inputs, rewards, ends[0], ends[1])
 
     def state(self, rows: slice | np.ndarray = slice(None)) -> State:

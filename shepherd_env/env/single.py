@@ -45,7 +45,13 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     which takes two batched `State`s and returns one number a flock.
 
     #### Start
-    Sheep uniform in the upper right quarter, the dog in the lower left.
+    Sheep uniform in `sheep_start` and dogs in `dog_start`: by default, the upper right quarter and
+    the lower left. `reset(options={"sheep": (N, 2), "dogs": (D, 2)})` places either yourself.
+
+    #### Fields and teams
+    Among walls, the goal frame's line follows a route, and a planner leads a dog that a wall parts
+    from its work, whatever its action. With several `dogs`, observations and actions have a row for
+    each, and the reward is the mean of `info["dog_rewards"]`.
 
     #### End
     Terminated when the flock is gathered with its centre at the target, which
@@ -93,6 +99,7 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         check_reset_options(options)
+        places = self._task.flocks.checked_places(options)
         super().reset(seed=seed)
         # After a seed, each episode names the next. Gymnasium marks an assigned generator by -1.
         self._seeded = seed is not None or (self._seeded and self.np_random_seed != -1)
@@ -102,6 +109,8 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
             self._task.flocks.start([seed])
         self._started = True
         observation = self._task.restart(np.array([seed is None]))[0]
+        if places:
+            observation = self._task.place(places, np.ones(1, bool))[0]
         if self.render_mode == "human":
             self.render()
         return observation, {"is_success": False}
@@ -113,7 +122,10 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
         if self.render_mode == "human":
             self.render()
         terminated = bool(success[0])
-        return inputs[0], float(rewards[0]), terminated, bool(late[0]), {"is_success": terminated}
+        info: dict[str, Any] = {"is_success": terminated}
+        if rewards.ndim == 2:
+            info["dog_rewards"], rewards = rewards[0], rewards.mean(axis=1)
+        return inputs[0], float(rewards[0]), terminated, bool(late[0]), info
 
     def render(self) -> Any:
         if self.render_mode and not self._started:

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from shepherd_env.env.flocks import Flocks, Transition
+from shepherd_env.env.flocks import PLACES, Flocks, Transition
 from shepherd_env.errors import SettingError, unknown, whole_number
 from shepherd_env.frames import Frame, get_frame
 from shepherd_env.frames.actions import checked_headings, checked_moves
 from shepherd_env.kernel.advance import RESTART, STEP, WAIT
 from shepherd_env.scenario import MAX_STEPS, ScenarioLike, load_scenario
-from shepherd_env.state import State
+from shepherd_env.state import State, each_dog
 
 Reward = Callable[[State, State], ArrayLike]
 BEHAVIOUR_STEPS = 300
@@ -63,51 +64,74 @@ class Task:
             moves == "frame",
         )
         self._sees_positions, self._reward = observation == "positions", reward
-        self._low, self._high = self._box()
-        self.observation_space = spaces.Box(self._low, self._high, dtype=np.float32)
-        self.action_space: spaces.Space[Any] = (
+        box = self.flocks.frame.box(behaviour, scenario)
+        low, high = self.positions_box() if self._sees_positions else box
+        self.dog_sees = spaces.Box(low, high, dtype=np.float32)
+        self.dog_moves: spaces.Space[Any] = (
             spaces.Discrete(self._choices) if self._choices else spaces.Box(-1, 1, (2,), np.float32)
         )
+        self.observation_space, self.action_space = (
+            space if scenario.dogs == 1 else batch_space(space, scenario.dogs)
+            for space in (self.dog_sees, self.dog_moves)
+        )
 
-    def _box(self) -> tuple[np.ndarray, np.ndarray]:
+    def positions_box(self) -> tuple[np.ndarray, np.ndarray]:
         scenario = self.scenario
-        if not self._sees_positions:
-            return self.flocks.frame.box(self.flocks.behaviour, scenario)
         margin = 0 if scenario.fence else 2 * scenario.diagonal
-        ones = np.ones(2 * (scenario.sheep + 2), np.float32)
+        ones = np.ones(2 * (scenario.sheep + scenario.dogs + 1), np.float32)
         return 0 - margin * ones, (scenario.field_side + margin) * ones
 
+    def positions(self, state: State) -> np.ndarray:
+        points = np.hstack([state.dogs, state.target[:, None], state.sheep])
+        return points.reshape(len(state), -1).astype(np.float32).clip(*self.positions_box())
+
     def _advance(self, orders: np.ndarray, headings: np.ndarray) -> Transition:
-        transition = self.flocks.advance(orders, headings)
-        if not self._sees_positions:
+        flocks = self.flocks
+        transition = flocks.advance(orders, headings)
+        if self._sees_positions:
+            transition = transition._replace(inputs=self.positions(each_dog(flocks.state())))
+        elif flocks.frame.base:
+            inputs = flocks.frame.observe(each_dog(flocks.state()), flocks.behaviour)
+            transition = transition._replace(inputs=inputs)
+        if self.scenario.dogs == 1:
             return transition
-        state = self.flocks.state()
-        positions = np.hstack([state.dog, state.target, state.sheep.reshape(len(state), -1)])
-        return transition._replace(inputs=positions.astype(np.float32).clip(self._low, self._high))
+        inputs, rewards, *ends = transition
+        shape = flocks.status.shape
+        return Transition(inputs.reshape(*shape, -1), rewards.reshape(shape), *ends)
 
     def restart(self, chosen: np.ndarray) -> np.ndarray:
         """Begin the next episode in the chosen flocks, and observe them all."""
         orders = np.where(chosen, RESTART, WAIT).astype(np.int8)
-        return self._advance(orders, np.zeros((len(chosen), 2))).inputs
+        return self._advance(orders, np.zeros((self.flocks.status.size, 2))).inputs
+
+    def place(self, places: Mapping[str, np.ndarray], chosen: np.ndarray) -> np.ndarray:
+        """Move the animals of the chosen flocks, and observe them all."""
+        self.flocks.place(places, chosen)
+        return self.restart(np.zeros_like(chosen))
 
     def step(self, actions: ArrayLike, restarting: np.ndarray) -> Transition:
-        """Step the flocks. Those marked `restarting` begin their next episode instead."""
+        """Step the flocks. Those marked `restarting` begin their next episode instead.
+
+        A team's inputs and rewards have an axis for its dogs.
+        """
         flocks = self.flocks
         if self._choices:
-            headings = flocks.headings(checked_moves(actions, flocks.count, self._choices))
+            headings = flocks.headings(checked_moves(actions, flocks.status.size, self._choices))
         else:
-            headings = checked_headings(actions, flocks.count)
+            headings = checked_headings(actions, *flocks.status.shape)
         if self._along_axes:
             flocks.turn_to_field(headings)
+        flocks.plan(headings)
         orders = restarting.view(np.int8)  # False is STEP and True is RESTART
         if self._reward is None:
             return self._advance(orders, headings)
         stepping = orders == STEP
-        before = flocks.state(stepping)
+        before = each_dog(flocks.state(stepping))
         transition = self._advance(orders, headings)
         if len(before):  # the user's function never sees a pair that spans two episodes
-            rewards = self._reward(before, flocks.state(stepping))
-            transition.rewards[stepping] = _checked_rewards(rewards, len(before))
+            rewards = self._reward(before, each_dog(flocks.state(stepping)))
+            shape = transition.rewards[stepping].shape
+            transition.rewards[stepping] = _checked_rewards(rewards, len(before)).reshape(shape)
         return transition
 
 
@@ -126,9 +150,9 @@ def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
     if options is not None and not isinstance(options, Mapping):
         raise SettingError(f"reset's options must be a dictionary, not {options!r}.")
     for name in options or ():
-        if name not in known:
+        if name not in (*PLACES, *known):
             raise SettingError(
-                f"reset has no option {name!r}: the seed alone picks the start. "
+                f"reset has no option {name!r}: it takes the places of sheep and dogs. "
                 f"Give a scenario's parameters when the environment is made."
             )
 

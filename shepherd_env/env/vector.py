@@ -116,6 +116,7 @@ class ShepherdVectorEnv(VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
         seeds, chosen = self._seeds(seed), self._chosen(options)
+        places, asked = self._task.flocks.checked_places(options), chosen.copy()
         if None not in seeds:
             super().reset(seed=seeds[0])
         info = {"is_success": np.zeros(self.num_envs, bool), "_is_success": chosen.copy()}
@@ -128,6 +129,8 @@ class ShepherdVectorEnv(VectorEnv):
         chosen[list(seeded)] = False
         self._draw(chosen)
         observations = self._task.restart(chosen)
+        if places:
+            observations = self._task.place(places, asked)
         if self.render_mode == "human":
             self.render()
         return observations, info
@@ -148,6 +151,9 @@ class ShepherdVectorEnv(VectorEnv):
             "is_success": terminated.copy(),
             "_is_success": np.ones(self.num_envs, bool),
         }
+        if rewards.ndim == 2:
+            info |= {"dog_rewards": rewards, "_dog_rewards": np.ones(self.num_envs, bool)}
+            rewards = rewards.mean(axis=1)
         ended = terminated | truncated
         if self._mode is not AutoresetMode.SAME_STEP:
             self._ended = ended

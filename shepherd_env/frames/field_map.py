@@ -27,7 +27,7 @@ class Landmark(NamedTuple):
 class FieldLines(NamedTuple):
     """Where the line lies on the field, with a row for each state. A map's y is to its right."""
 
-    names: np.ndarray  # (B, 2): the landmarks at its start and its end
+    names: np.ndarray  # (B, 2): the landmarks at its start and its end, which may be "waypoint"
     starts: np.ndarray  # (B, 2)
     ends: np.ndarray  # (B, 2)
     forward: np.ndarray  # (B, 2): a unit vector, even for a line of no length
@@ -48,8 +48,8 @@ class FieldLines(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class FieldMap:
     lines: Callable[[State], FieldLines]
-    # The line's start and end, from the values at which a map holds the other inputs, by name.
-    landmarks: Callable[[Mapping[str, float], Scenario], tuple[Landmark, Landmark]]
+    # The line's two ends, from a behaviour and the values at which its map holds inputs, by name.
+    landmarks: Callable[[str, Mapping[str, float], Scenario], tuple[Landmark, Landmark]]
     legend: str
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from shepherd_env.errors import SettingError
 from shepherd_env.frames.actions import checked_headings, checked_moves
+from shepherd_env.frames.feature import Feature, values_of
 from shepherd_env.frames.field_map import FieldMap
-from shepherd_env.frames.inputs import Input
 from shepherd_env.kernel.frames import (
     COMPASS,
     GOAL_FRAME,
@@ -19,27 +19,28 @@ from shepherd_env.kernel.frames import (
 )
 from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, make_world
 from shepherd_env.scenario import Scenario
-from shepherd_env.state import State
+from shepherd_env.state import State, own_status
 
 BEHAVIOURS = ("collect", "drive")  # the two that Strömbom's switch chooses between
 BEHAVIOUR_CODES = {"collect": COLLECT, "drive": DRIVE, "whole": WHOLE}
 _KERNELS = {WORLD_FRAME: "world", GOAL_FRAME: "goal"}
 COMPASS_AXES = ("east", "north")
 _AXES = {WORLD_FRAME: COMPASS_AXES, GOAL_FRAME: ("forward", "outward")}
-_KERNEL_INPUTS = {"collect": 4, "drive": 4, "whole": 6}
+KERNEL_INPUTS = {"collect": 4, "drive": 4, "whole": 6}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Frame:
     """What a policy sees, what its moves mean, and how both are worded, mapped and exported.
 
-    There are two, `world` and `goal`. Whatever takes a frame also takes its name, and a run's is
-    `run.frame`. A behaviour is `collect`, `drive` or, for one policy that does both, `whole`.
+    There are `world` and `goal`, whose names will do wherever a frame is taken, and your own from
+    `make_frame`. A run's is `run.frame`. A behaviour is `collect`, `drive` or, for one policy that
+    does both, `whole`. In a team, its methods are about each flock's first dog.
 
     Attributes:
         name: What `--frame` and a stored run call it.
         code: Selects the compiled code that computes its inputs and headings.
-        inputs: Each behaviour's inputs in order, each with a `name`, a `unit` and a `phrase`.
+        inputs: Each behaviour's inputs in order, as `Feature`s.
         moves: The moves' names. Most policies use the first four.
         arrows: The unit vector that a map draws for each move, of shape (moves, 2).
         map_axes: The positions of the two inputs that span a map.
@@ -49,6 +50,7 @@ class Frame:
         glossary: What the frame's own words mean, for the foot of a replay's page.
         field_map: How a map lies on the field, or None if its axes are not the dog's position.
         alternative: The name of a frame to suggest when training in this one falls short, or None.
+        base: For a frame of one's own, the built-in one whose moves it has. Otherwise None.
 
     Raises:
         SettingError: No compiled code has this `code`, or these numbers of inputs and moves.
@@ -64,7 +66,7 @@ class Frame:
 
     name: str
     code: int
-    inputs: dict[str, tuple[Input, ...]]
+    inputs: dict[str, tuple[Feature, ...]]
     moves: tuple[str, ...]
     arrows: np.ndarray
     map_axes: tuple[int, int]
@@ -74,17 +76,18 @@ class Frame:
     glossary: str = ""
     field_map: FieldMap | None = None
     alternative: str | None = None
+    base: "Frame | None" = None
 
     def __post_init__(self) -> None:
         # The kernel checks neither the code nor the bounds of an array.
         if not isinstance(self.code, int | np.integer) or self.code not in _KERNELS:
             known = " or ".join(f"{code} ({name})" for code, name in _KERNELS.items())
             raise SettingError(f"Frame {self.name!r} has unknown code {self.code!r}. Use {known}.")
-        sizes = {behaviour: len(inputs) for behaviour, inputs in self.inputs.items()}
-        if not sizes.items() <= _KERNEL_INPUTS.items() or len(self.moves) > len(COMPASS):
+        sizes = {behaviour: len(inputs) for behaviour, inputs in (self.base or self).inputs.items()}
+        if not sizes.items() <= KERNEL_INPUTS.items() or len(self.moves) > len(COMPASS):
             raise SettingError(
                 f"Frame {self.name!r} has {sizes} inputs and {len(self.moves)} moves. "
-                f"Give it {_KERNEL_INPUTS} inputs and at most {len(COMPASS)} moves."
+                f"Give it {KERNEL_INPUTS} inputs and at most {len(COMPASS)} moves."
             )
 
     def __repr__(self) -> str:
@@ -94,6 +97,11 @@ class Frame:
     def template(self) -> str:
         """The name of the export templates that repeat this frame's compiled code."""
         return _KERNELS[self.code]
+
+    @property
+    def routed(self) -> bool:
+        """Whether its line follows the route, and a planner leads a dog that is walled off."""
+        return self.code == GOAL_FRAME
 
     @property
     def axes(self) -> tuple[str, str]:
@@ -129,8 +137,11 @@ class Frame:
             The inputs, as float32 of shape (B, inputs).
         """
         inputs = np.empty((len(state), len(self.inputs[behaviour])), np.float32)
+        if self.base:
+            _observe_own(self.base, self.inputs[behaviour], state, behaviour, inputs)
+            return inputs
         world = make_world(state.scenario)
-        observe_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, inputs)
+        observe_batch(world, self.code, BEHAVIOUR_CODES[behaviour], own_status(state), inputs)
         return inputs
 
     def headings(self, state: State, behaviour: str, moves: np.ndarray) -> np.ndarray:
@@ -150,7 +161,9 @@ class Frame:
         headings = np.empty((len(state), 2))
         moves = checked_moves(moves, len(state), len(self.moves))
         world = make_world(state.scenario)
-        heading_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, moves, headings)
+        heading_batch(
+            world, self.code, BEHAVIOUR_CODES[behaviour], own_status(state), moves, headings
+        )
         return headings
 
     def on_field(self, state: State, behaviour: str, vectors: ArrayLike) -> np.ndarray:
@@ -168,5 +181,17 @@ class Frame:
             SettingError: There is not one vector of finite numbers for each flock.
         """
         turned, world = checked_headings(vectors, len(state)), make_world(state.scenario)
-        turn_batch(world, self.code, BEHAVIOUR_CODES[behaviour], state._status, turned)
+        turn_batch(world, self.code, BEHAVIOUR_CODES[behaviour], own_status(state), turned)
         return turned
+
+
+def _observe_own(
+    base: Frame, features: tuple[Feature, ...], state: State, behaviour: str, inputs: np.ndarray
+) -> None:
+    """A built-in input that this behaviour lacks has the value that it has in another."""
+    seen: dict[Feature, np.ndarray] = {}
+    for each in (behaviour, *base.inputs):
+        if any(x in base.inputs[each] and x not in seen for x in features):
+            seen = dict(zip(base.inputs[each], base.observe(state, each).T, strict=True)) | seen
+    for place, feature in enumerate(features):
+        inputs[:, place] = values_of(feature, state) if feature.compute else seen[feature]

@@ -1,7 +1,9 @@
-"""Finding a built-in frame: by its name, or by the names of its inputs or its moves."""
+"""Finding a frame: by its name, or by the names of its inputs or its moves."""
 
 import copyreg
 import dataclasses
+import itertools
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,14 @@ from shepherd_env.frames.goal import GOAL
 from shepherd_env.frames.world import WORLD
 
 FRAMES = {frame.name: frame for frame in (WORLD, GOAL)}
+# The user's frames, so that rules over their inputs are put in their words. No name finds one.
+_OWN: weakref.WeakValueDictionary[int, Frame] = weakref.WeakValueDictionary()
+_NUMBERS = itertools.count()
+
+
+def remember(frame: Frame) -> Frame:
+    _OWN[next(_NUMBERS)] = frame
+    return frame
 
 
 def get_frame(frame: str | Frame) -> Frame:
@@ -23,8 +33,8 @@ def get_frame(frame: str | Frame) -> Frame:
 
 
 def frame_with_inputs(names: Sequence[str]) -> tuple[Frame, str] | None:
-    """The frame and the behaviour whose inputs have these names."""
-    for frame in FRAMES.values():
+    """The frame and the behaviour whose inputs have these names: built in, or the newest."""
+    for frame in (*FRAMES.values(), *reversed([*_OWN.values()])):
         for behaviour, inputs in frame.inputs.items():
             if tuple(names) == tuple(each.name for each in inputs):
                 return frame, behaviour

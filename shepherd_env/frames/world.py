@@ -3,23 +3,26 @@
 It looks from the dog to the centre, and from there to the furthest sheep or the target.
 """
 
+from shepherd_env.frames.feature import TARGET_DISTANCE, Feature
 from shepherd_env.frames.frame import Frame
-from shepherd_env.frames.inputs import TARGET_DISTANCE, Input
 from shepherd_env.kernel.frames import COMPASS, WORLD_FRAME
 
 _CENTRE = (
-    Input(
+    Feature(
         "centre_distance",
-        "m",
-        "the dog's distance to the flock",
+        unit="m",
+        phrase="the dog's distance to the flock",
         clause="the dog is {} from the flock",
     ),
-    Input("centre_direction", "°", "the flock's bearing from the dog"),
+    Feature("centre_direction", unit="°", phrase="the flock's bearing from the dog"),
 )
-_TARGET = (TARGET_DISTANCE, Input("target_direction", "°", "the target's bearing from the flock"))
+_TARGET = (
+    TARGET_DISTANCE,
+    Feature("target_direction", unit="°", phrase="the target's bearing from the flock"),
+)
 _FURTHEST = (
-    Input("furthest_distance", "m", "the furthest sheep's distance from the flock"),
-    Input("furthest_direction", "°", "the furthest sheep's bearing from the flock"),
+    Feature("furthest_distance", unit="m", phrase="the furthest sheep's distance from the flock"),
+    Feature("furthest_direction", unit="°", phrase="the furthest sheep's bearing from the flock"),
 )
 
 WORLD = Frame(

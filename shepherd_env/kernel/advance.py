@@ -7,12 +7,13 @@ import numba
 import numpy as np
 
 from shepherd_env.kernel.compiling import kernel, threaded_kernel
-from shepherd_env.kernel.flock import step_flock, unit
+from shepherd_env.kernel.flock import step_flock
 from shepherd_env.kernel.frames import observe
-from shepherd_env.kernel.layout import COLLECT
+from shepherd_env.kernel.layout import COLLECT, FORCE_X, FORCE_Y, X, Y
 from shepherd_env.kernel.noise import next_seed
 from shepherd_env.kernel.rewards import reward
 from shepherd_env.kernel.starts import start_flock
+from shepherd_env.kernel.terrain import MaybeTerrain
 
 STEP, RESTART, WAIT = range(3)  # what a flock is ordered to do
 SHEEP_PER_THREAD = 1_000  # below this, waking a thread costs more than it saves
@@ -29,12 +30,14 @@ def _advance_rows(
     first: int,
     stop: int,
     worlds: np.ndarray,
+    terrain: MaybeTerrain,
     frame: int,
     behaviour: int,
     sheep: np.ndarray,
-    statuses: np.ndarray,
+    teams: np.ndarray,
     orders: np.ndarray,
     headings: np.ndarray,
+    forces: np.ndarray,
     before: np.ndarray,
     inputs: np.ndarray,
     rewards: np.ndarray,
@@ -42,33 +45,45 @@ def _advance_rows(
     work: np.ndarray,
     index: np.ndarray,
 ) -> None:
-    """Carry out each flock's order. `ends` gets two rows: success, and out of time."""
-    world = worlds[0]
+    """Carry out each flock's order. `ends` gets two rows: success, and out of time.
+
+    `headings`, `inputs` and `rewards` have a row for each dog of each flock.
+    """
+    world, dogs = worlds[0], teams.shape[1]
     for row in range(first, stop):
-        before[row] = statuses[row]
-        status = statuses[row]
-        rewards[row], ends[0, row], ends[1, row] = 0.0, False, False
+        team, at = teams[row], row * dogs
+        status = team[0]
+        ends[0, row] = ends[1, row] = False
         if orders[row] == STEP:
-            heading = unit(headings[row, 0], headings[row, 1])
-            step_flock(world, sheep[row], status, heading, work, index)
-            rewards[row] = reward(world, behaviour, before[row], status)
+            for dog in range(dogs):
+                before[row, dog] = team[dog]
+            for i in range(world.sheep if world.force else 0):
+                work[FORCE_X, i], work[FORCE_Y, i] = forces[row, i, X], forces[row, i, Y]
+            step_flock(world, terrain, sheep[row], team, headings[at : at + dogs], work, index)
             success = status.gathered if behaviour == COLLECT else status.arrived
             ends[0, row], ends[1, row] = success, status.step >= world.max_steps and not success
         elif orders[row] == RESTART:
-            start_flock(world, behaviour, next_seed(status.seed), sheep[row], status)
-        observe(world, frame, behaviour, status, inputs[row])
+            start_flock(world, terrain, behaviour, next_seed(status.seed), sheep[row], team, work)
+        for dog in range(dogs):
+            earned = orders[row] == STEP
+            rewards[at + dog] = (
+                reward(world, behaviour, before[row, dog], team[dog]) if earned else 0
+            )
+            observe(world, frame, behaviour, team[dog], inputs[at + dog])
 
 
 @threaded_kernel
 def _advance_threaded(
     threads: int,
     worlds: np.ndarray,
+    terrain: MaybeTerrain,
     frame: int,
     behaviour: int,
     sheep: np.ndarray,
-    statuses: np.ndarray,
+    teams: np.ndarray,
     orders: np.ndarray,
     headings: np.ndarray,
+    forces: np.ndarray,
     before: np.ndarray,
     inputs: np.ndarray,
     rewards: np.ndarray,
@@ -76,12 +91,13 @@ def _advance_threaded(
     work: np.ndarray,
     index: np.ndarray,
 ) -> None:
-    rows = len(statuses)
+    rows = len(teams)
     for thread in numba.prange(threads):
         part = numba.int64(thread)
         _advance_rows(
-            rows * part // threads, rows * (part + 1) // threads, worlds, frame, behaviour, sheep,
-            statuses, orders, headings, before, inputs, rewards, ends, work[part], index[part],
+            rows * part // threads, rows * (part + 1) // threads, worlds, terrain, frame, behaviour,
+            sheep, teams, orders, headings, forces, before, inputs, rewards, ends, work[part],
+            index[part],
         )  # fmt: skip
 
 
@@ -105,7 +121,13 @@ def advance(rows: int, arguments: tuple, work: np.ndarray, index: np.ndarray) ->
 
 @kernel
 def start_batch(
-    worlds: np.ndarray, behaviour: int, seeds: np.ndarray, sheep: np.ndarray, statuses: np.ndarray
+    worlds: np.ndarray,
+    terrain: MaybeTerrain,
+    behaviour: int,
+    seeds: np.ndarray,
+    sheep: np.ndarray,
+    teams: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     for row in range(len(seeds)):
-        start_flock(worlds[0], behaviour, seeds[row], sheep[row], statuses[row])
+        start_flock(worlds[0], terrain, behaviour, seeds[row], sheep[row], teams[row], work)

@@ -1,6 +1,7 @@
 """For each sheep, a vector toward the centre of its n nearest neighbours. Its length is arbitrary.
 
 Sheep that tie for the last places share them equally, so the order of the flock does not matter.
+Where sheep align, each also gets the sum of its neighbours' headings, in which all who tie count.
 """
 
 import math
@@ -11,8 +12,12 @@ from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.grid import Grid, places_near
 from shepherd_env.kernel.lanes import WIDTH, Lanes, any_less, fill, if_less, load, store
 from shepherd_env.kernel.layout import (
+    ALIGN_X,
+    ALIGN_Y,
     COHERE_X,
     COHERE_Y,
+    HEADING_X,
+    HEADING_Y,
     LANES_SQUARED,
     LANES_X,
     LANES_Y,
@@ -33,6 +38,36 @@ def cohere_to_all(world: Record, sheep: np.ndarray, status: Record, work: np.nda
         work[COHERE_X, i] = centre_x - sheep[X, i]
     for i in range(world.sheep):
         work[COHERE_Y, i] = centre_y - sheep[Y, i]
+
+
+@kernel
+def align_to_all(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
+    for heading, result in ((HEADING_X, ALIGN_X), (HEADING_Y, ALIGN_Y)):
+        total = 0.0
+        for i in range(world.sheep):
+            total += sheep[heading, i]
+        for i in range(world.sheep):
+            work[result, i] = total - sheep[heading, i]
+
+
+@kernel
+def _align_to_nearest(
+    block: int, reach: int, grid: Grid, sheep: np.ndarray, work: np.ndarray, index: np.ndarray
+) -> None:
+    """For the four sheep at `block`. LANES_SQUARED begins with their last neighbours' distances."""
+    count, rows = sheep.shape[1], min(reach, grid.cells // grid.columns - 1)
+    for place in range(block, min(block + WIDTH, count)):
+        x, y, done = 0.0, 0.0, 0
+        for rows_up in range(-rows, rows + 1):
+            first, stop = places_near(block, count, rows_up, reach, grid, index)
+            for other in range(max(first, done), stop):
+                dx = work[SORTED_X, other] - work[SORTED_X, place]
+                dy = work[SORTED_Y, other] - work[SORTED_Y, place]
+                if other != place and dx * dx + dy * dy <= work[LANES_SQUARED, place - block]:
+                    x += sheep[HEADING_X, index[ORDER, other]]
+                    y += sheep[HEADING_Y, index[ORDER, other]]
+            done = max(done, stop)
+        work[ALIGN_X, index[ORDER, place]], work[ALIGN_Y, index[ORDER, place]] = x, y
 
 
 @inline_kernel
@@ -94,7 +129,9 @@ def _sum_nearest(
 
 
 @kernel
-def cohere_to_nearest(world: Record, grid: Grid, work: np.ndarray, index: np.ndarray) -> None:
+def cohere_to_nearest(
+    world: Record, grid: Grid, sheep: np.ndarray, work: np.ndarray, index: np.ndarray
+) -> None:
     """Widen the search around four sheep at a time until it holds their neighbours, then rank."""
     count, rank = world.sheep, world.neighbours + 1  # a sheep is its own nearest
     first_reach = math.ceil(math.sqrt(rank * grid.cells / (grid.slices * count * 2)))
@@ -109,3 +146,6 @@ def cohere_to_nearest(world: Record, grid: Grid, work: np.ndarray, index: np.nda
             store(work[offsets], 0, _sum_nearest(work[offsets], squares, used, rank, last))
             for lane in range(min(WIDTH, count - block)):
                 work[result, index[ORDER, block + lane]] = work[offsets, lane]
+        if world.alignment_weight:
+            store(squares, 0, last)
+            _align_to_nearest(block, reach, grid, sheep, work, index)

@@ -1,18 +1,23 @@
 """One step of one flock, after Strömbom et al. (2014), "Solving the shepherding problem".
 
-The dog and all the sheep move at once, from the old positions.
+The dogs and all the sheep move at once, from the old positions.
 """
-
-import math
 
 import numpy as np
 
-from shepherd_env.kernel.cohesion import cohere_to_all, cohere_to_nearest
+from shepherd_env.kernel.cohesion import align_to_all, cohere_to_all, cohere_to_nearest
 from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.grid import build_grid
 from shepherd_env.kernel.layout import (
+    ALIGN_X,
+    ALIGN_Y,
     COHERE_X,
     COHERE_Y,
+    DOGS_SENSED,
+    FLEE_X,
+    FLEE_Y,
+    FORCE_X,
+    FORCE_Y,
     GRAZE,
     HEADING_X,
     HEADING_Y,
@@ -24,43 +29,12 @@ from shepherd_env.kernel.layout import (
     X,
     Y,
 )
-from shepherd_env.kernel.noise import draw_noise
+from shepherd_env.kernel.noise import SPEED_STREAM, draw_noise, stream, uniform
+from shepherd_env.kernel.obstacles import fenced, moved
 from shepherd_env.kernel.repulsion import repel
-
-_NO_DIRECTION = 1e-24  # a squared length that only rounding keeps from zero
-
-
-@inline_kernel
-def length(x: float, y: float) -> float:
-    return math.sqrt(x * x + y * y)
-
-
-@inline_kernel
-def unit(x: float, y: float) -> tuple[float, float]:
-    """The vector scaled to length 1, or zero if it has no direction."""
-    squared = x * x + y * y
-    scale = 1.0 / math.sqrt(squared) if squared > _NO_DIRECTION else 0.0
-    return x * scale, y * scale
-
-
-@kernel
-def survey(world: Record, sheep: np.ndarray, status: Record) -> None:
-    """Bring the centre, furthest sheep, radius, `gathered` and `arrived` up to date."""
-    x = y = 0.0
-    for i in range(world.sheep):
-        x, y = x + sheep[X, i], y + sheep[Y, i]
-    x, y = x / world.sheep, y / world.sheep
-    furthest, most = 0, -1.0
-    for i in range(world.sheep):
-        squared = (sheep[X, i] - x) ** 2 + (sheep[Y, i] - y) ** 2
-        if squared > most:
-            furthest, most = i, squared
-    status.centre_x, status.centre_y = x, y
-    status.furthest_x, status.furthest_y = sheep[X, furthest], sheep[Y, furthest]
-    status.radius = math.sqrt(most)
-    status.gathered = status.radius <= world.gathering_radius
-    near = length(x - world.target_x, y - world.target_y) <= world.target_radius
-    status.arrived = status.gathered and near
+from shepherd_env.kernel.survey import survey
+from shepherd_env.kernel.terrain import MaybeTerrain
+from shepherd_env.kernel.vectors import unit
 
 
 @inline_kernel
@@ -73,58 +47,114 @@ def _count_near_dog(sheep: np.ndarray, status: Record, reach: float) -> int:
 
 @inline_kernel
 def _find_forces(
-    world: Record, sheep: np.ndarray, status: Record, work: np.ndarray, index: np.ndarray
+    world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray, index: np.ndarray
 ) -> None:
+    status = team[0]
     grid = build_grid(world, sheep, status, work, index)
     repel(world, grid, work, index)
-    # Only sheep that sense the dog feel cohesion, so a calm flock is not worth ranking.
-    if world.neighbours < world.sheep - 1 and _count_near_dog(sheep, status, world.sensing_range):
-        cohere_to_nearest(world, grid, work, index)
-    else:
-        cohere_to_all(world, sheep, status, work)
+    # Only sheep that sense a dog feel cohesion, so a calm flock is not worth ranking.
+    for dog in range(len(team) if world.neighbours < world.sheep - 1 else 0):
+        if _count_near_dog(sheep, team[dog], world.sensing_range):
+            cohere_to_nearest(world, grid, sheep, work, index)
+            return
+    cohere_to_all(world, sheep, status, work)
+    if world.alignment_weight:
+        align_to_all(world, sheep, work)
 
 
-@kernel
-def _choose_steps(world: Record, sheep: np.ndarray, status: Record, work: np.ndarray) -> None:
-    """Turn the forces into each sheep's step, a unit vector or zero, in the REPEL rows."""
+@inline_kernel
+def _flee_team(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray) -> None:
+    """Sum the unit vectors from the dogs that each sheep senses."""
+    sensing = world.sensing_range**2
+    for i in range(world.sheep):
+        work[FLEE_X, i] = work[FLEE_Y, i] = work[DOGS_SENSED, i] = 0.0
+    for dog in range(len(team)):
+        dog_x, dog_y = team[dog].dog_x, team[dog].dog_y
+        for i in range(world.sheep):
+            dx, dy = sheep[X, i] - dog_x, sheep[Y, i] - dog_y
+            senses, (x, y) = 1.0 if dx * dx + dy * dy < sensing else 0.0, unit(dx, dy)
+            work[FLEE_X, i] += senses * x
+            work[FLEE_Y, i] += senses * y
+            work[DOGS_SENSED, i] += senses
+
+
+@inline_kernel
+def _choose_steps(
+    world: Record, sheep: np.ndarray, status: Record, work: np.ndarray, alone: bool, plain: bool
+) -> None:
+    """Turn the forces into each sheep's step, a unit vector or zero, in the REPEL rows.
+
+    `alone` (one dog) and `plain` (no alignment or force) are constants, so the loop has no branch.
+    """
     dog_x, dog_y, sensing = status.dog_x, status.dog_y, world.sensing_range**2
     inertia, cohesion, noise = world.inertia_weight, world.cohesion_weight, world.noise_weight
     repulsion, fear, graze = world.repulsion_weight, world.dog_weight, world.graze_probability
+    alignment = world.alignment_weight
     for i in range(world.sheep):
-        dx, dy = sheep[X, i] - dog_x, sheep[Y, i] - dog_y
+        if alone:
+            dx, dy = sheep[X, i] - dog_x, sheep[Y, i] - dog_y
+            senses = dx * dx + dy * dy < sensing
+        else:
+            dx, dy, senses = work[FLEE_X, i], work[FLEE_Y, i], work[DOGS_SENSED, i] > 0
         flee_x, flee_y = unit(dx, dy)
         repel_x, repel_y = unit(work[REPEL_X, i], work[REPEL_Y, i])
         cohere_x, cohere_y = unit(work[COHERE_X, i], work[COHERE_Y, i])
         noise_x, noise_y = work[NOISE_X, i], work[NOISE_Y, i]
-        herded_x, herded_y = unit(
-            inertia * sheep[HEADING_X, i] + cohesion * cohere_x + repulsion * repel_x
-            + fear * flee_x + noise * noise_x,
-            inertia * sheep[HEADING_Y, i] + cohesion * cohere_y + repulsion * repel_y
-            + fear * flee_y + noise * noise_y,
-        )  # fmt: skip
+        sum_x = inertia * sheep[HEADING_X, i] + cohesion * cohere_x + repulsion * repel_x
+        sum_y = inertia * sheep[HEADING_Y, i] + cohesion * cohere_y + repulsion * repel_y
+        sum_x, sum_y = (
+            sum_x + fear * flee_x + noise * noise_x,
+            sum_y + fear * flee_y + noise * noise_y,
+        )
         grazes = (repel_x == 0.0) & (repel_y == 0.0) & (work[GRAZE, i] < graze)
         calm_x, calm_y = noise_x if grazes else repel_x, noise_y if grazes else repel_y
-        senses = dx * dx + dy * dy < sensing
+        if not plain:
+            align_x, align_y = unit(work[ALIGN_X, i], work[ALIGN_Y, i])
+            force_x, force_y = work[FORCE_X, i], work[FORCE_Y, i]
+            sum_x += alignment * align_x + force_x
+            sum_y += alignment * align_y + force_y
+            calm_x, calm_y = unit(calm_x + force_x, calm_y + force_y)
+        herded_x, herded_y = unit(sum_x, sum_y)
         work[REPEL_X, i] = herded_x if senses else calm_x
         work[REPEL_Y, i] = herded_y if senses else calm_y
 
 
-@inline_kernel
-def fence_limits(world: Record) -> tuple[float, float]:
-    return (0.0, world.field_side) if world.fence else (-math.inf, math.inf)
+@kernel
+def _choose_usual_steps(world: Record, sheep: np.ndarray, status: Record, work: np.ndarray) -> None:
+    _choose_steps(world, sheep, status, work, True, True)
 
 
 @kernel
-def _take_steps(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
-    """Move the sheep. One that stands still keeps its last heading."""
-    low, high = fence_limits(world)
-    speed = world.sheep_speed
+def _choose_any_steps(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray) -> None:
+    _flee_team(world, sheep, team, work)
+    if world.alignment_weight or world.force:
+        _choose_steps(world, sheep, team[0], work, False, False)
+    else:
+        _choose_steps(world, sheep, team[0], work, False, True)
+
+
+@kernel
+def _remember_headings(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
+    """One that stands still keeps its last heading."""
     for i in range(world.sheep):
         step_x, step_y = work[REPEL_X, i], work[REPEL_Y, i]
         stands = (step_x == 0.0) & (step_y == 0.0)
         last_x, last_y = sheep[HEADING_X, i], sheep[HEADING_Y, i]
         sheep[HEADING_X, i] = last_x if stands else step_x
         sheep[HEADING_Y, i] = last_y if stands else step_y
+
+
+@kernel
+def _vary_speeds(world: Record, seed: np.uint64, work: np.ndarray) -> None:
+    key = stream(seed, SPEED_STREAM)
+    for i in range(world.sheep):
+        factor = 1 + world.speed_spread * (2 * uniform(key, i) - 1)
+        work[REPEL_X, i], work[REPEL_Y, i] = factor * work[REPEL_X, i], factor * work[REPEL_Y, i]
+
+
+@inline_kernel
+def _take_steps(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
+    speed, (low, high) = world.sheep_speed, fenced(world, -np.inf, np.inf)
     for i in range(world.sheep):
         sheep[X, i] = min(max(sheep[X, i] + speed * work[REPEL_X, i], low), high)
     for i in range(world.sheep):
@@ -132,25 +162,57 @@ def _take_steps(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
 
 
 @kernel
+def _take_steps_among_obstacles(
+    world: Record, terrain: MaybeTerrain, sheep: np.ndarray, work: np.ndarray
+) -> None:
+    for i in range(world.sheep):
+        dx, dy = world.sheep_speed * work[REPEL_X, i], world.sheep_speed * work[REPEL_Y, i]
+        sheep[X, i], sheep[Y, i] = moved(world, terrain, (sheep[X, i], sheep[Y, i]), dx, dy)
+
+
+@inline_kernel
+def _move_dog(
+    world: Record, terrain: MaybeTerrain, sheep: np.ndarray, status: Record, east: float, north: float
+) -> None:
+    if _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range):
+        return
+    (east, north), x, y = unit(east, north), status.dog_x, status.dog_y
+    dx, dy = world.dog_speed * east, world.dog_speed * north
+    status.dog_x, status.dog_y = (
+        moved(world, terrain, (x, y), dx, dy) if terrain is not None else fenced(world, x + dx, y + dy)
+    )
+
+
+@kernel
 def step_flock(
     world: Record,
+    terrain: MaybeTerrain,
     sheep: np.ndarray,
-    status: Record,
-    heading: tuple[float, float],
+    team: np.ndarray,
+    headings: np.ndarray,
     work: np.ndarray,
     index: np.ndarray,
 ) -> None:
-    """Advance one flock in place. `heading` is the dog's: a unit vector, or zero to stand.
+    """Advance one flock in place. `headings` has a vector for each dog, or zero to stand.
 
-    The survey in `status` is current before the call, and after it.
+    The survey in `team` is current before the call, and after it. Where the scenario has a force,
+    the caller has put it in the FORCE rows of `work`.
     """
+    status = team[0]
     draw_noise(status.seed, status.step, world.sheep, work)
-    _find_forces(world, sheep, status, work, index)
-    _choose_steps(world, sheep, status, work)
-    if _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range) == 0:
-        low, high = fence_limits(world)
-        status.dog_x = min(max(status.dog_x + world.dog_speed * heading[0], low), high)
-        status.dog_y = min(max(status.dog_y + world.dog_speed * heading[1], low), high)
-    _take_steps(world, sheep, work)
+    _find_forces(world, sheep, team, work, index)
+    if len(team) > 1 or world.alignment_weight or world.force:
+        _choose_any_steps(world, sheep, team, work)
+    else:
+        _choose_usual_steps(world, sheep, status, work)
+    for dog in range(len(team)):
+        _move_dog(world, terrain, sheep, team[dog], headings[dog, 0], headings[dog, 1])
+    _remember_headings(world, sheep, work)
+    if world.speed_spread:
+        _vary_speeds(world, status.seed, work)
+    if terrain is not None:
+        _take_steps_among_obstacles(world, terrain, sheep, work)
+    else:
+        _take_steps(world, sheep, work)
     status.step += 1
-    survey(world, sheep, status)
+    survey(world, terrain, sheep, team, work)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from shepherd_env.kernel.compiling import inline_kernel, kernel
-from shepherd_env.kernel.flock import length, unit
 from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, Record
-from shepherd_env.kernel.points import switch
+from shepherd_env.kernel.points import line_of
+from shepherd_env.kernel.vectors import length, unit
 
 WORLD_FRAME, GOAL_FRAME = range(2)
 _SLANT = math.sqrt(0.5)
@@ -53,22 +53,16 @@ def _observe_world(world: Record, behaviour: int, status: Record, inputs: np.nda
         _write_polar(world, world.target_x - x, world.target_y - y, inputs, 2)
     if behaviour != DRIVE:
         at = 4 if behaviour == WHOLE else 2
-        _write_polar(world, status.furthest_x - x, status.furthest_y - y, inputs, at)
+        _write_polar(world, status.stray_x - x, status.stray_y - y, inputs, at)
 
 
 @inline_kernel
 def _goal_line(world: Record, behaviour: int, status: Record) -> tuple[float, float, float, float]:
     """The line's unit vector, and how far the dog is behind its start and to the left of it.
 
-    It runs from the centre to the target, or from the furthest sheep to the centre. A line of no
-    length points east.
+    A line of no length points east.
     """
-    if (switch(status) if behaviour == WHOLE else behaviour) == DRIVE:
-        x, y, goal_x, goal_y = status.centre_x, status.centre_y, world.target_x, world.target_y
-    else:
-        x, y = status.furthest_x, status.furthest_y
-        goal_x, goal_y = status.centre_x, status.centre_y
-    east, north = unit(goal_x - x, goal_y - y)
+    x, y, east, north = line_of(world, status, behaviour, True)
     if east == 0.0 and north == 0.0:
         east = 1.0
     dx, dy = status.dog_x - x, status.dog_y - y
@@ -85,8 +79,8 @@ def _observe_goal(world: Record, behaviour: int, status: Record, inputs: np.ndar
         inputs[2], inputs[3] = min(length(dx, dy), most), min(status.radius, most)
     if behaviour != DRIVE:
         at = 4 if behaviour == WHOLE else 2
-        dx, dy = unit(dx, dy)
-        inputs[at] = min(max(status.radius - world.gathering_radius, 0.0), most)
+        dx, dy = unit(status.way_x - status.centre_x, status.way_y - status.centre_y)
+        inputs[at] = min(max(status.stray_distance - world.gathering_radius, 0.0), most)
         inputs[at + 1] = east * dx + north * dy
 
 

@@ -2,9 +2,17 @@
 
 from shepherd_env.scenario.built_in import SCENARIOS
 from shepherd_env.scenario.loading import ScenarioLike, load_scenario
-from shepherd_env.scenario.parameters import MAX_SHEEP, MAX_STEPS, PARAMETERS, Scenario
+from shepherd_env.scenario.parameters import (
+    MAX_DOGS,
+    MAX_SHEEP,
+    MAX_STEPS,
+    PARAMETERS,
+    Scenario,
+    scenario_settings,
+)
 
 __all__ = [
+    "MAX_DOGS",
     "MAX_SHEEP",
     "MAX_STEPS",
     "PARAMETERS",
@@ -12,4 +20,5 @@ __all__ = [
     "Scenario",
     "ScenarioLike",
     "load_scenario",
+    "scenario_settings",
 ]

@@ -9,9 +9,10 @@ from typing import Any, get_type_hints
 from shepherd_env.errors import SettingError, unknown
 from shepherd_env.scenario.built_in import SCENARIOS
 from shepherd_env.scenario.parameters import PARAMETERS, Scenario
+from shepherd_env.scenario.roadmap import check_field
 from shepherd_env.scenario.toml_file import parse_toml, read_text
 
-MAX_FILE_BYTES = 65_536
+MAX_FILE_BYTES = 262_144
 ScenarioLike = Scenario | str | os.PathLike[str]
 _COUNTS = "|".join(x for x, kind in get_type_hints(Scenario).items() if kind in (int, int | None))
 _THOUSANDS = re.compile(rf"^[^\S\n]*({_COUNTS})\s*=\s*[1-9]\d{{0,2}}\.\d{{3}}\b", re.MULTILINE)
@@ -21,8 +22,9 @@ def load_scenario(source: ScenarioLike = "paddock", /, **overrides: Any) -> Scen
     """A scenario by name or from a TOML file, with any parameters overridden.
 
     Args:
-        source: `"paddock"`, `"open"` or `"scattered"`, a `Scenario`, or a TOML file. The file sets
-            any parameters of `Scenario`, and may name a built-in `base` for the others.
+        source: `"paddock"`, `"open"`, `"scattered"`, `"gate"`, `"pen"`, `"orchard"` or `"team"`; a
+            `Scenario`; or a TOML file. The file sets any parameters of `Scenario`, and may name a
+            built-in `base` for the others.
         **overrides: Parameters of `Scenario`. None changes nothing, so `neighbours="all"` is the
             way to lift a limit on neighbours.
 
@@ -30,7 +32,8 @@ def load_scenario(source: ScenarioLike = "paddock", /, **overrides: Any) -> Scen
         The scenario.
 
     Raises:
-        SettingError: A name or key is unknown, a value is out of range, or the file is unreadable.
+        SettingError: A name or key is unknown, a value is out of range, the file is unreadable,
+            the target cannot be reached, or a start area has no room.
 
     Examples:
         >>> from pathlib import Path
@@ -63,7 +66,9 @@ def _override(base: Scenario, overrides: dict[str, Any]) -> Scenario:
             raise SettingError(f"A scenario has no [{key}] section. Put its keys at the top.")
         if key not in PARAMETERS:
             raise unknown("scenario key", key, PARAMETERS)
-    return dataclasses.replace(base, **overrides)
+    scenario = dataclasses.replace(base, **overrides)
+    check_field(scenario)
+    return scenario
 
 
 def _from_text(text: str) -> Scenario:

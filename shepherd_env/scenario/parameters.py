@@ -2,16 +2,18 @@
 
 import dataclasses
 import math
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from pydantic_core import core_schema
 
 from shepherd_env.errors import SettingError
+from shepherd_env.scenario.obstacles import AREA, MAX_LENGTH, OBSTACLES, Area, Obstacle
 from shepherd_env.scenario.schemas import FLAG, checked, described, number, schemas_of, whole
 
 MAX_SHEEP = 10_000
 MAX_STEPS = 1_000_000
-MAX_LENGTH = 100_000
+MAX_DOGS = 16
 
 Length = Annotated[float, number(0.001, MAX_LENGTH)]
 Coordinate = Annotated[float, number(0, MAX_LENGTH)]
@@ -19,6 +21,10 @@ Weight = Annotated[float, number(0, 1_000)]
 _NEIGHBOURS = described(
     core_schema.nullable_schema(whole(1, MAX_SHEEP)),
     f'"all" or a whole number from 1 to {MAX_SHEEP:,}',
+)
+_RADIUS = core_schema.nullable_schema(number(0.001, MAX_LENGTH))
+_FORCE = described(
+    core_schema.nullable_schema(core_schema.callable_schema()), "a Python function of a State"
 )
 
 
@@ -51,6 +57,16 @@ class Scenario:
         sheep_speed: How far a sheep moves in a step.
         dog_speed: How far the dog moves in a step.
         graze_probability: The chance that a sheep out of the dog's range moves in a step.
+        obstacle: A list of `{"points": [[x, y], ...], "radius": r}`: all within `r` of the
+            polyline. One point is a tree or a pond. Up to 2,000 trees and straight pieces.
+        sheep_start: Where the sheep start, as `[x0, y0, x1, y1]`. None: the upper right quarter.
+        dog_start: The same for the dogs. None: the lower left quarter.
+        dogs: The size of the team, up to 16.
+        gather_radius: Sets `gathering_radius`. None: Strömbom's formula.
+        alignment_weight: The weight, in a sheep's heading, of its neighbours' headings.
+        speed_spread: From 0 to 1. Each sheep's speed is within this share of `sheep_speed`.
+        force: `force(state)` gives a vector for each sheep, of shape (B, N, 2), which joins the
+            weighted sum that is its heading. Files store only its name.
 
     Raises:
         SettingError: A value has the wrong type, is out of range, or contradicts another.
@@ -82,6 +98,14 @@ class Scenario:
     sheep_speed: Length = 1.0
     dog_speed: Length = 1.5
     graze_probability: Annotated[float, number(0, 1)] = 0.05
+    obstacle: Annotated[tuple[Obstacle, ...], OBSTACLES] = ()
+    sheep_start: Annotated[Area | None, AREA] = None
+    dog_start: Annotated[Area | None, AREA] = None
+    dogs: Annotated[int, whole(1, MAX_DOGS)] = 1
+    gather_radius: Annotated[float | None, _RADIUS] = None
+    alignment_weight: Weight = 0.0
+    speed_spread: Annotated[float, number(0, 1)] = 0.0
+    force: Annotated[Callable[[Any], Any] | None, _FORCE] = None
 
     def __post_init__(self) -> None:
         given = {name: getattr(self, name) for name in PARAMETERS}
@@ -102,11 +126,33 @@ class Scenario:
             raise SettingError(
                 "turn_start would put sheep outside the fence. Set one of the two to false."
             )
+        for key, area in self.start_areas.items():
+            if self.fence and not 0 <= min(area) <= max(area) <= self.field_side:
+                raise SettingError(
+                    f"{key} reaches outside the fence. Keep it from 0 to field_side "
+                    f"({self.field_side:g}), or set fence to false."
+                )
+        for place, each in enumerate(self.obstacle if self.fence else (), 1):
+            for values in zip(*each.points, strict=True):
+                if min(values) - each.radius > self.field_side or max(values) + each.radius < 0:
+                    raise SettingError(
+                        f"obstacle number {place} is wholly outside the fence, which runs from 0 "
+                        f"to field_side ({self.field_side:g}). Move it, or leave it out."
+                    )
+
+    @property
+    def start_areas(self) -> dict[str, Area]:
+        """`sheep_start` and `dog_start` by name, with their defaults filled in."""
+        side, half = self.field_side, self.field_side / 2
+        return {
+            "sheep_start": self.sheep_start or (half, half, side, side),
+            "dog_start": self.dog_start or (0.0, 0.0, half, half),
+        }
 
     @property
     def gathering_radius(self) -> float:
         """The flock is gathered when every sheep is this close to its centre."""
-        return float(self.repulsion_range * self.sheep ** (2 / 3))
+        return self.gather_radius or float(self.repulsion_range * self.sheep ** (2 / 3))
 
     @property
     def diagonal(self) -> float:
@@ -116,3 +162,23 @@ class Scenario:
 
 _SCHEMAS = schemas_of(Scenario)
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Scenario))
+# Stored keys hash these whatever their values. Never add to them.
+FIRST_PARAMETERS = PARAMETERS[: PARAMETERS.index("graze_probability") + 1]
+
+
+def scenario_settings(scenario: Scenario) -> dict[str, Any]:
+    """The scenario as plain data. A later parameter is left out at its default.
+
+    These are arguments for `Scenario`, but for a force, of which there is only the name.
+    """
+    settings = {
+        field.name: value
+        for field in dataclasses.fields(Scenario)
+        if (value := getattr(scenario, field.name)) != field.default
+        or field.name in FIRST_PARAMETERS
+    }
+    if scenario.obstacle:
+        settings["obstacle"] = [dataclasses.asdict(each) for each in scenario.obstacle]
+    if scenario.force:
+        settings["force"] = getattr(scenario.force, "__name__", type(scenario.force).__name__)
+    return settings

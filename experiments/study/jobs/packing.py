@@ -1,39 +1,20 @@
 """Tables, networks, rules and scenarios in the forms in which jobs receive them."""
 
-import dataclasses
 import io
 import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from extraction import Inputs, Network, Rules, load_network, load_rules
 from extraction.tables.report import Report
 from extraction.tables.table import Table
-from shepherd_env import Scenario
 
 NETWORK, RULES = "network.npz", "rules.npz"
 Loaded = TypeVar("Loaded")
-# Stored keys hash these whatever their values. Never add to them.
-_FIRST_SCENARIO_FIELDS = (
-    "sheep", "neighbours", "max_steps", "fence", "turn_start", "field_side",
-    "target_x", "target_y", "target_radius", "sensing_range", "repulsion_range", "stop_factor",
-    "repulsion_weight", "cohesion_weight", "dog_weight", "inertia_weight", "noise_weight",
-    "sheep_speed", "dog_speed", "graze_probability",
-)  # fmt: skip
-
-
-def scenario_settings(scenario: Scenario) -> dict[str, Any]:
-    """Arguments for `Scenario`. A later field is left out at its default, so it changes no key."""
-    defaults = dataclasses.asdict(type(scenario)())
-    return {
-        name: value
-        for name, value in dataclasses.asdict(scenario).items()
-        if name in _FIRST_SCENARIO_FIELDS or value != defaults[name]
-    }
 
 
 def packed(model: Network | Rules) -> bytes:
