@@ -172,14 +172,21 @@ def _take_steps_among_obstacles(
 
 @inline_kernel
 def _move_dog(
-    world: Record, terrain: MaybeTerrain, sheep: np.ndarray, status: Record, east: float, north: float
+    world: Record,
+    terrain: MaybeTerrain,
+    sheep: np.ndarray,
+    status: Record,
+    east: float,
+    north: float,
 ) -> None:
     if _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range):
         return
     (east, north), x, y = unit(east, north), status.dog_x, status.dog_y
     dx, dy = world.dog_speed * east, world.dog_speed * north
     status.dog_x, status.dog_y = (
-        moved(world, terrain, (x, y), dx, dy) if terrain is not None else fenced(world, x + dx, y + dy)
+        moved(world, terrain, (x, y), dx, dy)
+        if terrain is not None
+        else fenced(world, x + dx, y + dy)
     )
 
 

@@ -39,7 +39,7 @@ _OTHERS = ("obstacle", "force", *_AREAS)
 _NUMBERS = [x for x in (*PARAMETERS, "gathering_radius", "diagonal") if x not in _OTHERS]
 WORLD = np.dtype(
     [(name, "i8" if name in _WHOLE_NUMBERS else "f8") for name in _NUMBERS]
-    + [(name, "i8") for name in ("force", "walls", "mode")]
+    + [(name, "i8") for name in ("force", "walls")]
     + [(name, "f8", 4) for name in _AREAS]
     + [(name, "f8") for name in (*REACHES, "raster_x", "raster_y", "cells_a_metre")]
 )

@@ -7,7 +7,7 @@ import numpy as np
 from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.layout import COLLECT, DRIVE, WHOLE, Record
 from shepherd_env.kernel.obstacles import Point
-from shepherd_env.kernel.routes import DOG, is_walled_off, waypoint
+from shepherd_env.kernel.routes import DOG, waypoint
 from shepherd_env.kernel.terrain import Terrain
 from shepherd_env.kernel.vectors import unit
 
@@ -52,28 +52,18 @@ def aim_point(world: Record, status: Record, behaviour: int, routed: bool) -> Po
 
 @kernel
 def detour(world: Record, terrain: Terrain, status: Record, behaviour: int) -> Point:
-    """The planner's heading, for a dog that a wall parts from its work. Otherwise zero."""
+    """The planner's heading, or zero.
+
+    It leads a dog to the point on its line, while walls hide both that and what the dog pushes.
+    """
     behaviour = switch(status) if behaviour == WHOLE else behaviour
     dog = status.dog_x, status.dog_y
     pushed = line_of(world, status, behaviour, True)[:2]
+    if waypoint(world, terrain, DOG, dog, pushed) == pushed:
+        return 0.0, 0.0
     aim = aim_point(world, status, behaviour, True)
-    if MODE(world) == 0:
-        goal = pushed
-    elif MODE(world) == 1:
-        goal = aim
-    elif MODE(world) == 2:
-        goal = pushed if is_walled_off(world, terrain, pushed, aim) else aim
-    else:
-        goal = aim
-        if not is_walled_off(world, terrain, dog, pushed):
-            return 0.0, 0.0
-    x, y = waypoint(world, terrain, DOG, dog, goal)
-    return (0.0, 0.0) if (x, y) == goal else unit(x - dog[0], y - dog[1])
-
-
-@inline_kernel
-def MODE(world):
-    return world.mode
+    x, y = waypoint(world, terrain, DOG, dog, aim)
+    return (0.0, 0.0) if (x, y) == aim else unit(x - dog[0], y - dog[1])
 
 
 @kernel

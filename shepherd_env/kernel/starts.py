@@ -95,7 +95,12 @@ def _turned(world: Record, point: Point, turn: Point) -> Point:
 
 @kernel
 def _settle(
-    world: Record, terrain: MaybeTerrain, point: Point, turn: Point, area: np.ndarray, key: np.uint64
+    world: Record,
+    terrain: MaybeTerrain,
+    point: Point,
+    turn: Point,
+    area: np.ndarray,
+    key: np.uint64,
 ) -> Point:
     point = _turned(world, point, turn)
     if terrain is None:

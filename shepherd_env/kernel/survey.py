@@ -123,7 +123,11 @@ def survey(
 
 @kernel
 def survey_batch(
-    worlds: np.ndarray, terrain: MaybeTerrain, sheep: np.ndarray, teams: np.ndarray, work: np.ndarray
+    worlds: np.ndarray,
+    terrain: MaybeTerrain,
+    sheep: np.ndarray,
+    teams: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     for row in range(len(teams)):
         survey(worlds[0], terrain, sheep[row], teams[row], work)

@@ -29,7 +29,6 @@ class Terrain(NamedTuple):
     onward: np.ndarray
 
 
-
 # None in a field with no obstacles. Numba then leaves out all that `if terrain is not None` guards.
 MaybeTerrain = Any
 

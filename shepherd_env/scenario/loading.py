@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 from shepherd_env.errors import SettingError, unknown
 from shepherd_env.scenario.built_in import SCENARIOS
 from shepherd_env.scenario.parameters import PARAMETERS, Scenario
+from shepherd_env.scenario.random_fields import random_field
 from shepherd_env.scenario.roadmap import check_field
 from shepherd_env.scenario.toml_file import parse_toml, read_text
 
@@ -22,9 +23,9 @@ def load_scenario(source: ScenarioLike = "paddock", /, **overrides: Any) -> Scen
     """A scenario by name or from a TOML file, with any parameters overridden.
 
     Args:
-        source: `"paddock"`, `"open"`, `"scattered"`, `"gate"`, `"pen"`, `"orchard"` or `"team"`; a
-            `Scenario`; or a TOML file. The file sets any parameters of `Scenario`, and may name a
-            built-in `base` for the others.
+        source: `"paddock"`, `"open"`, `"scattered"`, `"gate"`, `"pen"`, `"orchard"` or `"team"`;
+            `"random-7"`, for the field that seed 7 draws; a `Scenario`; or a TOML file. The file
+            sets any parameters of `Scenario`, and may name a built-in `base` for the others.
         **overrides: Parameters of `Scenario`. None changes nothing, so `neighbours="all"` is the
             way to lift a limit on neighbours.
 
@@ -50,6 +51,8 @@ def load_scenario(source: ScenarioLike = "paddock", /, **overrides: Any) -> Scen
         raise SettingError(f"A scenario is a name, a TOML file or a Scenario, not {source!r}.")
     elif str(source) in SCENARIOS:
         base = SCENARIOS[str(source)]
+    elif drawn := re.fullmatch(r"random-(\d{1,9})", str(source)):
+        base = random_field(int(drawn[1]))
     elif (path := Path(source)).suffix or path.is_file():
         try:
             base = _from_text(read_text(path, MAX_FILE_BYTES))
