@@ -1,10 +1,12 @@
 """The user's own code, named as `module:object` or `file.py:object`."""
 
 import importlib
+import inspect
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from extraction import InputError
 from shepherd_env import SettingError
@@ -34,3 +36,14 @@ def own_module(name: str) -> ModuleType:
                 f"{name}: there is no module {module!r} in {folder}. Check its name."
             ) from None
         raise blame(name, error) from error
+
+
+def own_object(name: str) -> Any:
+    """What follows the colon. A class is called, for an instance."""
+    module, attribute = own_module(name), name.rpartition(":")[2]
+    if (found := getattr(module, attribute, None)) is None:
+        raise InputError(f"{name}: {module.__name__} has no {attribute!r}. Check its name.")
+    try:
+        return found() if inspect.isclass(found) else found
+    except Exception as error:
+        raise blame(name, error) from None

@@ -174,7 +174,7 @@ def compare_and_report(
     import agents
     from experiments.cli.controllers import find_controllers
 
-    players, reference = find_controllers(run, names)
+    players, reference = find_controllers(run, names, scenario)
     with progress_bar("Herding") as update:
         comparison = agents.compare(
             players,

@@ -37,11 +37,12 @@ def compare_sweep(
     paths = table_paths(out, force, "sweep")
     if out is not None and out not in paths:
         options.check_outputs((out / name for name in SWEEP_FILES), force)
-    players, reference = find_controllers(run, names)
+    world = options.scenario_from(run.scenario, scenario, None, None)
+    players, reference = find_controllers(run, names, world)
     with progress_bar("Herding") as update:
         sweep = compare_across(
             players,
-            run.scenario if scenario is None else scenario,
+            world,
             DEFAULT_EPISODES if episodes is None else episodes,
             **swept,
             seed=seed,

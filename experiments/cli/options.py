@@ -7,25 +7,33 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from shepherd_env import Scenario
+    from agents import Run
+    from extraction import Network, Rules
+    from shepherd_env import Frame, Scenario
 
+SCENARIO_NAMES = "`paddock`, `open`, `scattered`, `gate`, `pen`, `orchard`, `team`"
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace results that are already there.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds all that is random.")]
 RunArgument = Annotated[
     str,
-    typer.Argument(
-        metavar="RUN", help="A run's folder, or a shipped run: `paddock`, `open`, `scattered`."
-    ),
+    typer.Argument(metavar="RUN", help=f"A run's folder, or a shipped run: {SCENARIO_NAMES}."),
 ]
 RunOrRules = Annotated[str, typer.Argument(metavar="RUN|RULES", help="A run, or a rules file.")]
 ScenarioName = Annotated[
     str | None,
-    typer.Option("--scenario", help="`paddock`, `open`, `scattered` or a TOML file."),
+    typer.Option("--scenario", help=f"{SCENARIO_NAMES}, `random-7` or a TOML file."),
 ]
 Sheep = Annotated[int | None, typer.Option(help="The size of the flock, from 1 to 10,000.")]
 Neighbours = Annotated[
     str | None, typer.Option(help="How many nearest sheep attract each one, or `all`.")
+]
+Dogs = Annotated[int | None, typer.Option(help="The size of the team, from 1 to 16.")]
+FrameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--frame", help="The frame of your own that it has: `module:object` or `file.py:object`."
+    ),
 ]
 FigureSize = Annotated[
     str | None,
@@ -49,13 +57,58 @@ def figure_size(text: str | None) -> tuple[float, float] | None:
 
 
 def scenario_from(
-    base: "Scenario | str", name: str | None, sheep: int | None, neighbours: str | None
+    base: "Scenario | str",
+    name: str | None,
+    sheep: int | None,
+    neighbours: str | None,
+    dogs: int | None = None,
 ) -> "Scenario":
     """The named scenario, or else `base`, with the flock's options applied."""
     from shepherd_env import load_scenario
 
     count = int(neighbours) if neighbours and neighbours.isdecimal() else neighbours
-    return load_scenario(base if name is None else name, sheep=sheep, neighbours=count)
+    return load_scenario(base if name is None else name, sheep=sheep, neighbours=count, dogs=dogs)
+
+
+def find_frame(name: str | None) -> "Frame | None":
+    """A built-in frame by name, or the user's own. Nothing else makes a command import one."""
+    if name is None:
+        return None
+    from agents.control.own_code import own_object
+    from extraction import InputError
+    from shepherd_env import Frame
+    from shepherd_env.frames.registry import FRAMES, remember
+
+    if name in FRAMES:
+        return FRAMES[name]
+    if ":" not in name:
+        raise InputError(
+            f"Unknown frame {name!r}. Choose from {', '.join(FRAMES)}, or name your own as "
+            f"module:object or file.py:object."
+        )
+    if not isinstance(found := own_object(name), Frame):
+        raise InputError(f"{name} is not a frame. Name what make_frame returns.")
+    return remember(found)  # its words, and not those of a later frame with the same inputs
+
+
+def open_run(source: str, frame: str | None) -> "Run":
+    """A run, with the frame that a `FrameOption` names."""
+    from agents import load_run
+
+    return load_run(source, find_frame(frame))
+
+
+def lend_words(frame: str | None, model: "Network | Rules", source: object) -> None:
+    """Load the frame that a `FrameOption` names, in whose words a file's model is then put."""
+    if (found := find_frame(frame)) is None:
+        return
+    from extraction import InputError
+
+    if model.inputs.names not in [tuple(x.name for x in each) for each in found.inputs.values()]:
+        raise InputError(
+            f"{source} has the inputs {', '.join(model.inputs.names)}, which no behaviour of the "
+            f"frame {found.name!r} has. Give its own frame, or leave out --frame."
+        )
 
 
 def refuse_unused(given: Mapping[str, object], subject: str) -> None:
