@@ -4,11 +4,13 @@ The templates repeat the arithmetic of `shepherd_env.kernel` operation for opera
 turns a difference in the last bit into another episode. A frame names its own template.
 """
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from agents.control.controller import Controller, ControllerLike, peer_of, steers_along_axes
+from agents.export import wording
 from extraction import InputError, Rules
 from extraction.export import Export, dot, language_of
 from extraction.export.c import render_c
@@ -18,9 +20,14 @@ from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
 from extraction.rules.text_writer import sections_source
 from shepherd_env import Frame, Scenario, load_scenario
+from shepherd_env.kernel.layout import REACHES
+from shepherd_env.kernel.survey import FAN, WIDEST_FAN
 from shepherd_env.kernel.vectors import NO_DIRECTION
+from shepherd_env.routing import has_walls
 from shepherd_env.scenario import ScenarioLike
+from shepherd_env.scenario.parameters import MAX_DOGS
 
+Policies = Sequence[ExportedRules]
 TEMPLATES = Path(__file__).parent / "templates"
 _FARTHEST = 1e100  # a coordinate whose square is still far from overflowing
 
@@ -30,37 +37,64 @@ def reference_for(rules: Rules, network: Model | None) -> Model | None:
     return peer_of(rules, network) if network and network.continuous else network
 
 
-def _values(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> dict[str, Any]:
+def _picks(frame: Frame) -> dict[str, list[tuple[str, int]]]:
+    """For a frame of one's own, each input's behaviour and place in the base, as it observes."""
+    if frame.base is None:
+        return {}
+    theirs, picks = frame.base.inputs, {}
+    for behaviour, inputs in frame.inputs.items():
+        order = reversed([behaviour, *theirs])  # so that the behaviour's own come last, and win
+        places = {x: (each, i) for each in order for i, x in enumerate(theirs[each])}
+        picks[behaviour] = [places[x] for x in inputs if x in places]
+    return picks
+
+
+def _refuse_functions(controller: Controller) -> None:
+    own = ["the switch"] * (controller.switch is not None)
+    own += [f"the feature {name!r}" for name in wording.own_features(controller)]
+    if own:
+        raise InputError(
+            f"Your own Python functions cannot be exported as code: {', '.join(own)}. Export each "
+            f"behaviour's rules alone (export_rules, or --behaviour), or the whole as text or dot."
+        )
+
+
+def _values(exported: Policies, controller: Controller, scenario: Scenario) -> dict[str, Any]:
+    frame, team = controller.frame, scenario.dogs > 1
+    routed = frame.routed and has_walls(scenario)
+    about = [wording.senses(frame, scenario), *wording.notes(controller, scenario)]
     return {
         "has_moves": not all(each.rules.continuous for each in exported),
         "has_laws": any(each.rules.continuous for each in exported),
         "turned": [each.name for each in exported if steers_along_axes(each.rules, frame)],
         "frame": frame,
         "scenario": scenario,
+        "about": [line for note in about for line in textwrap.wrap(note, 96)],
+        "parts": [frame.template, *["team"] * team, *["planner"] * routed],
+        "picks": _picks(frame),
+        "routed": routed,
+        "team": team,
+        "most_dogs": MAX_DOGS,
+        "fan": float(FAN),
+        "widest_fan": float(WIDEST_FAN),
+        "strays_apart": REACHES["strays_apart"] * scenario.repulsion_range,
         "stop_distance": scenario.stop_factor * scenario.repulsion_range,
         "no_direction": NO_DIRECTION,
         "farthest": _FARTHEST,
     }
 
 
-def _c(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_c(
-        TEMPLATES / "controller.c.jinja", exported, **_values(exported, frame, scenario)
-    )
+def _c(exported: Policies, controller: Controller, scenario: Scenario) -> Iterator[str]:
+    values = _values(exported, controller, scenario)
+    return render_c(TEMPLATES / "controller.c.jinja", exported, **values)
 
 
-def _python(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    return render_python(
-        TEMPLATES / "controller.py.jinja", exported, **_values(exported, frame, scenario)
-    )
+def _python(exported: Policies, controller: Controller, scenario: Scenario) -> Iterator[str]:
+    values = _values(exported, controller, scenario)
+    return render_python(TEMPLATES / "controller.py.jinja", exported, **values)
 
 
-def _gathered(scenario: Scenario, digits: str = "") -> str:
-    radius = format(scenario.gathering_radius, digits)
-    return f"all {scenario.sheep} sheep are within {radius} m of their centre"
-
-
-def _dot(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
+def _dot(exported: Policies, controller: Controller, scenario: Scenario) -> Iterator[str]:
     def statements() -> Iterator[str]:
         for each in exported:
             yield f"subgraph cluster_{each.name} {{"
@@ -68,19 +102,21 @@ def _dot(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) ->
             yield from (f"  {statement}" for statement in dot.nodes_and_edges(each))
             yield "}"
         if len(exported) == 2:
-            yield f"switch [{dot.label([_gathered(scenario, '.4g')])}];"
+            yield f"switch [{dot.label([wording.switch(controller, scenario, '.4g')])}];"
             for answer, each in zip(("no", "yes"), exported, strict=True):
                 yield f'switch -> {dot.root_of(each)} [label=" {answer}: {each.name}"];'
 
-    return dot.graph([f"A controller in the {frame.name} frame.", dot.ROUNDED], statements())
+    title = f"A controller in the {controller.frame.name} frame."
+    return dot.graph([title, *wording.notes(controller, scenario), dot.ROUNDED], statements())
 
 
-def _text(exported: Sequence[ExportedRules], frame: Frame, scenario: Scenario) -> Iterator[str]:
-    note = f"The dog drives while {_gathered(scenario)}, and otherwise collects."
-    return sections_source({each.name: each.rules for each in exported}, note)
+def _text(exported: Policies, controller: Controller, scenario: Scenario) -> Iterator[str]:
+    switch = f"The dog drives while {wording.switch(controller, scenario)}, and otherwise collects."
+    notes = [line for x in wording.notes(controller, scenario) for line in textwrap.wrap(x, 96)]
+    return sections_source({x.name: x.rules for x in exported}, "\n# ".join([switch, *notes]))
 
 
-_EXPORTERS: dict[str, Callable[[Sequence[ExportedRules], Frame, Scenario], Iterable[str]]] = {
+_EXPORTERS: dict[str, Callable[[Policies, Controller, Scenario], Iterable[str]]] = {
     "text": _text,
     "dot": _dot,
     "python": _python,
@@ -103,7 +139,10 @@ def export_controller(
 
     Args:
         controller: One whose policies are all `Rules`. One with a method of its own is refused.
+            One with a `switch`, or a `Feature` with a function, exports only as text or a graph.
         scenario: It sets when the flock is gathered, where the dog stops, and the inputs' bounds.
+            With several dogs, code has `steer_team`. Among walls, in the goal frame, it takes a
+            route from its caller, such as `shepherd_env.planner(scenario)`.
         path: Where. A file there is replaced.
         to: "c", "python", "dot" or "text". By default the suffix decides.
         networks: By behaviour. The header states the rules' fidelity to them, measured now.
@@ -130,12 +169,14 @@ def export_controller(
         )
     refuse_own_code(controller, Controller, "The controller")
     refuse_own_code(controller.frame, Frame, "The controller's frame")
+    if to in ("c", "python"):
+        _refuse_functions(controller)
     controller.warn_if_outside(scenario)
     exported = []
     for behaviour, rules in policies.items():
         network = reference_for(rules, (networks or {}).get(behaviour))
         exported.append(prepared(rules, network, source, digits, seed, behaviour))
-    write_parts(path, _EXPORTERS[to](exported, controller.frame, scenario))
+    write_parts(path, _EXPORTERS[to](exported, controller, scenario))
     shares = [each.fidelity for each in exported if each.fidelity is not None]
     fidelity = sum(shares) / len(shares) if len(shares) == len(exported) else None
     tuned = any(each.rules.tuned for each in exported)

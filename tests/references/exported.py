@@ -44,26 +44,55 @@ def python_answers(path, states):
     return np.array([[ask(state) for ask in asked] for state in states])
 
 
+_FIELDS = (
+    ("heading", ctypes.c_double * 2),
+    ("behaviour", ctypes.c_int),
+    ("move", ctypes.c_int),
+    ("rule", ctypes.c_long),
+)
+_PAIR = ctypes.POINTER(ctypes.c_double)
+_ROUTE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, _PAIR, _PAIR, _PAIR)
+
+
 class _Command(ctypes.Structure):
-    _fields_ = (
-        ("heading", ctypes.c_double * 2),
-        ("behaviour", ctypes.c_int),
-        ("move", ctypes.c_int),
-        ("rule", ctypes.c_long),
-    )
+    _fields_ = _FIELDS
 
 
-def steering(path):
-    """The exported `steer`, in either language, with Python's arguments and result."""
+class _RoutedCommand(ctypes.Structure):
+    _fields_ = (*_FIELDS, ("planned", ctypes.c_int))
+
+
+@_ROUTE
+def _ask(context, who, start, end, waypoint):
+    """The context is a Python route. An answer of None is no answer."""
+    route = ctypes.cast(context, ctypes.py_object).value
+    if answer := route(("flock", "stray", "dog")[who], start[:2], end[:2]):
+        waypoint[0], waypoint[1] = answer
+
+
+def _as_tuple(command):
+    behaviour = ("collect", "drive", "whole", "invalid")[command.behaviour]
+    rest = (getattr(command, name) for name, _ in command._fields_[2:])
+    return tuple(command.heading), behaviour, *rest
+
+
+def steering(path, name="steer"):
+    """`steer` or `steer_team`, in either language, with Python's arguments and result."""
     if path.suffix == ".py":
-        return runpy.run_path(path)["steer"]
-    function = compiled(path, flags=[*STRICT, "-O2"]).steer
-    function.restype = _Command
+        return runpy.run_path(path)[name]
+    function = getattr(compiled(path, flags=[*STRICT, "-O2"]), name)
 
-    def steer(dog, sheep, target):
-        dog, sheep, target = (np.ascontiguousarray(x, np.float64) for x in (dog, sheep, target))
-        command = function(dog.ctypes, sheep.ctypes, len(sheep), target.ctypes)
-        behaviour = ("collect", "drive", "whole", "invalid")[command.behaviour]
-        return tuple(command.heading), behaviour, command.move, command.rule
+    def steer(dogs, sheep, target, *route):
+        dogs, sheep, target = (np.ascontiguousarray(x, np.float64) for x in (dogs, sheep, target))
+        given, kind = [sheep.ctypes, len(sheep), target.ctypes], _Command
+        if route:
+            given, kind = [*given, route[0] and _ask, ctypes.py_object(*route)], _RoutedCommand
+        if name == "steer":
+            function.restype = kind
+            return _as_tuple(function(dogs.ctypes, *given))
+        commands = (kind * len(dogs))()
+        failed = function(dogs.ctypes, len(dogs), *given, commands)
+        assert all((each.behaviour == -1) == (failed == -1) for each in commands)
+        return [*map(_as_tuple, commands)]
 
     return steer
