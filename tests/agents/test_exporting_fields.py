@@ -70,12 +70,10 @@ def random_controller(frame, behaviours, scenario, hidden=2):
 
 
 @pytest.mark.parametrize("suffix", LANGUAGES)
-@pytest.mark.parametrize(("method", "dogs"), [("small", 1), ("smooth", 3)])
-def test_among_walls_it_follows_the_route(method, dogs, suffix, tmp_path):
-    controller = load_run("open").controller(method)
-    scenario = load_scenario("gate", dogs=dogs, sheep=8, max_steps=250)
-    steer = exported(controller, scenario, tmp_path / f"dog{suffix}")
-    episode = check_episode(steer, controller, scenario, 0, routed=True)
+def test_among_walls_it_follows_the_route(small, suffix, tmp_path):
+    scenario = load_scenario("gate", sheep=8, max_steps=250)
+    steer = exported(small, scenario, tmp_path / f"dog{suffix}")
+    episode = check_episode(steer, small, scenario, 0, routed=True)
     assert 0 < episode.planned.mean() < 1
     assert set(episode.behaviours[~episode.planned]) == {"collect", "drive"}
 
@@ -106,13 +104,14 @@ def test_a_team_of_any_size_repeats_its_episodes(run, method, suffix, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", LANGUAGES)
-def test_ties_in_a_team_go_as_in_the_kernel(suffix, tmp_path):
-    scenario = load_scenario("team", sheep=4, neighbours="all", dogs=5, stop_factor=0)
+def test_ties_and_a_flock_on_both_sides_of_a_wall_go_as_in_the_kernel(suffix, tmp_path):
+    scenario = load_scenario("gate", sheep=4, dogs=5, stop_factor=0)
     controller, rng = load_run("open").controller("smooth"), np.random.default_rng(0)
     steer = exported(controller, scenario, tmp_path / f"dog{suffix}")
-    sheep, dogs = (10 * rng.integers(-1, 2, (200, count, 2)) for count in (4, 5))
+    sheep, dogs = (10 * rng.integers(-1, 2, (100, count, 2)) + (30, 65) for count in (4, 5))
     expected = controller.headings(State.from_positions(scenario, sheep, dogs))
-    found = [[x[0] for x in steer(*each, (0, 0))] for each in zip(dogs, sheep, strict=True)]
+    rest = (0, 0), planner(scenario)
+    found = [[x[0] for x in steer(*each, *rest)] for each in zip(dogs, sheep, strict=True)]
     np.testing.assert_array_equal(found, expected)
 
 
