@@ -30,7 +30,7 @@ def test_no_files_import_each_other_even_for_types():
     [
         (
             "shepherd_env",
-            "Frame Scenario SettingError ShepherdCollectEnv ShepherdDriveEnv ShepherdEnv State load_scenario",
+            "Feature Frame Scenario SettingError ShepherdCollectEnv ShepherdDriveEnv ShepherdEnv State load_scenario make_frame parallel_env planner",
         ),
         (
             "extraction",

@@ -66,7 +66,7 @@ class Flocks:
         places = {}
         for name in (x for x in PLACES if x in (options or ())):
             given, shape = (options or {})[name], (getattr(self.scenario, name), 2)
-            each = self.count > 1 and np.array(given, object).ndim == 3
+            each = np.array(given, object).ndim == 3
             points = checked_points(name, given, (self.count, *shape) if each else shape)
             for x, y in points.reshape(-1, 2).tolist():
                 self._check_place(name, x, y)

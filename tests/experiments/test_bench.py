@@ -13,12 +13,12 @@ from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
 
 def test_the_bare_steps_are_the_compared_episodes():
-    scenario, seeds, status = Scenario(), episode_seeds(0, 4), np.zeros(1, STATUS)
+    scenario, seeds, status = Scenario(), episode_seeds(0, 4), np.zeros((1, 1), STATUS)
     recorded = comparing._recorded_headings(Heuristic(), scenario, seeds)
     assert list(map(len, recorded)) == play(Heuristic(), scenario, seeds).steps.tolist()
     scratch = [array[0] for array in make_scratch(scenario, 1)]
     comparing._bare_steps(
-        make_world(scenario), seeds[3], recorded[3], np.empty((4, 20)), status, *scratch
+        make_world(scenario), None, seeds[3], recorded[3], np.empty((4, 20)), status, *scratch
     )
     assert status["arrived"][0]
 

@@ -85,7 +85,7 @@ def test_calls_out_of_order_are_refused():
 @pytest.mark.parametrize(
     ("make", "arguments", "words"),
     [
-        (gymnasium.make, {"seed": 1, "options": {"sheep": 5}}, "no option 'sheep'"),
+        (gymnasium.make, {"seed": 1, "options": {"sheep": 5}}, "sheep must have shape"),
         (gymnasium.make, {"options": {"reset_mask": [True]}}, "no option 'reset_mask'"),
         (gymnasium.make_vec, {"seed": 1, "options": {"low": 0}}, "no option 'low'"),
         (gymnasium.make_vec, {"options": [{}]}, "a dictionary"),

@@ -45,7 +45,7 @@ def test_overrides():
         ("target_x = 200", "outside the field"),
         ('base = "opne"', "Did you mean 'open'"),
         ("[scenario]\nsheep = 3", "no \\[scenario\\] section"),
-        pytest.param("#" * 70_000, "over 65,536 bytes", id="huge"),
+        pytest.param("#" * 270_000, "over 262,144 bytes", id="huge"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, text, words):
