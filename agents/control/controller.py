@@ -138,7 +138,7 @@ class Controller:
         Yields:
             Each behaviour that is in charge of some flocks, with their rows.
         """
-        driving = state.driving if self.switch is None else _checked_switch(self.switch, state)
+        driving = state.driving if self.switch is None else checked_switch(self.switch, state)
         for behaviour in self.policies:
             mine = driving == (behaviour == "drive")
             rows = np.arange(len(state)) if behaviour == "whole" else np.flatnonzero(mine)
@@ -204,7 +204,7 @@ class Controller:
                 warnings.warn(message, OutsideBoxWarning, stacklevel=4)
 
 
-def _checked_switch(switch: Switch, state: State) -> np.ndarray:
+def checked_switch(switch: Switch, state: State) -> np.ndarray:
     driving = np.asarray(switch(state))
     if driving.shape != (len(state),) or driving.dtype != bool:
         raise InputError(

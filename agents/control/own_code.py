@@ -2,23 +2,41 @@
 
 import importlib
 import inspect
+import itertools
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from agents.control.controller import checked_switch
 from extraction import InputError
 from shepherd_env import SettingError
+from shepherd_env.frames.feature import values_of
 
 
-def blame(name: str, error: Exception) -> InputError:
-    """One line for an error in that code, with its place."""
+def blame(name: str, error: Exception, file: str | None = None) -> InputError:
+    """One line for an error in that code, with its place: the last, or the last in `file`."""
     if isinstance(error, InputError | SettingError):
         return InputError(f"{name}: {error}")
-    last = traceback.extract_tb(error.__traceback__)[-1]
+    places = traceback.extract_tb(error.__traceback__)
+    last = next((x for x in reversed(places) if x.filename == file), places[-1])
     where = "" if last.filename.startswith("<") else f" at {last.filename}:{last.lineno}"
     return InputError(f"{name} raised {type(error).__name__}{where}: {error}. Fix that code.")
+
+
+def blame_callback(error: Exception) -> InputError | None:
+    """As `blame`, if the error came from a feature or a switch. The library leaves it as it is."""
+    if isinstance(error, InputError | SettingError):
+        return None
+    calls = [call for call, _ in traceback.walk_tb(error.__traceback__)]
+    for caller, called in itertools.zip_longest(calls, calls[1:]):
+        file = called and called.f_code.co_filename
+        if caller.f_code is values_of.__code__:
+            return blame(f"Feature {caller.f_locals['feature'].name!r}", error, file)
+        if caller.f_code is checked_switch.__code__:
+            return blame("The switch", error, file)
+    return None
 
 
 def own_module(name: str) -> ModuleType:

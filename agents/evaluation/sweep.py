@@ -1,4 +1,4 @@
-"""One comparison for each flock size, number of neighbours and level of noise."""
+"""One comparison for each flock size, number of neighbours, level of noise and team size."""
 
 import dataclasses
 import itertools
@@ -29,6 +29,18 @@ class Point(NamedTuple):
     noise: float
 
 
+class TeamPoint(NamedTuple):
+    """A point of a sweep that was given `dogs`. Others keep three values, which programs unpack."""
+
+    sheep: int
+    neighbours: int | None
+    noise: float
+    dogs: int
+
+
+AnyPoint = Point | TeamPoint
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sweep:
     """The result of `compare_across`.
@@ -37,7 +49,7 @@ class Sweep:
         scenario: The scenario that the points vary.
         seeds: The episodes' seeds, the same at every point.
         points: A `Comparison` for each (sheep, neighbours, noise), in rising order. None means all
-            neighbours.
+            neighbours. If `dogs` was given, the keys are (sheep, neighbours, noise, dogs).
         skipped: The points with more neighbours than sheep.
 
     Examples:
@@ -49,8 +61,8 @@ class Sweep:
 
     scenario: Scenario = dataclasses.field(repr=False)
     seeds: np.ndarray = dataclasses.field(repr=False)
-    points: dict[Point, Comparison]
-    skipped: tuple[Point, ...]
+    points: dict[AnyPoint, Comparison]
+    skipped: tuple[AnyPoint, ...]
 
     @property
     def first(self) -> Comparison:
@@ -61,11 +73,13 @@ class Sweep:
         """List the values that were played.
 
         Args:
-            name: "sheep", "neighbours" or "noise".
+            name: "sheep", "neighbours", "noise" or "dogs".
 
         Returns:
             Its values, in rising order.
         """
+        if name == "dogs":
+            return _rising(each.scenario.dogs for each in self.points.values())
         return _rising(getattr(point, name) for point in self.points)
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,10 +116,10 @@ def _listed(name: str, given: Any, default: Any, check: Callable[[Any], Any]) ->
 
 
 def _points(
-    scenario: Scenario, sheep: Any, neighbours: Any, noise: Any, episodes: int
-) -> tuple[list[Point], list[Point]]:
+    scenario: Scenario, sheep: Any, neighbours: Any, noise: Any, dogs: Any, episodes: int
+) -> tuple[list[AnyPoint], list[AnyPoint]]:
     """Those to play, and those that have more neighbours than sheep."""
-    axes = (
+    axes = [
         _listed("sheep", sheep, scenario.sheep, lambda n: Scenario(sheep=n).sheep),
         _listed(
             "neighbours",
@@ -114,18 +128,29 @@ def _points(
             lambda n: Scenario(sheep=MAX_SHEEP, neighbours=n).neighbours,
         ),
         _listed("noise", noise, 0.0, checked_noise),
-    )
+    ]
+    if dogs is not None:
+        axes.append(_listed("dogs", dogs, None, lambda n: Scenario(dogs=n).dogs))
     count = math.prod(map(len, axes))
     if count > MAX_POINTS or count * episodes > MAX_SWEPT_EPISODES:
         raise InputError(
             f"{count:,} points of {episodes:,} episodes are over a sweep's limit of {MAX_POINTS:,} "
             f"points and {MAX_SWEPT_EPISODES:,} episodes in all. Give fewer values or episodes."
         )
-    points = [Point(*values) for values in itertools.product(*axes)]
+    points = [
+        (Point if dogs is None else TeamPoint)(*values) for values in itertools.product(*axes)
+    ]
     possible = [point for point in points if (point.neighbours or 0) <= point.sheep]
     if not possible:
         raise InputError("Every point has more neighbours than sheep. Give fewer neighbours.")
     return possible, [point for point in points if (point.neighbours or 0) > point.sheep]
+
+
+def _scenario_at(point: AnyPoint, scenario: Scenario) -> Scenario:
+    dogs = getattr(point, "dogs", None)
+    return load_scenario(
+        scenario, sheep=point.sheep, neighbours=point.neighbours or "all", dogs=dogs
+    )
 
 
 def compare_across(
@@ -136,11 +161,12 @@ def compare_across(
     sheep: Iterable[int] | int | None = None,
     neighbours: Iterable[int | str | None] | int | str | None = None,
     noise: Iterable[float] | float | None = None,
+    dogs: Iterable[int] | int | None = None,
     seed: int = 0,
     reference: str | ControllerLike | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """Play `compare`'s episodes at every combination of flock size, neighbours and noise.
+    """Play `compare`'s episodes at every combination of flock size, neighbours, noise and dogs.
 
     Args:
         controllers: By name, as in `compare`.
@@ -149,6 +175,7 @@ def compare_across(
         sheep: One flock size or several. The default is the scenario's.
         neighbours: Likewise. "all" is every neighbour.
         noise: One error or several, in metres. The default is 0.
+        dogs: One team size or several. If it is given, each point has it as a fourth value.
         seed: As in `compare`.
         reference: As in `compare`. Fidelity to it is measured once, in `scenario` and without
             noise. Differences are given only if it is one of the controllers.
@@ -164,7 +191,8 @@ def compare_across(
         1.0
     """
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
-    points, skipped = _points(scenario, sheep, neighbours, noise, len(seeds))
+    points, skipped = _points(scenario, sheep, neighbours, noise, dogs, len(seeds))
+    worlds = [_scenario_at(point, scenario) for point in points]  # any is refused before play
     players, name = line_up(controllers, reference)
     fidelity_reference, any_rules = None, any(map(has_rules, controllers.values()))
     if any_rules and name is not None and isinstance(baseline := players[name], Controller):
@@ -174,8 +202,7 @@ def compare_across(
     }
     advance = counter(progress, len(points) * len(controllers) * len(seeds))
     rival, comparisons = name if name in controllers else None, {}
-    for point in points:
-        world = dataclasses.replace(scenario, sheep=point.sheep, neighbours=point.neighbours)
+    for point, world in zip(points, worlds, strict=True):
         outcomes = {
             key: play(controller, world, seeds, 0, advance, point.noise)
             for key, controller in controllers.items()

@@ -12,6 +12,10 @@ from shepherd_env.scenario.parameters import FIRST_PARAMETERS
 Force = Callable[[Any], Any] | None
 
 
+class NeedsFrameError(InputError):
+    """What was stored has a frame of the user's own, and none was given."""
+
+
 def format_version(scenario: Mapping[str, Any], frame: object) -> int:
     """Of a run or a checkpoint with these settings: the oldest that can hold them."""
     return 1 if isinstance(frame, str) and set(scenario) <= set(FIRST_PARAMETERS) else 2
@@ -46,7 +50,7 @@ def stored_frame(stored: Any, given: str | Frame | None, subject: object) -> Fra
     if given is None and isinstance(stored, str):
         return get_frame(stored)
     if given is None:
-        raise InputError(
+        raise NeedsFrameError(
             f"{subject} uses {_described(stored)}, whose code it does not hold. Pass the frame: "
             f"--frame module:object, or frame=... in Python."
         )

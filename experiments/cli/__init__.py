@@ -103,6 +103,11 @@ def _explain(error: Exception) -> str | None:
     """One line for an error that is the input's fault. Any other is a bug, and keeps its trace."""
     if isinstance(error, typer.TyperException):
         return f"{error.format_message().rstrip('.')}. See --help."
+    if "agents" in sys.modules:  # otherwise none of the user's code has run
+        from agents.control.own_code import blame_callback
+
+        if blamed := blame_callback(error):
+            return str(blamed)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}. Check the path, its permissions and the disk."

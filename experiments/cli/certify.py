@@ -53,6 +53,7 @@ def certify(
         int, typer.Option(min=1, help="A proof that needs more cells is undecided.")
     ] = 50_000_000,
     max_seconds: Annotated[float, typer.Option(help="So is one that takes longer.")] = 600,
+    frame: options.FrameOption = None,
     *,
     reading: network_options.Reading,
     seed: options.Seed = 0,
@@ -75,13 +76,15 @@ def certify(
     effort = Effort(max_cells, max_seconds)
     with Output(as_json) as output:
         _refuse_unused(source, against, behaviour, method, reading)
-        subject = _opened(source, method, behaviour, reading)
+        subject = _opened(source, frame, method, behaviour, reading)
+        if all(options.is_file(each) for each in (source, against) if each):
+            options.lend_words(frame, subject.policies[None], source)
         if against is None:
             options.refuse_unused({"max_gap": max_gap}, "--against")
             reports = _proofs(output, subject, str(claims), behaviour, effort, seed)
         else:
             place, name = _opponent(source, against, method)
-            other = _opened(place, name, behaviour, reading)
+            other = _opened(place, frame, name, behaviour, reading)
             reports = _equivalences(output, subject, other, effort, seed, max_gap)
         if proved := [report["tolerance"] for report in reports if report["holds"]]:
             output.say(scope_text(max(proved)))
@@ -113,14 +116,17 @@ def _refuse_unused(
         options.refuse_unused(reading, "a network's file")
 
 
-def _opened(source: str, method: str | None, behaviour: str | None, reading: Report) -> NamedModels:
-    from agents import load_run
+def _opened(
+    source: str, frame: str | None, method: str | None, behaviour: str | None, reading: Report
+) -> NamedModels:
     from extraction import load_model
 
     if options.is_file(source):
         return NamedModels(source, load_model(source, **reading))
     name = method or "network"
-    return NamedModels(f"{source}'s {name}", load_run(source).models(name, behaviour))
+    return NamedModels(
+        f"{source}'s {name}", options.open_run(source, frame).models(name, behaviour)
+    )
 
 
 def _equivalences(

@@ -13,7 +13,13 @@ from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.compare_table import compare_table
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import flock_text, herding_table, size_notes, size_table
+from experiments.formatting.tables import (
+    flock_text,
+    herding_table,
+    scenario_notes,
+    size_notes,
+    size_table,
+)
 
 if TYPE_CHECKING:
     from agents import Comparison, Run
@@ -32,7 +38,7 @@ def compare(
     controllers: Annotated[
         str | None,
         typer.Option(
-            help="`heuristic`, `heuristic4`, `network`, rules by name, a mix such as "
+            help="`heuristic`, `heuristic4`, `routed`, `network`, rules by name, a mix such as "
             "`ecdt/network`, or your own `module:object`.",
             show_default="all in the run",
         ),
@@ -54,6 +60,9 @@ def compare(
         str | None,
         typer.Option(help="How many nearest sheep attract each one, or `all`; or a list to sweep."),
     ] = None,
+    dogs: Annotated[
+        str | None, typer.Option(help="The size of the team. Sweep it with 1,2,4 or 1:6.")
+    ] = None,
     noise: Annotated[
         str | None,
         typer.Option(
@@ -68,6 +77,7 @@ def compare(
         ),
     ] = None,
     size: options.FigureSize = None,
+    frame: options.FrameOption = None,
     env: Annotated[str | None, env_option("Play the files in")] = None,
     env_arg: EnvArguments = None,
     data: Annotated[
@@ -84,17 +94,21 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Set controllers side by side: on the same episodes, or on the same rows of a table."""
-    from agents import load_run
     from extraction import InputError
 
-    flock = {"sheep": sheep, "neighbours": neighbours, "noise": noise}
+    flock = {"sheep": sheep, "neighbours": neighbours, "noise": noise, "dogs": dogs}
     inches = options.figure_size(size)
     if len(table_paths(out, force=True)) < 2:
         options.refuse_unused({"size": size}, "the chart in an --out folder")
     with Output(as_json) as output:
         task = task_of(env, env_arg)
         if env is not None or data is not None:
-            others = {"scenario": scenario, "controllers": controllers, "size": size}
+            others = {
+                "scenario": scenario,
+                "controllers": controllers,
+                "size": size,
+                "frame": frame,
+            }
             options.refuse_unused(flock | others, "a run")
         if data is not None:
             options.refuse_unused({"env": env, "episodes": episodes}, "comparing without --data")
@@ -113,7 +127,7 @@ def compare(
                 "Add --env ID or --data TABLE, or give one run."
             )
         options.refuse_unused(reading, "a network's file")
-        run = load_run(sources[0])
+        run = options.open_run(sources[0], frame)
         names = None if controllers is None else lists.names(controllers, "--controllers")
         if any(map(lists.is_list, flock.values())):
             compare_sweep.compare_sweep(
@@ -121,7 +135,8 @@ def compare(
             )
             return
         flock_size, error = lists.single(sheep, "sheep"), lists.single(noise, "noise")
-        world = options.scenario_from(run.scenario, scenario, flock_size, neighbours)
+        team = lists.single(dogs, "dogs")
+        world = options.scenario_from(run.scenario, scenario, flock_size, neighbours, team)
         paths = table_paths(out, force)
         if out is not None and out not in paths:
             from experiments.results.data_files import FILES
@@ -186,7 +201,7 @@ def compare_and_report(
             exact=True,
             progress=update,
         )
-    _print_tables(output, comparison)
+    _print_tables(output, comparison, run)
     return comparison, players
 
 
@@ -209,7 +224,7 @@ def save_results(
         )
 
 
-def _print_tables(output: Output, comparison: "Comparison") -> None:
+def _print_tables(output: Output, comparison: "Comparison", run: "Run") -> None:
     seeds = comparison.seeds
     output.say(
         f"{len(seeds):,} episodes of {flock_text(comparison)}, seeds {seeds[0]} to "
@@ -219,5 +234,5 @@ def _print_tables(output: Output, comparison: "Comparison") -> None:
     if (sizes := size_table(comparison)).rows:
         output.say()
         output.table(*sizes)
-    for note in size_notes(comparison):
+    for note in (*size_notes(comparison), *scenario_notes(comparison.scenario, run.scenario)):
         output.say(f"\n{note}")

@@ -1,4 +1,4 @@
-"""`shepherd compare RUN` with lists in `--sheep`, `--neighbours` or `--noise`"""
+"""`shepherd compare RUN` with lists in `--sheep`, `--neighbours`, `--dogs` or `--noise`"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from experiments.cli import lists, options
 from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import size_notes, size_table, sweep_table
+from experiments.formatting.tables import (
+    scenario_notes,
+    size_notes,
+    size_table,
+    sweep_fidelity_note,
+    sweep_table,
+    sweep_title,
+)
 
 if TYPE_CHECKING:
     from agents import Run
@@ -51,19 +58,19 @@ def compare_sweep(
         )
     seeds = sweep.seeds
     output.say(
-        f"{len(seeds):,} episodes a row, seeds {seeds[0]} to {seeds[-1]}. "
+        f"{sweep_title(sweep)}, seeds {seeds[0]} to {seeds[-1]}. "
         f"Each controller has its success, and the mean steps of its successes.\n"
     )
     output.table(*sweep_table(sweep), words=0)
     if sweep.skipped:
         output.say(f"\nLeft out: {len(sweep.skipped):,} with more neighbours than sheep.")
     if (sizes := size_table(sweep.first)).rows:
-        output.say(
-            f"\nFidelity is measured once, on {sweep.scenario.sheep:,} sheep with no noise.\n"
-        )
+        output.say(f"\n{sweep_fidelity_note(sweep)}\n")
         output.table(*sizes)
         for note in size_notes(sweep.first):
             output.say(f"\n{note}")
+    for note in scenario_notes(world, run.scenario):
+        output.say(f"\n{note}")
     if out is None or out in paths:
         write_tables(output, sweep, paths)
     else:

@@ -4,6 +4,7 @@ from typing import Any
 
 from agents import Controller, Heuristic, Run
 from agents.control.controller import ControllerLike, steering_of
+from agents.control.heuristic import ROUTED
 from agents.control.own_code import blame, own_object
 from shepherd_env import Scenario, State
 
@@ -29,7 +30,7 @@ def find_controllers(
     run: Run, names: list[str] | None, scenario: Scenario
 ) -> tuple[dict[str, ControllerLike], Controller | None]:
     """Those named, or all in the run; and the networks as a reference, if they are not named."""
-    routed = ["routed"] if scenario.obstacle else []
+    routed = [ROUTED] if scenario.obstacle else []
     names = names or ["heuristic", "heuristic4", *routed, "network", *reversed(run.rule_names())]
     players = {name: find_controller(run, name) for name in names}
     return players, None if "network" in players else run.network_controller

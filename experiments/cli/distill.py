@@ -11,11 +11,7 @@ from experiments.cli import lists, network_options, options
 from experiments.cli.distill_env import distill_file, size_limit
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import (
-    herding_table,
-    size_notes,
-    size_table,
-)
+from experiments.formatting.tables import herding_table, scenario_details, size_notes, size_table
 
 if TYPE_CHECKING:
     from agents import Distillation, Run
@@ -41,7 +37,10 @@ def distill(
     ] = None,
     scenario: Annotated[
         str | None,
-        typer.Option(help="Names or TOML files to distil over.", show_default="the run's"),
+        typer.Option(
+            help=f"Those to distil over: {options.SCENARIO_NAMES}, `random-1:29` or TOML files.",
+            show_default="the run's",
+        ),
     ] = None,
     sheep: Annotated[str | None, typer.Option(help="Flock sizes: `20,50,100`.")] = None,
     neighbours: Annotated[
@@ -50,6 +49,8 @@ def distill(
     flocks: Annotated[
         str | None, typer.Option(help="In place of those two, sheep/neighbours: `30/6,50/10`.")
     ] = None,
+    dogs: Annotated[str | None, typer.Option(help="Team sizes, for each flock: `1,3`.")] = None,
+    frame: options.FrameOption = None,
     name: Annotated[
         str | None,
         typer.Option(
@@ -81,7 +82,7 @@ def distill(
     as_json: options.Json = False,
 ) -> None:
     """Turn networks into a few readable rules or laws, and tune them to play well."""
-    from agents import distill_run, load_run
+    from agents import distill_run
     from agents.distillation.distiller import checked_sizes
     from agents.rollout.seeds import episode_seeds
     from extraction import InputError
@@ -95,12 +96,13 @@ def distill(
     count = (100 if env else 500) if episodes is None else episodes
     episode_seeds(seed, count)
     flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours, "flocks": flocks}
+    flock["dogs"] = dogs
     with Output(as_json) as output:
         if options.is_file(source):
             if (task := task_of(env, env_arg)) is None:
                 raise InputError("A network is distilled in its environment. Add --env ID.")
             steering = {"moves": moves, "turn_cost": turn_cost}
-            options.refuse_unused(flock | steering | {"name": name}, "a run")
+            options.refuse_unused(flock | steering | {"name": name, "frame": frame}, "a run")
             if not tune:
                 options.refuse_unused({"effort": effort}, "--tune")
             how = {"tune": tune, "effort": 1 if effort is None else effort, "seed": seed}
@@ -112,7 +114,7 @@ def distill(
         )
         if no_tune:
             options.refuse_unused({"effort": effort}, "tuning")
-        run = load_run(source)
+        run = options.open_run(source, frame)
         worlds = _scenarios(run.scenario, **flock)
         name = ("smooth" if moves else "small") if name is None else name
         picture = (out or run.path) / f"{name}-sizes.png" if sizes[1:] else None
@@ -130,6 +132,10 @@ def distill(
                 frontiers = dict(zip(worlds.values(), result.frontiers, strict=True))
                 save_figure(frontier_figure(frontiers), picture, inches)
         _print_run(output, result, list(worlds.values()), no_tune, picture)
+        replay = f"shepherd replay {result.run.path} --controller {result.recommended}"
+        output.say(
+            f"\nThe rules are in {result.run.path}. Next: {replay}{options.frame_flag(frame)}"
+        )
         output.result(result.to_dict() | {"picture": picture and str(picture)})
 
 
@@ -154,7 +160,7 @@ def _print_run(
         for behaviour, lines in words.items():
             limit = size_limit(result.run.rules(name, behaviour))
             output.say("\n  ".join([f"{name}, {behaviour}:", *lines, *limit]) + "\n")
-    first, folder = result.comparisons[0], result.run.path
+    first = result.comparisons[0]
     output.say(
         f"The first rule that holds decides. Evaluated on {len(first.seeds):,} episodes that "
         f"played no part in distilling; brackets hold 95% intervals."
@@ -168,8 +174,6 @@ def _print_run(
         output.say(f"\n{note}")
     if picture:
         output.say(f"\nSuccess and steps against size: {picture}. Take {result.recommended}.")
-    replay = f"shepherd replay {folder} --controller {result.recommended}"
-    output.say(f"\nThe rules are in {folder}. Next: {replay}")
 
 
 def _scenarios(
@@ -178,8 +182,9 @@ def _scenarios(
     sheep: str | None,
     neighbours: str | None,
     flocks: str | None,
+    dogs: str | None,
 ) -> dict["Scenario", str]:
-    """Each named scenario with each flock, and its label."""
+    """Each named scenario with each flock and team, and its label."""
     from agents.distillation.distiller import MAX_SCENARIOS
     from shepherd_env import load_scenario
 
@@ -193,10 +198,10 @@ def _scenarios(
         options.refuse_unused({"sheep": sheep, "neighbours": neighbours}, "use without --flocks")
         pairs = lists.flock_pairs(flocks)
     worlds: dict[Scenario, str] = {}
-    for source in [""] if scenario is None else lists.names(scenario, "--scenario"):
-        for size, count in pairs:
-            world = load_scenario(source or base, sheep=size, neighbours=count)
-            limit = f"{world.neighbours:,} neighbours" if world.neighbours else ""
-            label = ", ".join(filter(None, [source, f"{world.sheep:,} sheep", limit]))
-            worlds.setdefault(world, label)
+    sources = [""] if scenario is None else lists.scenarios(scenario, MAX_SCENARIOS)
+    teams = lists.swept(dogs, "dogs") or [None]
+    for source, (size, count), team in itertools.product(sources, pairs, teams):
+        world = load_scenario(source or base, sheep=size, neighbours=count, dogs=team)
+        parts = [source, f"{world.sheep:,} sheep", *scenario_details(world)]
+        worlds.setdefault(world, ", ".join(filter(None, parts)))
     return worlds

@@ -27,6 +27,7 @@ def explain(
     data: Annotated[
         Path | None, typer.Option(help="A table of states, for a method's bins and samples.")
     ] = None,
+    frame: options.FrameOption = None,
     *,
     settings: method_options.Explaining,
     reading: network_options.Reading,
@@ -45,7 +46,7 @@ def explain(
     if data is None:
         options.refuse_unused(table, "--data")
     with Output(as_json) as output:
-        model, local = _model(source, behaviour, method, reading)
+        model, local = _model(source, frame, behaviour, method, reading)
         state = parse_state(at, model.inputs)
         model, phrases = with_box_around(model, state), input_phrases(model.inputs)
         if local is None:
@@ -67,10 +68,13 @@ def explain(
 
 
 def _model(
-    source: str, behaviour: str | None, method: str | None, reading: dict[str, Any]
+    source: str,
+    frame: str | None,
+    behaviour: str | None,
+    method: str | None,
+    reading: dict[str, Any],
 ) -> tuple["Network | Rules", str | None]:
     """What to explain, and by which local method, if not exactly."""
-    from agents import load_run
     from extraction import InputError, Rules, load_model
     from extraction.methods import LOCAL_METHODS, METHODS
 
@@ -82,13 +86,14 @@ def _model(
                 f"One state is explained by {', '.join(known)}, not {method!r}. "
                 f"For other methods, extract rules and explain those."
             )
-        if isinstance(model := load_model(source, **reading), Rules):
+        options.lend_words(frame, model := load_model(source, **reading), source)
+        if isinstance(model, Rules):
             options.refuse_unused(reading, "a network's file")
         elif method is None:
             return model, _fallback(model)
         return model, method if method in LOCAL_METHODS else None
     options.refuse_unused(reading, "a network's file")
-    run, behaviour = load_run(source), behaviour or "whole"
+    run, behaviour = options.open_run(source, frame), behaviour or "whole"
     if behaviour not in run.networks:
         raise InputError(f"Say which policy to explain: --behaviour {' or '.join(run.networks)}.")
     network = run.networks[behaviour]

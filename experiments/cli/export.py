@@ -45,6 +45,7 @@ def export(
     words: Annotated[
         bool, typer.Option("--words", help="In a table, give a sheepdog's conditions in words.")
     ] = False,
+    frame: options.FrameOption = None,
     *,
     states: breakdown_options.States,
     reading: breakdown_options.Reading,
@@ -69,10 +70,10 @@ def export(
         with progress_bar("Exporting"):
             if options.is_file(source):
                 options.refuse_unused({"method": method, "behaviour": behaviour}, "a run")
-                written = _export_file(Path(source), out, network, reading, **settings)
+                written = _export_file(Path(source), frame, out, network, reading, **settings)
             else:
                 breakdown_options.episodes_for_a_run(states, network=network, **reading)
-                written = _export_run(source, out, method or "ecdt", behaviour, **settings)
+                written = _export_run(source, frame, out, method or "ecdt", behaviour, **settings)
         rules = f"{written.rules:,} rule{'s' * (written.rules > 1)}"
         output.say(f"Saved {out}: {rules}, {written.size:,} bytes.")
         if written.fidelity is not None:
@@ -83,12 +84,18 @@ def export(
 
 
 def _export_file(
-    source: Path, out: Path, network: Path | None, reading: dict[str, Any], **settings: Any
+    source: Path,
+    frame: str | None,
+    out: Path,
+    network: Path | None,
+    reading: dict[str, Any],
+    **settings: Any,
 ) -> "Export":
     from extraction import InputError, load_rules
     from extraction.export import export_rules
 
     rules = load_rules(source)
+    options.lend_words(frame, rules, source)
     if out.exists() and out.samefile(source):
         raise InputError(
             f"{out} is the source itself, whose comments would be lost. Choose another --out."
@@ -103,13 +110,12 @@ def _export_file(
 
 
 def _export_run(
-    source: str, out: Path, method: str, behaviour: str | None, **settings: Any
+    source: str, frame: str | None, out: Path, method: str, behaviour: str | None, **settings: Any
 ) -> "Export":
-    from agents import load_run
     from agents.export import export_controller, reference_for
     from extraction.export import export_rules
 
-    run = load_run(source)
+    run = options.open_run(source, frame)
     if "states" in settings:
         from experiments.results import save_rule_tables
 

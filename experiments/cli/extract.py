@@ -74,6 +74,7 @@ def extract(
     ] = None,
     env: Annotated[str | None, env_option("Take the box from the states visited in")] = None,
     env_arg: EnvArguments = None,
+    frame: options.FrameOption = None,
     *,
     settings: method_options.Extracting,
     reading: network_options.Reading,
@@ -87,7 +88,6 @@ def extract(
 
     {method_list}
     """
-    from agents import load_run
     from extraction import Budget, InputError
     from extraction.methods import DEFAULT_METHODS, METHODS, check_settings
     from extraction.methods.extracting import check_samples
@@ -103,6 +103,7 @@ def extract(
     settings |= {"samples": samples, "simplify": simplify, "seed": seed, "budget": budget}
     with Output(as_json) as output, _removed_if_a_write_fails(swept):
         if is_file:
+            options.refuse_unused({"frame": frame}, "a run")
             chosen, *more = methods or DEFAULT_METHODS[:1]
             if more:
                 raise InputError("One file holds one method's rules. Give one --method.")
@@ -111,7 +112,7 @@ def extract(
             return
         unused = reading | table | {"data": data, "env": env, "env_arg": env_arg or None}
         options.refuse_unused(unused, "a network's file")
-        _extract_run(output, load_run(source), methods, out, sweep, force, settings)
+        _extract_run(output, source, frame, methods, out, sweep, force, settings)
 
 
 @contextlib.contextmanager
@@ -128,7 +129,8 @@ def _removed_if_a_write_fails(picture: Path | None) -> Iterator[None]:
 
 def _extract_run(
     output: Output,
-    source: "Run",
+    folder: str,
+    frame: str | None,
     methods: list[str] | None,
     out: Path | None,
     sweep: Picture | None,
@@ -138,6 +140,7 @@ def _extract_run(
     from agents import extract_run
     from agents.runs.run import working_on
 
+    source = options.open_run(folder, frame)
     if sweep is not None and source.shipped and out is None:
         sizes = _sweep_sizes(output, source, sweep, settings)
         output.say("Add --out to store a list, in a copy of this shipped run.")
@@ -149,7 +152,8 @@ def _extract_run(
             overwrite = force or out is not None
             done = extract_run(run, methods, overwrite=overwrite, progress=update, **settings)
     figures = report_extractions(output, done)
-    output.say(f"The rules are in {run.path}. Next: shepherd compare {run.path}")
+    compare = f"shepherd compare {run.path}{options.frame_flag(frame)}"
+    output.say(f"The rules are in {run.path}. Next: {compare}")
     output.result({"run": str(run.path), "methods": figures} | sizes)
 
 

@@ -21,7 +21,8 @@ def import_networks(
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
-    frame: Annotated[str, typer.Option(help="What the policies see.")] = "world",
+    dogs: options.Dogs = None,
+    frame: Annotated[str, typer.Option(help=f"What they see: {options.FRAME_NAMES}.")] = "world",
     moves: Annotated[
         str | None,
         typer.Option(
@@ -42,12 +43,13 @@ def import_networks(
     if len(statistics) != len(given):
         raise typer.BadParameter("give one file for each policy", param_hint="--vecnormalize")
     with Output(as_json) as output:
-        world = options.scenario_from("paddock", scenario, sheep, neighbours)
+        world = options.scenario_from("paddock", scenario, sheep, neighbours, dogs)
+        seen = options.find_frame(frame) or frame
         networks = {
             name: load_network(path, vecnormalize=file or None, **reading)
             for (name, path), file in zip(given.items(), statistics, strict=True)
         }
-        run = import_run(out, scenario=world, frame=frame, moves=moves, **networks)
+        run = import_run(out, scenario=world, frame=seen, moves=moves, **networks)
         shapes = {name: network.shape for name, network in run.networks.items()}
-        output.say(f"The run is in {out}. Next: shepherd extract {out}")
+        output.say(f"The run is in {out}. Next: shepherd extract {out}{options.frame_flag(frame)}")
         output.result({"run": str(out), "networks": shapes})

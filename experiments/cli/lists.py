@@ -1,6 +1,7 @@
 """Lists and ranges, as they are typed in an option."""
 
 import math
+import re
 from typing import Any
 
 import typer
@@ -69,6 +70,20 @@ def swept(text: str | None, name: str) -> list[Any] | None:
 def single(text: str | None, name: str) -> Any:
     """The value of an option that holds no list."""
     return (swept(text, name) or [None])[0]
+
+
+def scenarios(text: str, most: int) -> list[str]:
+    """Names and files, where `random-1:29` is `random-1` to `random-29`."""
+    found: list[str] = []
+    for name in names(text, "--scenario"):
+        if not (span := re.fullmatch(r"random-(\d{1,9}):(\d{1,9})", name)):
+            found.append(name)
+        elif 1 <= len(seeds := range(int(span[1]), int(span[2]) + 1)) <= most:
+            found += [f"random-{seed}" for seed in seeds]
+        else:
+            message = f"{name!r} is not a rising range of up to {most} fields, such as random-1:29"
+            raise typer.BadParameter(message, param_hint="--scenario")
+    return found
 
 
 def flock_pairs(text: str) -> list[tuple[int, int | str]]:

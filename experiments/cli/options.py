@@ -1,5 +1,6 @@
 """Options that several commands share, and the parsing of lists in them."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +9,11 @@ import typer
 
 if TYPE_CHECKING:
     from agents import Run
-    from extraction import Network, Rules
+    from extraction.models.model import Model
     from shepherd_env import Frame, Scenario
 
 SCENARIO_NAMES = "`paddock`, `open`, `scattered`, `gate`, `pen`, `orchard`, `team`"
+FRAME_NAMES = "`world`, `goal`, or your own as `module:object` or `file.py:object`"
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace results that are already there.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds all that is random.")]
@@ -32,7 +34,7 @@ Dogs = Annotated[int | None, typer.Option(help="The size of the team, from 1 to 
 FrameOption = Annotated[
     str | None,
     typer.Option(
-        "--frame", help="The frame of your own that it has: `module:object` or `file.py:object`."
+        "--frame", help="Its frame, if that is your own: `module:object` or `file.py:object`."
     ),
 ]
 FigureSize = Annotated[
@@ -91,6 +93,11 @@ def find_frame(name: str | None) -> "Frame | None":
     return remember(found)  # its words, and not those of a later frame with the same inputs
 
 
+def frame_flag(frame: str | None) -> str:
+    """What a suggested command must repeat, since a run does not say where its frame is."""
+    return f" --frame {shlex.quote(frame)}" if frame and ":" in frame else ""
+
+
 def open_run(source: str, frame: str | None) -> "Run":
     """A run, with the frame that a `FrameOption` names."""
     from agents import load_run
@@ -98,7 +105,7 @@ def open_run(source: str, frame: str | None) -> "Run":
     return load_run(source, find_frame(frame))
 
 
-def lend_words(frame: str | None, model: "Network | Rules", source: object) -> None:
+def lend_words(frame: str | None, model: "Model", source: object) -> None:
     """Load the frame that a `FrameOption` names, in whose words a file's model is then put."""
     if (found := find_frame(frame)) is None:
         return

@@ -50,6 +50,7 @@ def plot(
         ),
     ] = None,
     network: breakdown_options.NetworkFile = None,
+    frame: options.FrameOption = None,
     size: options.FigureSize = None,
     *,
     reading: breakdown_options.Reading,
@@ -57,7 +58,6 @@ def plot(
     as_json: options.Json = False,
 ) -> None:
     """Draw the rules' polytopes over two inputs, with the others held, or on the field itself."""
-    from agents import load_run
     from experiments.figures import rules_figure, run_figure, save_figure
     from experiments.figures.polytopes import is_striped
     from experiments.figures.saving import check_suffix
@@ -74,6 +74,7 @@ def plot(
     with Output(as_json) as output:
         if options.is_file(source):
             rules, peer = load_rules(source), None
+            options.lend_words(frame, rules, source)
             if differences is False:
                 options.refuse_unused({"network": network, **reading}, "a map with differences")
             elif network or reading or is_striped(rules, differences):
@@ -87,7 +88,9 @@ def plot(
             options.refuse_unused({"network": network, **reading}, "a rules file")
             view["differences"] = differences
             names = None if method is None else lists.names(method, "--method")
-            picture = run_figure(load_run(source), names, behaviour=behaviour, **view)
+            picture = run_figure(
+                options.open_run(source, frame), names, behaviour=behaviour, **view
+            )
         save_figure(picture, out, inches)
         output.say(f"Saved {out}.")
         output.result({"out": str(out)})

@@ -29,6 +29,7 @@ def show(
         bool, typer.Option("--hidden", help="Print the hidden-layer rules that a C-Net came from.")
     ] = False,
     network: breakdown_options.NetworkFile = None,
+    frame: options.FrameOption = None,
     *,
     states: breakdown_options.States,
     reading: breakdown_options.Reading,
@@ -36,7 +37,6 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Print rules in their inputs' names and units, and where a short list is wrong."""
-    from agents import load_run
     from extraction import hidden_rules, load_rules
     from extraction.evaluation.breakdown import is_short_list
     from extraction.rules.hidden_layer import EXPLANATION
@@ -47,12 +47,13 @@ def show(
     with Output(as_json), progress_bar("Measuring"):
         if options.is_file(source):
             models = {source: (rules := load_rules(source))}
+            options.lend_words(frame, rules, source)
             if not hidden and (is_short_list(rules) or network or states or reading):
                 peer = breakdown_options.network_for(Path(source), rules, network, reading)
                 found[source] = breakdown_options.of_file(rules, peer, states, seed)
         else:
             episodes = breakdown_options.episodes_for_a_run(states, network=network, **reading)
-            run = load_run(source)
+            run = options.open_run(source, frame)
             names = [behaviour] if behaviour else run.networks
             models = {name: run.rules(method, name) for name in names}
             wanted = {name: x for name, x in models.items() if states or is_short_list(x)}

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,7 @@ from experiments.formatting.tables import percent
 
 if TYPE_CHECKING:
     from agents import Run
+    from shepherd_env import Frame, Scenario
 
 CURVE_PICTURE = "learning_curve.png"
 Steps = Annotated[
@@ -25,9 +27,11 @@ def train(
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
+    dogs: options.Dogs = None,
     hidden: Annotated[str | None, typer.Option(help="Hidden layers.", show_default="5,5")] = None,
     frame: Annotated[
-        str | None, typer.Option(help="What policies see: `world` or `goal`.", show_default="world")
+        str | None,
+        typer.Option(help=f"What policies see: {options.FRAME_NAMES}.", show_default="world"),
     ] = None,
     steps: Steps = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on after an interruption.")] = False,
@@ -40,23 +44,36 @@ def train(
     from agents.training.trainer import stored_recipe
 
     with Output(as_json) as output:
-        stored = stored_recipe(out) if resume else None
+        seen, flag = options.find_frame(frame), options.frame_flag(frame)
+        stored = stored_recipe(out, seen if seen and seen.base else None) if resume else None
         world = options.scenario_from(
-            stored.scenario if stored else "paddock", scenario, sheep, neighbours
+            stored.scenario if stored else "paddock", scenario, sheep, neighbours, dogs
         )
+        if stored is None:
+            _warn_if_unrouted(world, seen)
         widths = None if hidden is None else lists.numbers(hidden, "--hidden")
         run = train_and_report(
             output,
             out,
+            flag,
             scenario=world,
             seed=seed,
             hidden=widths,
             steps=steps,
-            frame=frame,
+            frame=seen,
             resume=resume,
         )
-        output.say(f"The run is in {out}. Next: shepherd extract {out}")
+        output.say(f"The run is in {out}. Next: shepherd extract {out}{flag}")
         output.result({"run": str(out), "seed": run.seed} | (run.training or {}))
+
+
+def _warn_if_unrouted(scenario: "Scenario", frame: "Frame | None") -> None:
+    from shepherd_env.routing import has_walls
+
+    if has_walls(scenario) and not (frame and frame.routed):
+        remedy = 'Make yours with base="goal"' if frame and frame.base else "Try --frame goal"
+        message = f"The world frame shows no way round this scenario's walls. {remedy}."
+        warnings.warn(message, stacklevel=1)
 
 
 def _is_drawn(out: Path) -> bool:
@@ -65,7 +82,7 @@ def _is_drawn(out: Path) -> bool:
     return is_shipped(out) or (out / CURVE_PICTURE).exists()
 
 
-def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
+def train_and_report(output: Output, out: Path, frame_flag: str = "", **settings: Any) -> "Run":
     import agents
     from agents.runs.folders import CHECKPOINT
     from agents.training.recipe import FINAL_SUCCESS
@@ -88,7 +105,7 @@ def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
             run = agents.train(out=out, progress=report, **settings)
         except KeyboardInterrupt:
             if (out / CHECKPOINT).exists():
-                print(f"To go on: shepherd train --out {out} --resume", file=sys.stderr)
+                print(f"To go on: shepherd train --out {out} --resume{frame_flag}", file=sys.stderr)
             raise
         if not _is_drawn(out):
             save_figure(learning_figure(run), out / CURVE_PICTURE)
@@ -104,5 +121,5 @@ def train_and_report(output: Output, out: Path, **settings: Any) -> "Run":
         )
     if training["validation_success"] < FINAL_SUCCESS:
         other = f"--frame {run.frame.alternative}, " if run.frame.alternative else ""
-        output.say(f"To do better, try {other}more --steps, or shepherd distill {out}.")
+        output.say(f"To do better, try {other}more --steps, or shepherd distill {out}{frame_flag}.")
     return run

@@ -9,9 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from agents.evaluation.sweep import Point, Sweep
+from agents.evaluation.sweep import AnyPoint, Sweep
 from experiments.figures.panels import literal, panel_grid, series_style
-from experiments.formatting.tables import controller_label, percent, rule_count, setting
+from experiments.formatting.tables import (
+    controller_label,
+    percent,
+    rule_count,
+    scenario_details,
+    setting,
+    sweep_axes,
+)
 from extraction.rules.text import plain
 from shepherd_env.drawing.palette import (
     GRID,
@@ -20,13 +27,13 @@ from shepherd_env.drawing.palette import (
     WHITE,
 )
 
-_AXES = {"sheep": "sheep", "neighbours": "neighbours", "noise": "noise in what the dog sees (m)"}
+_LABELS = {"noise": "noise in what the dog sees (m)"}
 _SHADES = colormaps[SCALE].with_extremes(bad=WHITE)
 _MOST_LABELS, _MOST_LEVELS = 16, 6
 
 
 def sweep_figure(sweep: Sweep) -> Figure:
-    """A map for each controller if both sheep and neighbours vary. Otherwise, curves.
+    """A map for each controller if both sheep and neighbours vary, and dogs do not. Else, curves.
 
     Args:
         sweep: From `compare_across`.
@@ -40,9 +47,12 @@ def sweep_figure(sweep: Sweep) -> Figure:
         >>> swept = compare_across({"heuristic": Heuristic()}, "open", 5, sheep=[10, 20])
         >>> save_figure(sweep_figure(swept), "sweep.png")
     """
-    varied = [name for name in _AXES if len(sweep.values(name)) > 1]
-    figure = _maps(sweep) if varied[:2] == ["sheep", "neighbours"] else _curves(sweep, varied)
-    fixed = [_phrase(name, sweep.values(name)[0]) for name in _AXES if name not in varied]
+    axes = sweep_axes(sweep)
+    varied = [name for name in axes if len(sweep.values(name)) > 1]
+    mapped = varied[:2] == ["sheep", "neighbours"] and "dogs" not in varied
+    figure = _maps(sweep) if mapped else _curves(sweep, varied)
+    fixed = [_phrase(name, sweep.values(name)[0]) for name in axes if name not in varied]
+    fixed += scenario_details(sweep.scenario, axes)
     fence = "inside a fence" if sweep.scenario.fence else "no fence"
     figure.suptitle(", ".join([f"{len(sweep.seeds):,} episodes a point", *fixed, fence]))
     return figure
@@ -51,7 +61,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
 def _phrase(name: str, value: float | None) -> str:
     if name == "noise":
         return f"{setting(value)} m of noise" if value else "no noise"
-    return f"{setting(value)} {name}"
+    return "1 dog" if (name, value) == ("dogs", 1) else f"{setting(value)} {name}"
 
 
 def _title(sweep: Sweep, name: str) -> str:
@@ -78,7 +88,8 @@ def _ticks(values: list) -> tuple[range, list[str]]:
 
 def _draw_map(panel: Axes, sweep: Sweep, name: str, noise: float) -> AxesImage:
     sheep, neighbours = sweep.values("sheep"), sweep.values("neighbours")
-    cells = [[sweep.points.get(Point(x, y, noise)) for x in sheep] for y in neighbours]
+    played = {point[:3]: comparison for point, comparison in sweep.points.items()}
+    cells = [[played.get((x, y, noise)) for x in sheep] for y in neighbours]
     shares = np.array([[c[name].success_rate if c else np.nan for c in row] for row in cells])
     if max(shares.shape) <= _MOST_LABELS:
         for y, x in np.argwhere(~np.isnan(shares)):
@@ -110,7 +121,9 @@ def _maps(sweep: Sweep) -> Figure:
     return figure
 
 
-def _draw_curves(success: Axes, steps: Axes, sweep: Sweep, along: str, points: list[Point]) -> None:
+def _draw_curves(
+    success: Axes, steps: Axes, sweep: Sweep, along: str, points: list[AnyPoint]
+) -> None:
     values = sweep.values(along)
     places = np.arange(len(values)) if None in values else np.array(values)
     x = places[[values.index(getattr(point, along)) for point in points]]
@@ -122,7 +135,7 @@ def _draw_curves(success: Axes, steps: Axes, sweep: Sweep, along: str, points: l
         success.fill_between(x, low, high, color=style["color"], alpha=0.12, linewidth=0)
         steps.plot(x, [r.mean_steps or np.nan for r in results], **style)
     success.set(ylim=(-3, 103), ylabel="success (%), with its 95% interval")
-    steps.set(xlabel=_AXES[along], ylabel="mean steps of successes")
+    steps.set(xlabel=_LABELS.get(along, along), ylabel="mean steps of successes")
     if None in values:
         steps.set_xticks(*_ticks(values))
     elif along != "noise":
@@ -130,15 +143,19 @@ def _draw_curves(success: Axes, steps: Axes, sweep: Sweep, along: str, points: l
 
 
 def _curves(sweep: Sweep, varied: list[str]) -> Figure:
-    """Along whatever takes the most values, with a column for each value of the other."""
-    along, other = sorted(_AXES, key=lambda name: -len(sweep.values(name)))[:2]
-    columns = _spread(sweep.values(other))
+    """Along dogs, or else whatever takes the most values. What else varies has columns."""
+    most = max(sweep_axes(sweep), key=lambda name: len(sweep.values(name)))
+    along = "dogs" if "dogs" in varied else most
+    groups: dict[str, list[AnyPoint]] = {}
+    for point in sweep.points:
+        title = ", ".join(_phrase(name, getattr(point, name)) for name in varied if name != along)
+        groups.setdefault(title, []).append(point)
+    columns = _spread(list(groups))
     figure = Figure(figsize=(3.8 * len(columns) + 3.4, 6.6), layout="constrained")
     panels = figure.subplots(2, len(columns), sharex=True, sharey="row", squeeze=False)
-    for (success, steps), value in zip(panels.T, columns, strict=True):
-        points = [point for point in sweep.points if getattr(point, other) == value]
-        _draw_curves(success, steps, sweep, along, points)
-        success.set_title(_phrase(other, value) if other in varied else "", fontsize=11)
+    for (success, steps), title in zip(panels.T, columns, strict=True):
+        _draw_curves(success, steps, sweep, along, groups[title])
+        success.set_title(title, fontsize=11)
     for panel in panels.flat:
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(color=GRID)

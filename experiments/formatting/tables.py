@@ -1,6 +1,6 @@
 """Figures as text, for the terminal and the report page."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from agents.evaluation.statistics import Difference
     from agents.evaluation.sweep import Sweep
     from extraction import Measurement, Score
+    from shepherd_env import Scenario
 
 TUNED = "adjusted in closed loop to herd well, so they are no longer a copy of the network"
 FIDELITY = (
@@ -42,7 +43,7 @@ def difference(paired: "Difference | None", scale: float, digits: int) -> str:
 
 
 def setting(value: float | None) -> str:
-    """A number of sheep, neighbours or metres. None is all the neighbours."""
+    """A number of sheep, neighbours, dogs or metres. None is all the neighbours."""
     return "all" if value is None else f"{value:,g}"
 
 
@@ -105,8 +106,22 @@ def herding_table(comparison: "Comparison") -> TextTable:
     )
 
 
+def sweep_axes(sweep: "Sweep") -> tuple[str, ...]:
+    """What its points hold."""
+    return next(iter(sweep.points))._fields
+
+
+def sweep_title(sweep: "Sweep") -> str:
+    fixed = scenario_details(sweep.scenario, sweep_axes(sweep))
+    return f"{len(sweep.seeds):,} episodes a row" + (f", with {_joined(fixed)}" if fixed else "")
+
+
+def sweep_fidelity_note(sweep: "Sweep") -> str:
+    return f"Fidelity is measured once, on {_scenario_text(sweep.scenario, 'no noise')}."
+
+
 def sweep_table(sweep: "Sweep") -> TextTable:
-    header, rows = ["sheep", "neighbours", "noise,\nm"], []
+    header, rows = ["noise,\nm" if name == "noise" else name for name in sweep_axes(sweep)], []
     for name, result in sweep.first.items():
         header += [f"{controller_label(name, result)}:\nsuccess", "steps"]
     for point, comparison in sweep.points.items():
@@ -193,9 +208,34 @@ def size_notes(comparison: "Comparison") -> list[str]:
     return [f"Rules marked tuned were {TUNED}."] if tuned else []
 
 
+def _joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def scenario_details(scenario: "Scenario", without: Collection[str] = ()) -> list[str]:
+    """What sets it apart from one dog and a plain flock on an empty field, less those keys."""
+    obstacles = len(scenario.obstacle)
+    details = {
+        "neighbours": scenario.neighbours and f"{scenario.neighbours:,} neighbours",
+        "dogs": scenario.dogs > 1 and f"{scenario.dogs} dogs",
+        "obstacle": obstacles and f"{obstacles:,} obstacle{'s' * (obstacles > 1)}",
+    }
+    return [text for key, text in details.items() if text and key not in without]
+
+
+def _scenario_text(scenario: "Scenario", *more: str) -> str:
+    details = [*scenario_details(scenario), *more]
+    return f"{scenario.sheep:,} sheep" + (f" with {_joined(details)}" if details else "")
+
+
 def flock_text(played: "Comparison | Episode") -> str:
-    """Such as "20 sheep with 5 neighbours and 2 m of noise in what the dog sees"."""
-    scenario = played.scenario
-    limits = [f"{scenario.neighbours:,} neighbours"] if scenario.neighbours else []
-    limits += [f"{played.noise:g} m of noise in what the dog sees"] if played.noise else []
-    return f"{scenario.sheep:,} sheep" + (f" with {' and '.join(limits)}" if limits else "")
+    """Such as "20 sheep with 5 neighbours, 3 dogs and 2 m of noise in what the dog sees"."""
+    who = "the dog" if played.scenario.dogs == 1 else "each dog"
+    noise = [f"{played.noise:g} m of noise in what {who} sees"] if played.noise else []
+    return _scenario_text(played.scenario, *noise)
+
+
+def scenario_notes(played: "Scenario", own: "Scenario") -> list[str]:
+    """How the scenario that was played differs from the run's `own`, if it does."""
+    keys = [key for key, value in vars(own).items() if value != getattr(played, key)]
+    return [f"This scenario differs from the run's own in {_joined(keys)}."] if keys else []

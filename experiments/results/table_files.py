@@ -52,13 +52,13 @@ def _size_sheet(comparison: Comparison, *notes: str) -> Sheet:
 
 def _sweep_sheets(sweep: Sweep, title: str | None) -> list[Sheet]:
     (header, rows), sheets, width = tables.sweep_table(sweep), [], 2 * _CONTROLLERS_A_TABLE
-    for first in range(3, len(header), width):
-        top, *body = ([*row[:3], *row[first : first + width]] for row in (header, *rows))
-        heading = title or f"{len(sweep.seeds):,} episodes a row"
+    axes = len(tables.sweep_axes(sweep))
+    for first in range(axes, len(header), width):
+        top, *body = ([*row[:axes], *row[first : first + width]] for row in (header, *rows))
+        heading = title or tables.sweep_title(sweep)
         notes = ["Each controller has its success, and the mean steps of its successes."]
         sheets.append(Sheet("", heading, top, [cells(*row) for row in body], notes, words=0))
-    once = f"It is measured once, on {sweep.scenario.sheep:,} sheep with no noise."
-    return [*sheets, _size_sheet(sweep.first, once)]
+    return [*sheets, _size_sheet(sweep.first, tables.sweep_fidelity_note(sweep))]
 
 
 def _comparison_sheets(results: Any, title: str | None) -> list[Sheet]:

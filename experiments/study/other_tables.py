@@ -16,7 +16,12 @@ from experiments.study.findings import Findings
 from experiments.study.paper_tables import spread, spread_text
 
 _SPREADS = "Means are given ± a standard deviation."
-_PLAYERS = {"heuristic": "Heuristic", "heuristic4": "Heuristic, four moves", "network": "Networks"}
+_PLAYERS = {
+    "heuristic": "Heuristic",
+    "heuristic4": "Heuristic, four moves",
+    "routed": "Heuristic, routed",
+    "network": "Networks",
+}
 _ENSEMBLE_COLUMNS = {  # a heading, and the scale
     "accuracy_in_sample": ("Rule accuracy, in sample", 100),
     "accuracy": ("held out", 100),
@@ -33,7 +38,8 @@ def _percent(shares: pd.Series) -> str:
 
 
 def _title(findings: Findings, method: str) -> str:
-    return _PLAYERS.get(method) or findings.plan.study.methods[method].title
+    methods = findings.plan.study.methods
+    return methods[method].title if method in methods else _PLAYERS[method]
 
 
 def herding_sheet(findings: Findings) -> Sheet:

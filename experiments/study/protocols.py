@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agents import load_run
-from agents.control.heuristic import HEURISTICS
+from agents.control.heuristic import HEURISTICS, ROUTED
 from experiments.runner import Blob, Job
 from experiments.study import costs
 from experiments.study.data_sets import DATA_SETS, PAPER_SCALE, SYNTHETIC
@@ -151,9 +151,10 @@ def _herd(
 
 def _shepherding(planner: Planner, problem: ShepherdingProblem) -> None:
     size = Workload(problem.samples, 4, uniform=True)
+    routed = bool(problem.scenario.obstacle) and ROUTED not in planner.plan.study.methods
     for number in range(1, problem.networks + 1):
         pair, place = _policies(planner, problem, number), {"network": number}
-        for name in HEURISTICS:
+        for name in (*HEURISTICS, *[ROUTED] * routed):
             _herd(planner, problem, place | {"method": name}, {})
         both = dict.fromkeys(BEHAVIOUR_SUFFIXES, pair)
         _herd(planner, problem, place | {"method": "network"}, both)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from agents import load_run
 from agents.control.heuristic import HEURISTICS
 from agents.runs.folders import SHIPPED
+from agents.runs.settings import NeedsFrameError
 from agents.training.recipe import Recipe
 from experiments.study.checks import METHOD_KEYS, NAME, READING_KEYS, TEXT, listed
 from experiments.study.data_sets import DATA_SETS, SYNTHETIC
@@ -201,7 +202,13 @@ def _problem(section: str, given: dict[str, Any], methods: dict[str, Variant]) -
         keys["reading"] = {key: keys.pop(key) for key in given if key in READING_KEYS}
         checked_shape(keys.get("hidden"), None, None)
     if "run" in keys:
-        run = load_run(keys["run"])
+        try:
+            run = load_run(keys["run"])
+        except NeedsFrameError:
+            raise InputError(
+                "The run has a frame of your own, and a study runs none of your code. "
+                "Use shepherd extract and compare on it, with --frame."
+            ) from None
         if list(run.networks) != list(BEHAVIOUR_SUFFIXES):
             raise InputError("The run must have a collecting and a driving policy.")
         keys = {"scenario": run.scenario} | keys | {"frame": run.frame.name, "networks": 1}

@@ -2,15 +2,15 @@
 
 from agents import Controller, compare
 from agents.control.controller import ControllerLike
-from agents.control.heuristic import HEURISTICS
+from agents.control.heuristic import HEURISTICS, ROUTED, Heuristic
 from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, rules_from
 from shepherd_env import Scenario
 
 
 def _controller(given: JobInputs) -> ControllerLike:
-    if "heuristic" in given.settings:
-        return HEURISTICS[given.settings["heuristic"]]
+    if name := given.settings.get("heuristic"):
+        return Heuristic(routed=True) if name == ROUTED else HEURISTICS[name]
     policies = {
         behaviour: rules_from(need.files[RULES])
         if RULES in need.files
