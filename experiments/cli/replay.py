@@ -33,20 +33,26 @@ def _models(files: list[str], network: Path | None, reading: dict[str, Any]) -> 
     return models, peer if network or (peer and peer.continuous == first.continuous) else None
 
 
-def _facts(output: Output, name: str, episode: "Episode", reference: Any) -> dict[str, Any]:
+def _facts(output: Output, name: str, whole: "Episode", reference: Any, dog: int) -> dict[str, Any]:
     from agents.evaluation.fidelity import is_tuned
     from experiments.replay.network_moves import network_moves_of, policies_of
     from experiments.replay.reasons import return_text
 
+    episode = whole.team[dog - 1]
     tuned = any(map(is_tuned, policies_of(episode.controller).values()))
     share, label = network_moves_of(episode, reference).fidelity, tuned_label(name, tuned)
     outcome: dict[str, Any]
     if (total := episode.total_reward) is None:
-        outcome = {"success": episode.success}
+        planned, who = int(episode.planned.sum()), f"dog {dog}" if whole.others else "the dog"
+        outcome = {"success": episode.success, "planned_steps": planned}
         ending = "succeeds" if episode.success else "runs out of time"
         output.say(f"{label} {ending} after {episode.steps:,} steps.")
+        if planned:
+            output.say(f"The planner leads {who} in {planned:,} of them.")
         if tuned and share is not None:
-            output.say(f"It makes the network's move in {percent(share)} of them.")
+            subject = who.capitalize() if planned or whole.others else "It"
+            steps = "the rest" if planned else "them"
+            output.say(f"{subject} makes the network's move in {percent(share)} of {steps}.")
     else:
         outcome = {"return": total, "terminated": episode.terminated, "env": episode.env}
         output.say(f"{label} gets a return of {return_text(total)} in {episode.steps:,} steps.")
@@ -74,6 +80,14 @@ def replay(
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
+    dogs: options.Dogs = None,
+    dog: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Which of a team to follow. A page has them all.", show_default="1"
+        ),
+    ] = None,
+    frame: options.FrameOption = None,
     noise: Annotated[
         float, typer.Option(help="Metres of error in each position that the dog sees.")
     ] = 0.0,
@@ -89,8 +103,9 @@ def replay(
     as_json: options.Json = False,
 ) -> None:
     """Watch an episode beside its polytopes and the rule that fires."""
-    from agents import load_run, record, record_in_env
+    from agents import record, record_in_env
     from experiments.cli.controllers import find_controller
+    from experiments.replay.env_commentary import dog_place
     from experiments.replay.network_moves import check_reference
     from experiments.replay.output import check_replay_suffix, save_replay, watch
     from experiments.replay.window import require_display
@@ -105,8 +120,10 @@ def replay(
             if not options.is_file(source):
                 raise InputError("With --env, give a file of rules or a network, and not a run.")
             flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours}
+            team = {"dogs": dogs, "dog": dog, "frame": frame}
             chosen = None if controller == "network" else controller
-            options.refuse_unused(flock | {"noise": noise or None, "controller": chosen}, "a run")
+            rest = {"noise": noise or None, "controller": chosen}
+            options.refuse_unused(flock | team | rest, "a run")
             players, reference = _models(names, network, reading)
             for player in players.values():
                 check_reference(player, reference)
@@ -114,10 +131,12 @@ def replay(
             raise InputError("A file is replayed in an environment. Add --env ID, or give a run.")
         else:
             options.refuse_unused({"network": network, **reading}, "a file, with --env")
-            run = load_run(source)
-            world = options.scenario_from(run.scenario, scenario, sheep, neighbours)
+            run = options.open_run(source, frame)
+            world = options.scenario_from(run.scenario, scenario, sheep, neighbours, dogs)
+            dog_place(dog or 1, world.dogs)
             players = {name: find_controller(run, name) for name in names}
             reference = run.network_controller
+        dog = dog or 1
         if out is None:
             require_display()
         else:
@@ -131,12 +150,12 @@ def replay(
                 for name, player in players.items()
             }
         if out is None:
-            watch(episodes, reference=reference)
+            watch(episodes, reference=reference, dog=dog)
         else:
             with progress_bar("Explaining the episode") as update:
-                save_replay(episodes, out, reference=reference, progress=update)
-        facts = [_facts(output, name, episode, reference) for name, episode in episodes.items()]
+                save_replay(episodes, out, reference=reference, progress=update, dog=dog)
+        facts = [_facts(output, name, each, reference, dog) for name, each in episodes.items()]
         if out is not None:
             output.say(f"Saved {out}.")
         others = {"against": facts[1] if facts[1:] else None, "seed": seed, "out": out and str(out)}
-        output.result(facts[0] | others)
+        output.result(facts[0] | others | ({} if task else {"dog": dog}))

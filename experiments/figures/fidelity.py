@@ -91,7 +91,7 @@ def departure_figure(name: str, rules: Rules, network: Model | None, scenario: S
     draw_map(panels[0], view, name, scenario)
     if network is not None:
         _draw_departures(panels[1], view, network)
-    figure.suptitle(f"Holding {holding(view)}", fontsize=10, wrap=True)
+    figure.suptitle(f"Holding {holding(view)}" if view.held else "", fontsize=10, wrap=True)
     add_legend(figure, [view])
     return figure
 
@@ -101,6 +101,6 @@ def list_figure(name: str, rules: Rules, network: Model | None, scenario: Scenar
     view = dataclasses.replace(choose_slice(rules), network=network)
     figure = Figure(figsize=(6.4, 6.4 + legend_height([view])), layout="constrained")
     draw_map(figure.subplots(), view, name, scenario)
-    figure.suptitle(f"Holding {holding(view)}", fontsize=10, wrap=True)
+    figure.suptitle(f"Holding {holding(view)}" if view.held else "", fontsize=10, wrap=True)
     add_legend(figure, [view])
     return figure

@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from experiments.figures.panels import LABEL_BOX
+from experiments.maps.labels import known_as
 from experiments.maps.polygons import Slice
 from shepherd_env import Scenario
 from shepherd_env.drawing.palette import INK, WHITE
 from shepherd_env.frames.field_map import Landmark
-from shepherd_env.frames.registry import frame_with_inputs
+from shepherd_env.routing import has_walls
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _MOST_DRAWN_SHEEP = 20
@@ -54,9 +55,11 @@ def _draw_landmark(panel: Axes, landmark: Landmark, sheep: int, reach: float) ->
 def draw_landmarks(panel: Axes, view: Slice, scenario: Scenario) -> None:
     assert view.field_map and view.reach
     held = {view.rules.inputs.names[i]: value for i, value in view.held.items()}
-    known = frame_with_inputs(view.rules.inputs.names)
+    known = known_as(view.rules.inputs, view.frame)
     assert known  # only a frame's rules have a field map
     start, end = view.field_map.landmarks(known[1], held, scenario)
     panel.plot([end.x, start.x], [0, 0], color=INK, linewidth=1, linestyle=(0, (4, 3)))
+    if has_walls(scenario):  # the line points along the route, and not straight at its end
+        end = end._replace(name=f"{end.name}, by the route") if end.name == "target" else end
     for landmark in (end, start):
         _draw_landmark(panel, landmark, scenario.sheep, view.reach)

@@ -17,13 +17,10 @@ _COLUMNS = 4
 
 
 def _notes(views: Sequence[Slice]) -> list[str]:
-    view, lines = views[0], []
+    keys = (x.field_map.legend if x.field_map else x.frame.map_legend for x in views if x.frame)
+    lines = list(dict.fromkeys(keys))
     laws = [each for each in views if each.rules.continuous]
     choices = [each for each in views if not each.rules.continuous]
-    if view.field_map:
-        lines.append(view.field_map.legend)
-    elif view.frame:
-        lines.append(view.frame.map_legend)
     if any(each.shaded for each in laws):
         lines.append("Each outlined region is one law.")
     elif laws:

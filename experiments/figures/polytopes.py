@@ -53,6 +53,8 @@ def label_axes(panel: Axes, view: Slice) -> None:
         panel.set(**{f"{letter}lim": limits, f"{letter}label": label})
         if limits == [-180, 180]:
             panel.set(**{f"{letter}ticks": range(-180, 181, 90)})
+    if view.strip:
+        panel.set(ylabel="", yticks=[])
     if view.reach:
         panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
@@ -240,7 +242,8 @@ def run_figure(
     views = {}
     for kind in kinds:
         mine = {key: value for key, value in hold.items() if key in run.networks[kind].inputs.names}
-        views[kind] = [choose_slice(run.rules(n, kind), axes, mine, field, reach) for n in names]
+        asked = axes, mine, field, reach, run.frame
+        views[kind] = [choose_slice(run.rules(name, kind), *asked) for name in names]
         for place, view in enumerate(views[kind]):
             if not is_striped(view.rules, differences):
                 continue
@@ -262,12 +265,15 @@ def _behaviours_figure(
     height = ((4.6 + 0.3 * striped) * rows + 0.35 + 0.15 * alone) * (1 if alone else len(views))
     width = max(4.8 * (len(views) if alone else columns), 6.4)
     figure = Figure(figsize=(width, height + legend_height(every)), layout="constrained")
-    titles = [f"{BEHAVIOUR_TITLES[kind]}, at {holding(x[0])}" for kind, x in views.items()]
+    titles = [
+        BEHAVIOUR_TITLES[kind] + (f", at {holding(x[0])}" if x[0].held else "")
+        for kind, x in views.items()
+    ]
     if alone:
         for place, (title, view) in enumerate(zip(titles, every, strict=True), 1):
             draw_map(panel := figure.add_subplot(1, len(views), place), view, names[0], scenario)
-            kind, held = title.split(" at ", 1)
-            heading = f"{kind} at\n{textwrap.fill(held, 52)}"
+            kind, at, held = title.partition(", at ")
+            heading = f"{kind}, at\n{textwrap.fill(held, 52)}" if at else kind
             panel.set_title(f"{heading}\n{panel.get_title()}", fontsize=11)
     else:
         parts = figure.subfigures(len(views), 1, squeeze=False).flat

@@ -5,16 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from experiments.maps.informative import axes_for_laws, most_influential_first, varied_categories
+from experiments.maps.labels import known_as
 from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
 from extraction.models.inputs import Attribute
 from extraction.rules.text import plain
+from shepherd_env import Frame
 from shepherd_env.frames.field_map import usual_reach
-from shepherd_env.frames.registry import FRAMES, frame_with_inputs, frame_with_moves
+from shepherd_env.frames.registry import FRAMES, frame_with_moves
 
 AxisNames = tuple[str | int, str | int]
 Hold = Mapping[str, float | str]
+Known = tuple[Frame, str] | None
 
 
 def _attribute(inputs: Inputs, name: str | int) -> Attribute:
@@ -48,13 +51,13 @@ def _held_at(inputs: Inputs, name: str, value: float | str) -> dict[int, float]:
     return {first: number}
 
 
-def _defaults(rules: Rules) -> dict[int, float]:
+def _defaults(rules: Rules, known: Known = None) -> dict[int, float]:
     """For numbers: a frame's usual slice, a table's typical row, 0 for laws, or else the middle."""
     inputs = rules.inputs
     values = np.array(inputs.schema.centres) if inputs.schema else (inputs.low + inputs.high) / 2
     if rules.continuous and not inputs.schema:  # a controller usually works about zero
         values[(inputs.low <= 0) & (inputs.high >= 0)] = 0
-    if known := frame_with_inputs(inputs.names):
+    if known:
         for i, value in known[0].map_held[known[1]].items():
             values[i] = value
     values = values.clip(inputs.low, inputs.high)
@@ -62,10 +65,17 @@ def _defaults(rules: Rules) -> dict[int, float]:
 
 
 def _chosen_axes(
-    rules: Rules, axes: AxisNames | None, asked: Mapping[int, float]
+    rules: Rules, axes: AxisNames | None, asked: Mapping[int, float], known: Known
 ) -> tuple[int, int]:
     inputs = rules.inputs
     varying = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
+    if known and len(inputs) == 1:
+        if axes is not None or asked:
+            raise InputError(
+                f"{plain(inputs.names[0])} is the only input, so its map is a strip. "
+                f"Leave out --axes and --hold, or choose another --behaviour."
+            )
+        return 0, 0
     if len(varying) < 2:
         cause = "Discrete states make" if inputs.discrete else "One number alone makes"
         raise InputError(f"{cause} no map. List these rules with shepherd show.")
@@ -75,8 +85,8 @@ def _chosen_axes(
         for name in (plain(each.name) for each in named if each.levels):
             raise InputError(f"{name} is a category, not an axis. Pick one with --hold {name}=...")
         chosen = [each.positions[0] for each in named]
-    elif known := frame_with_inputs(inputs.names):
-        chosen = sorted(free, key=lambda i: i not in known[0].map_axes)[:2]
+    elif known:
+        chosen = [i for i in dict.fromkeys([*known[0].map_axes, *free]) if i in free][:2]
     elif rules.continuous and len(free) > 2:
         chosen = list(axes_for_laws(rules, free, {**_defaults(rules), **asked}))
     elif inputs.schema:
@@ -94,18 +104,20 @@ def choose_slice(
     hold: Hold | None = None,
     field: bool | None = None,
     reach: float | None = None,
+    frame: Frame | None = None,
 ) -> Slice:
     """The axes default to a frame's own, the most influential of a table or laws, or the first two.
 
     If a frame has a field map, its own axes are drawn on the field, unless `axes` or `field`
-    says otherwise.
+    says otherwise. `frame` is the rules' own, where the caller knows it.
     """
     inputs = rules.inputs
     asked: dict[int, float] = {}
     for name, value in (hold or {}).items():
         asked |= _held_at(inputs, name, value)
-    chosen, known = _chosen_axes(rules, axes, asked), frame_with_inputs(inputs.names)
-    held = {i: value for i, value in (_defaults(rules) | asked).items() if i not in chosen}
+    known = known_as(inputs, frame)
+    chosen = _chosen_axes(rules, axes, asked, known)
+    held = {i: value for i, value in (_defaults(rules, known) | asked).items() if i not in chosen}
     if open_categories := [i for i in range(len(inputs)) if i not in (*chosen, *held)]:
         held |= varied_categories(Slice(rules, chosen, held, None), open_categories)
     held = dict(sorted(held.items()))

@@ -6,12 +6,21 @@ from matplotlib.ticker import MaxNLocator
 
 from extraction import Inputs
 from extraction.rules.text import plain, with_unit
+from shepherd_env import Frame
 from shepherd_env.frames.registry import frame_with_inputs
 
 
-def input_phrases(inputs: Inputs) -> tuple[str, ...]:
+def known_as(inputs: Inputs, frame: Frame | None = None) -> tuple[Frame, str] | None:
+    """Whose inputs these are. `frame` comes first, since another may have the same names."""
+    for behaviour, own in frame.inputs.items() if frame else ():
+        if frame and inputs.names == tuple(each.name for each in own):
+            return frame, behaviour
+    return frame_with_inputs(inputs.names)
+
+
+def input_phrases(inputs: Inputs, frame: Frame | None = None) -> tuple[str, ...]:
     """What to call each input in a sentence."""
-    known = frame_with_inputs(inputs.names)
+    known = known_as(inputs, frame)
     return tuple(each.phrase for each in known[0].inputs[known[1]]) if known else inputs.names
 
 

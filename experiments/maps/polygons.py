@@ -75,6 +75,8 @@ class Slice:
 
     With it, it is the frame's field map: the ground around what the dog pushes, that many metres
     each way, with the line running leftward from its middle. The two sides mirror each other.
+
+    Rules over one input have it as both axes, and their map is a `strip`.
     """
 
     rules: Rules | Any  # or a network, which has no polygons and is only `sampled`
@@ -89,6 +91,10 @@ class Slice:
         return self.frame.field_map if self.frame and self.reach else None
 
     @property
+    def strip(self) -> bool:
+        return self.axes[0] == self.axes[1]
+
+    @property
     def shaded(self) -> bool:
         """Whether an output is shown on a colour scale. A dog's laws are arrows instead."""
         return self.rules.continuous and self.frame is None
@@ -101,7 +107,8 @@ class Slice:
         return np.array([self.rules.inputs.low, self.rules.inputs.high])[:, list(self.axes)]
 
     def place(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.limits[0]) / (self.limits[1] - self.limits[0])
+        places = (values - self.limits[0]) / (self.limits[1] - self.limits[0])
+        return np.where((False, self.strip), 0.5, places)
 
     def values(self, places: np.ndarray) -> np.ndarray:
         return self.limits[0] + places * (self.limits[1] - self.limits[0])
@@ -111,6 +118,8 @@ class Slice:
         inputs, axes, values = self.rules.inputs, list(self.axes), self.values(places)
         if self.reach:
             values[:, 1] = abs(values[:, 1])
+        elif self.strip:
+            values[:, 1] = values[:, 0]
         states = np.tile([float(self.held.get(i, 0)) for i in range(len(inputs))], (len(places), 1))
         states[:, axes] = values.clip(inputs.low[axes], inputs.high[axes])
         return states
@@ -156,14 +165,21 @@ class Slice:
         """In the order to paint them: a list's earlier rules cover its later ones."""
         rules, patches = self.rules, []
         for cell in self._layers() if rules.listed else rules.cells(self.held):
-            corners, colour = cell.polytope.polygon(*self.axes), action_colour(cell.action)
+            colour = action_colour(cell.action)
             if rules.continuous:
                 colour = law_colour(cell.rule)
             elif rules.listed and cell.rule == len(rules) and not self.reach:
                 colour = pale(colour)
-            for side in (corners, corners * (1, -1)) if self.reach else (corners,):
-                patches.append(RulePatch(cell.rule, cell.action, colour, self.place(side)))
+            patches += [RulePatch(cell.rule, cell.action, colour, x) for x in self._corners(cell)]
         return patches
+
+    def _corners(self, cell: Cell) -> list[np.ndarray]:
+        corners = cell.polytope.polygon(*self.axes)
+        places = self.place(corners)
+        if self.strip:
+            left, right = places[:, 0].min(), places[:, 0].max()
+            return [np.array([(left, 0), (right, 0), (right, 1), (left, 1)])]
+        return [places, self.place(corners * (1, -1))] if self.reach else [places]
 
     def borders(self) -> list[np.ndarray]:
         """Each polygon's outline. It is NaN where an earlier rule of a list covers it."""

@@ -13,15 +13,16 @@ from experiments.replay.commentary import (
     MOST_MAPPED_RULES,
     MOST_STRIPED_RULES,
     Commentary,
-    FlockCommentary,
     rules_of,
 )
+from experiments.replay.flock_commentary import FlockCommentary
 from experiments.replay.network_moves import Reference
 from experiments.replay.reasons import amount, return_text
 from extraction import InputError, Network, Rules
 from extraction.explanations.explanation import Wording
 from extraction.models.model import Model
 from extraction.rules.text import plain
+from shepherd_env.errors import whole_number
 
 _FEW = 1_000  # rules, which are explained in full however many inputs they have
 _MOST_INPUTS = 12  # that are listed
@@ -69,6 +70,9 @@ class EnvCommentary(Commentary):
         return (
             drawn if self.axes and isinstance(drawn, Rules) and len(drawn) <= self._most else None
         )
+
+    def map_axes(self, behaviour: str) -> tuple[int, int] | None:
+        return self.axes
 
     def shown(self, behaviour: str) -> list[int]:
         attributes, rank = self.model.inputs.attributes, self._telling
@@ -124,8 +128,16 @@ def _setting(episode: Episode) -> tuple[Any, ...]:
     return episode.seed, episode.env or episode.scenario, episode.noise
 
 
+def dog_place(dog: int, dogs: int) -> int:
+    """From a dog's number, which counts from 1, to its place in the team."""
+    if whole_number("dog", dog, 1, 2**31) > dogs:
+        there = f"The team has {dogs}. Choose from 1 to {dogs}" if dogs > 1 else "Only one plays"
+        raise InputError(f"There is no dog {dog}. {there}.")
+    return int(dog) - 1
+
+
 def commentaries_of(
-    episodes: Episode | Mapping[str, Episode], reference: Reference = None
+    episodes: Episode | Mapping[str, Episode], reference: Reference = None, dog: int = 1
 ) -> list[Commentary]:
     if not isinstance(episodes, Mapping):
         kind = "network" if isinstance(episodes.controller, Network) else "rules"
@@ -134,7 +146,10 @@ def commentaries_of(
         raise InputError(
             "A replay shows one episode, or two with the same seed, scenario and noise."
         )
+    if any(not x.env and len(x.team) != x.scenario.dogs for x in episodes.values()):
+        raise InputError("This is one dog's part of an episode. Give the whole, and choose a dog=.")
+    place = dog_place(dog, len(next(iter(episodes.values())).team))
     return [
-        (EnvCommentary if episode.env else FlockCommentary)(title, episode, reference)
-        for title, episode in episodes.items()
+        EnvCommentary(title, x, reference) if x.env else FlockCommentary(title, x, reference, place)
+        for title, x in episodes.items()
     ]

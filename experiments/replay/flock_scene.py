@@ -6,30 +6,42 @@ import numpy as np
 
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from experiments.replay.camera import Camera
-from experiments.replay.commentary import Commentary
+from experiments.replay.flock_commentary import FlockCommentary
+from experiments.replay.network_moves import planned_steps
 from experiments.replay.scene import FIELD, MAP, Scene, on_map
-from shepherd_env.drawing.field import Viewport, draw_field, pygame
+from shepherd_env.drawing.field import Story, Viewport, draw_field, pygame
 from shepherd_env.drawing.palette import DARK_GREY, INK, WHITE, arrow_outline, on_grass
 
 
 class FlockScene(Scene):
-    def __init__(self, commentary: Commentary, camera: Camera) -> None:
+    commentary: FlockCommentary
+
+    def __init__(self, commentary: FlockCommentary, camera: Camera) -> None:
         super().__init__(commentary)
-        self.camera, self._trail = camera, self.episode.states.dog
+        team, self.camera = commentary.team, camera
+        self._trails = team[0].states.dogs
+        self._planned = np.column_stack([*map(planned_steps, team)])
+        self._collecting = np.column_stack([*map(commentary.collecting, range(len(team)))])
 
     def _draw_panels(
         self, surface: pygame.Surface, step: int, decision: int, rule: int
     ) -> tuple[str, str]:
         commentary, episode, ground = self.commentary, self.episode, self.camera.at(step)
-        state, trail = episode.states[step : step + 1], self._trail[: step + 1]
+        state, dog = commentary.team[0].states[step : step + 1], commentary.dog
+        story = Story(self._trails[: step + 1], self._planned[:step], self._collecting[step], dog)
         view = commentary.view(decision)
         marks = self._marks(view, decision, ground) if view else ()
-        surface.blit(draw_field(state, FIELD.width, ground, trail, marks), FIELD)
+        field = draw_field(state, FIELD.width, ground, marks, routed=commentary.routed, story=story)
+        surface.blit(field, FIELD)
         if view:
             self._draw_slice(surface, view, rule, decision)
         else:
             self._draw_heading(surface, decision)
         doing = commentary.doing[episode.behaviours[decision]]
+        if commentary.planned[decision]:
+            doing = "led by the planner"
+        if commentary.team[1:]:
+            doing = f"dog {dog + 1} of {len(commentary.team)}, {doing}"
         noise = f"{episode.noise:g} m of noise, " if episode.noise else ""
         return doing if step < episode.steps else commentary.ending, noise
 
@@ -47,7 +59,7 @@ class FlockScene(Scene):
     def _draw_slice(self, surface: pygame.Surface, view: Slice, rule: int, step: int) -> None:
         surface.set_clip(MAP)
         self._draw_map(surface, view, rule)
-        values = np.asarray(self.episode.inputs)[step, list(view.axes)].astype(float)
+        values = self.commentary.seen(step)[list(view.axes)].astype(float)
         if (lines := self.commentary.lines) is not None:
             values[1] *= lines.sides[step]
             self._draw_line(surface, lines.names[step, 1])

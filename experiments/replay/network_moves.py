@@ -16,17 +16,28 @@ Reference = Controller | Model | None
 
 
 class NetworkMoves(NamedTuple):
-    """A row for each step. Each is None where there is nothing that could tell."""
+    """A row for each step. Each is None where there is nothing that could tell.
+
+    A step of the planner's is no disagreement, has no lead, and does not count toward fidelity.
+    """
 
     moves: np.ndarray | None = None  # the reference's, unless networks herded
     agreeing: np.ndarray | None = None  # whether those are the episode's
     leads: np.ndarray | None = None  # how far the move taken is rated above any other
     significance: np.ndarray | None = None  # each input's share in the network's decision
+    fidelity: float | None = None  # the share of steps in which the reference would do the same
 
-    @property
-    def fidelity(self) -> float | None:
-        """The share of the episode's steps in which the reference would have moved the same."""
-        return None if self.agreeing is None else float(self.agreeing.mean())
+
+def planned_steps(episode: Episode) -> np.ndarray:
+    return np.zeros(episode.steps, bool) if episode.planned is None else episode.planned
+
+
+def inputs_of(episode: Episode, behaviour: str) -> np.ndarray:
+    """Every step's inputs, without the padding that this behaviour's have."""
+    assert episode.inputs is not None
+    player = episode.controller
+    width = len(player.frame.inputs[behaviour]) if isinstance(player, Controller) else None
+    return episode.inputs[:, :width]
 
 
 def policies_of(player: object) -> dict[str, Any]:
@@ -38,10 +49,11 @@ def policies_of(player: object) -> dict[str, Any]:
 
 def _by_step(episode: Episode, models: Mapping[str, Any], measure: Any) -> np.ndarray:
     """`measure(behaviour, inputs)`, with each step going to the behaviour that took it."""
-    assert episode.inputs is not None
     rows = {name: np.flatnonzero(episode.behaviours == name) for name in models}
     parts = [
-        measure(name, episode.inputs[at].astype(float)) for name, at in rows.items() if len(at)
+        measure(name, inputs_of(episode, name)[at].astype(float))
+        for name, at in rows.items()
+        if len(at)
     ]
     return np.concatenate(parts)[np.concatenate([*rows.values()]).argsort()]
 
@@ -88,7 +100,15 @@ def _compared(episode: Episode, peer: Controller | Model) -> tuple[np.ndarray, n
     for name, model in models.items():
         if (rows := episode.behaviours == name).any():
             agreeing[rows] = getattr(model, "decision", Decision()).agrees(mine[rows], moves[rows])
-    return moves, agreeing
+    return moves, agreeing | planned_steps(episode)
+
+
+def _significance(episode: Episode, models: Mapping[str, Any]) -> np.ndarray:
+    def padded(name: str, states: np.ndarray) -> np.ndarray:
+        missing = np.asarray(episode.inputs).shape[1] - states.shape[1]
+        return np.pad(input_significance(models[name], states), ((0, 0), (0, missing)))
+
+    return _by_step(episode, models, padded)
 
 
 def network_moves_of(episode: Episode, reference: Reference) -> NetworkMoves:
@@ -99,20 +119,20 @@ def network_moves_of(episode: Episode, reference: Reference) -> NetworkMoves:
     check_reference(episode.controller, reference)
     peer = _peer(episode, reference)
     models = policies_of(peer) or own
-    moves = agreeing = leads = significance = None
+    moves = agreeing = leads = significance = fidelity = None
+    decided = ~planned_steps(episode)
     wanted = episode.env or not _all_networks(own)
     if wanted and peer is not None and peer is not episode.controller:
         with warnings.catch_warnings(action="ignore", category=OutsideBoxWarning):
             moves, agreeing = _compared(episode, peer)
+        fidelity = float(agreeing[decided].mean()) if decided.any() else None
     if episode.moves.ndim == 2:
-        return NetworkMoves(moves, agreeing)
+        return NetworkMoves(moves, agreeing, fidelity=fidelity)
     if all(getattr(model, "has_scores", False) for model in models.values()):
         widths = {len(model.actions) for model in models.values()}
         if len(widths) == 1 and max(episode.moves.max(), 1) < min(widths):
             scores = _by_step(episode, models, lambda name, x: models[name].scores(x))
-            leads = _leads(scores, episode.moves)
+            leads = _leads(scores, episode.moves) * decided
     if _all_networks(models):
-        significance = _by_step(
-            episode, models, lambda name, x: input_significance(models[name], x)
-        )
-    return NetworkMoves(moves, agreeing, leads, significance)
+        significance = _significance(episode, models)
+    return NetworkMoves(moves, agreeing, leads, significance, fidelity)

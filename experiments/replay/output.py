@@ -25,6 +25,7 @@ def save_replay(
     *,
     reference: Controller | Network | None = None,
     progress: Callable[[int, int], None] | None = None,
+    dog: int = 1,
 ) -> None:
     """Write an episode, beside the map of its rules, as a page or a film.
 
@@ -34,6 +35,7 @@ def save_replay(
         reference: A flock's networks, or in any other environment one network. A page marks the
             steps at which they would have moved otherwise, and shows how much each input counts.
         progress: Called with (done, total), in steps or frames.
+        dog: Which of a team a film follows, from 1. A page has them all, and opens on this one.
 
     Examples:
         >>> from agents import load_run, record
@@ -44,10 +46,11 @@ def save_replay(
     """
     path = Path(path)
     check_replay_suffix(path)
-    commentaries = commentaries_of(episodes, reference)
+    commentaries = commentaries_of(episodes, reference, dog)
     if path.suffix.lower() == ".html":
         title = " against ".join(commentary.title for commentary in commentaries)
         data, herding = page_data(commentaries, progress), not commentaries[0].episode.env
+        data["dog"] = int(dog) - 1
         swapped = {} if herding else {"field.js": "picture.js"}
         write_page(path, "episode", data, swapped=swapped, title=title, herding=herding)
     else:
@@ -55,13 +58,17 @@ def save_replay(
 
 
 def watch(
-    episodes: Episode | Mapping[str, Episode], *, reference: Controller | Network | None = None
+    episodes: Episode | Mapping[str, Episode],
+    *,
+    reference: Controller | Network | None = None,
+    dog: int = 1,
 ) -> None:
     """Play an episode in a window, until that is closed. It needs a display.
 
     Args:
         episodes: One episode, or one or two by name.
         reference: As in `save_replay`.
+        dog: Which of a team to follow, from 1.
 
     Examples:
         >>> from agents import load_run, record
@@ -69,5 +76,5 @@ def watch(
         >>> watch(record(load_run("open").controller("small"), "open"))  # doctest: +SKIP
     """
     window.require_display()
-    commentaries = commentaries_of(episodes, reference)
+    commentaries = commentaries_of(episodes, reference, dog)
     window.show_window(Scenes(commentaries), " against ".join(c.title for c in commentaries))

@@ -10,11 +10,13 @@ from agents.rollout.progress import counter
 from experiments.formatting.breakdowns import differences_in, share_text
 from experiments.maps.labels import round_ticks
 from experiments.maps.polygons import steering
-from experiments.replay.commentary import Commentary, FlockCommentary, first_disagreement
+from experiments.replay.commentary import Commentary
 from experiments.replay.env_commentary import EnvCommentary
+from experiments.replay.flock_commentary import FlockCommentary, first_disagreement
 from experiments.replay.panel_data import field_panels, picture_panels, rounded, whole
 from experiments.replay.reasons import (
     DEFAULT_TITLE,
+    PLANNED_NOTE,
     amount,
     law_now,
     precedence,
@@ -59,13 +61,13 @@ def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
         "low": inputs.low.tolist(),
         "high": inputs.high.tolist(),
     }
-    policy |= _usage(commentary, behaviour)
-    if commentary.episode.env and commentary.axes:
-        policy["ticks"] = [round_ticks(inputs.low[i], inputs.high[i]) for i in commentary.axes]
+    axes = commentary.map_axes(behaviour)
+    if commentary.episode.env and axes:
+        policy["ticks"] = [round_ticks(inputs.low[i], inputs.high[i]) for i in axes]
     if commentary.mapped(behaviour) is not None:
-        return policy | _map(commentary, behaviour) | {"axes": commentary.axes}
-    if isinstance(commentary, EnvCommentary) and commentary.axes:
-        return policy | {"sketches": _sketches(commentary), "axes": commentary.axes}
+        return policy | _map(commentary, behaviour) | {"axes": axes}
+    if isinstance(commentary, EnvCommentary) and axes:
+        return policy | {"sketches": _sketches(commentary), "axes": axes}
     return policy
 
 
@@ -171,10 +173,12 @@ def _change(commentary: Commentary, step: int, explanation: Explanation, skipped
     return skipped or commentary.wordings[behaviour].counterfactual(explanation)
 
 
-def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> list[dict[str, Any]]:
+def _every_reason(
+    commentary: Commentary, dogs: int, advance: Callable[[int], None]
+) -> list[dict[str, Any]]:
     episode, reasons = commentary.episode, []
     longest = max((len(rules.listed) for rules in commentary.rules.values()), default=0)
-    stride = math.ceil(longest * episode.steps / _MOST_LIST_WORK) or 1
+    stride = math.ceil(longest * episode.steps * dogs / _MOST_LIST_WORK) or 1
     skipped = f"After step {_FULL_STEPS}, this list has its ranges only every {stride} steps."
     shown = {behaviour: commentary.shown(behaviour) for behaviour in commentary.wordings}
     for step, behaviour in enumerate(episode.behaviours):
@@ -183,17 +187,21 @@ def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> lis
             reason = _reasons(commentary, step, explanation)
             note = skipped if briefly and not explanation.ranges else ""
             reason["change"] = _change(commentary, step, explanation, note)
+        elif commentary.planned[step]:
+            reason = {"headline": commentary.without_rule(step), "planned": True}
+            reason["precedence"] = PLANNED_NOTE
         elif episode.env:
             reason = {"headline": commentary.move_text(step)}
             reason["precedence"] = commentary.without_rule(step)
         else:
             reason = {"headline": commentary.without_rule(step)}
-        if episode.inputs is not None and (explanation or episode.env):
-            wording, state = commentary.wordings[behaviour], episode.inputs[step].tolist()
+        led = commentary.planned[step]
+        if explanation or episode.env or (led and behaviour in shown):
+            wording, state = commentary.wordings[behaviour], commentary.seen(step).tolist()
             attributes = wording.model.inputs.attributes
             reason["values"] = [wording.now(attributes[i], state) for i in shown[behaviour]]
             reason["unmapped"] = bool(commentary.is_outside(step)) and not episode.env
-        if episode.moves is not None and commentary.choice(step) is None:
+        if episode.moves is not None and commentary.choice(step) is None and not led:
             arrow = commentary.arrow(step)
             way = None if arrow is None else rounded(arrow, 3)
             reason["move"] = {"name": commentary.move_text(step), "arrow": way}
@@ -203,7 +211,7 @@ def _every_reason(commentary: Commentary, advance: Callable[[int], None]) -> lis
 
 
 def _network_moves(commentary: Commentary) -> dict[str, Any]:
-    moves, agreeing, leads, significance = commentary.network_moves
+    moves, agreeing, leads, significance, _ = commentary.network_moves
     if significance is not None and commentary.episode.env:
         significance = significance[:, commentary.shown("whole")]
     notices = None
@@ -245,36 +253,53 @@ def _outputs(commentary: Commentary) -> list[dict[str, Any]]:
     ]
 
 
-def _side(commentary: Commentary, advance: Callable[[int], None]) -> dict[str, Any]:
-    episode, inputs = commentary.episode, commentary.episode.inputs
-    seen = None if inputs is None else inputs.tolist()
-    if inputs is not None and episode.env and commentary.mapped("whole") is None:
-        seen = rounded(inputs, 4)  # nothing is cut at these, and there may be hundreds
-    choices = [commentary.choice(step) for step in range(episode.steps)]
+def _dog(commentary: Commentary, dogs: int, advance: Callable[[int], None]) -> dict[str, Any]:
+    """What each of a team has for itself. In any other environment, there is one such player."""
+    episode, steps = commentary.episode, range(commentary.episode.steps)
+    seen = None if episode.inputs is None else [commentary.seen(step).tolist() for step in steps]
+    if seen and episode.env and commentary.mapped("whole") is None:
+        seen = rounded(np.array(seen), 4)  # nothing is cut at these, and there may be hundreds
     return _network_moves(commentary) | {
-        "title": commentary.title,
-        "steps": episode.steps,
         "behaviours": episode.behaviours.tolist(),
-        "moves": None if episode.moves is None else choices,
+        "moves": None if episode.moves is None else [*map(commentary.choice, steps)],
         "outputs": _outputs(commentary),
         "inputs": seen,
+        "usage": {name: _usage(commentary, name) for name in commentary.wordings},
+        "reasons": _every_reason(commentary, dogs, advance),
+    }
+
+
+def _side(commentary: Commentary) -> dict[str, Any]:
+    return {
+        "title": commentary.title,
+        "steps": commentary.episode.steps,
         "actions": [_action(commentary, move) for move in range(len(commentary.actions))],
         "words": {"move": commentary.move_word, "goes": commentary.verbs[1]},
         "policies": {name: _policy(commentary, name) for name in commentary.wordings},
-        "reasons": _every_reason(commentary, advance),
+        "lawColours": LAWS,
+        "shades": SHADES,
     }
 
 
 def page_data(
     commentaries: Sequence[Any], progress: Callable[[int, int], None] | None
 ) -> dict[str, Any]:
+    """Each side has what its dogs share, and under `dogs` what each has for itself."""
     episodes = [commentary.episode for commentary in commentaries]
-    page, panels = (picture_panels if episodes[0].env else field_panels)(commentaries)
-    advance = counter(progress, sum(episode.steps for episode in episodes))
-    sides = [panel | _side(x, advance) for x, panel in zip(commentaries, panels, strict=True)]
+    if episodes[0].env:
+        teams, (page, panels) = [[x] for x in commentaries], picture_panels(commentaries)
+    else:
+        teams = [[*map(x.of_dog, range(len(x.team)))] for x in commentaries]
+        episodes, (page, panels) = [x.team[0] for x in commentaries], field_panels(teams)
+    advance, sides = counter(progress, sum(x.steps * len(x.team) for x in episodes)), []
+    for team, panel in zip(teams, panels, strict=True):
+        own = zip(team, panel["dogs"], strict=True)
+        dogs = [part | _dog(x, len(team), advance) for x, part in own]
+        sides.append(panel | _side(team[0]) | {"dogs": dogs})
+    parting = first_disagreement(*episodes) if len(episodes) == 2 else None
     return page | {
         "seed": str(episodes[0].seed),
         "doing": commentaries[0].doing,
-        "parting": first_disagreement(*episodes) if len(episodes) == 2 else None,
-        "sides": [side | {"lawColours": LAWS, "shades": SHADES} for side in sides],
+        "parting": parting and {"step": parting[0], "dog": parting[1]},
+        "sides": sides,
     }

@@ -8,12 +8,16 @@ import numpy as np
 
 from experiments.formatting.tables import TUNED, flock_text
 from experiments.replay.camera import Camera, cameras_of
-from experiments.replay.commentary import FlockCommentary
 from experiments.replay.env_commentary import EnvCommentary
+from experiments.replay.flock_commentary import FlockCommentary
 from experiments.replay.reasons import return_text
 from extraction import InputError
 from extraction.rules import text
+from shepherd_env import State
 from shepherd_env.drawing.field import Viewport, scale_bar_metres
+from shepherd_env.drawing.palette import arrow_glyph
+from shepherd_env.frames import get_frame
+from shepherd_env.routing import route_to_target
 
 MAX_POSITIONS = 5_000_000  # sheep × steps, over both sides
 _GRID = 4_000  # positions are rounded to this many across the closest view, finer than any screen
@@ -56,34 +60,60 @@ def _view(view: Viewport, metre: float) -> dict[str, Any]:
     return {"square": [each * metre for each in view], "bar": [bar * metre, f"{bar:g} m"]}
 
 
-def _field(commentary: FlockCommentary, camera: Camera, metre: float) -> dict[str, Any]:
+def _routes(states: State, metre: float) -> dict[str, Any]:
+    """Each route on from the centre, once, and which of them each state has."""
+    known: dict[tuple[int, ...], int] = {}
+    routes = (route_to_target(states.scenario, centre)[1:] for centre in states.centre)
+    taken = [known.setdefault(tuple(_track(route, metre)), len(known)) for route in routes]
+    return {"corners": list(known), "taken": taken}
+
+
+def _map_note(commentary: FlockCommentary) -> str:
+    if commentary.lines is not None:
+        return "The field is turned so that the line runs left, and the ring is the dog."
+    frame = commentary.frame
+    if frame is get_frame("world"):
+        return "The dot is now."
+    if not frame.routed or any(each is not frame for each in commentary.frames.values()):
+        return "The dot is now. An arrow that points up is north."
+    pairs = zip(frame.moves[:4], frame.arrows, strict=False)
+    return f"The dot is now. Arrows: {', '.join(f'{arrow_glyph(to)} {x}' for x, to in pairs)}."
+
+
+def _dog(commentary: FlockCommentary, metre: float) -> dict[str, Any]:
+    episode, states = commentary.episode, commentary.episode.states
+    return {
+        "trail": _track(states.dog, metre),
+        "stray": _track(states.stray, metre),
+        "collecting": whole(commentary.collecting(commentary.dog) * 1),
+        "headings": whole(np.angle(episode.headings @ (1, 1j), deg=True)),
+        "lines": _lines(commentary, metre),
+        "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
+    }
+
+
+def _field(team: Sequence[FlockCommentary], camera: Camera, metre: float) -> dict[str, Any]:
+    commentary = team[0]
     episode, known = commentary.episode, commentary.frame.inputs
     states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
-    note = "The field is turned so that the line runs left, and the ring is the dog."
-    if commentary.lines is None:
-        compass = " An arrow that points up is north." if commentary.frame.field_map else ""
-        note = f"The dot is now.{compass}"
+    tracks = ["sheep", "centre", *["waypoint"] * commentary.routed]
     return {
         "outcome": f"{ending} after {episode.steps:,} steps",
         "ending": commentary.ending,
         "tuning": f"These rules were {TUNED}." if commentary.tuned else None,
-        "tracks": {
-            name: _track(getattr(states, name), metre)
-            for name in ("sheep", "dog", "centre", "furthest")
-        },
-        "headings": whole(np.angle(episode.headings @ (1, 1j), deg=True)),
-        "lines": _lines(commentary, metre),
+        "tracks": {name: _track(getattr(states, name), metre) for name in tracks},
+        "routes": _routes(states, metre) if commentary.routed else None,
         "views": [_view(view, metre) for view in camera.views],
         "stretch": camera.stretch,
-        "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
         "phrases": {behaviour: [each.phrase for each in known[behaviour]] for behaviour in known},
         "mapTitle": commentary.frame.map_title,
-        "mapNote": note,
+        "mapNote": _map_note(commentary),
+        "dogs": [_dog(each, metre) for each in team],
     }
 
 
-def field_panels(commentaries: Sequence[FlockCommentary]) -> Panels:
-    episodes = [commentary.episode for commentary in commentaries]
+def field_panels(teams: Sequence[Sequence[FlockCommentary]]) -> Panels:
+    episodes = [team[0].episode for team in teams]
     scenario, total = episodes[0].scenario, sum(e.steps for e in episodes)
     if scenario.sheep * total > MAX_POSITIONS:
         raise InputError(
@@ -99,10 +129,19 @@ def field_panels(commentaries: Sequence[FlockCommentary]) -> Panels:
         "target": [each * metre for each in target],
         "gathering": scenario.gathering_radius * metre,
         "sheep": scenario.sheep,
+        "obstacles": [
+            {"points": whole(np.array(each.points) * metre), "radius": each.radius * metre}
+            for each in scenario.obstacle
+        ],
     }
-    glossary = " ".join(dict.fromkeys(each.frame.glossary for each in commentaries))
+    words = [team[0].frame.glossary for team in teams]
+    if any(team[0].routed for team in teams):
+        words.append("The waypoint is the next point on the route, and stands in for the target.")
+    if scenario.dogs > 1:
+        words.append("In a team, each dog has a stray of its own, and one that has none drives.")
+    glossary = " ".join(dict.fromkeys(words))
     page = {"about": flock_text(episodes[0]), "field": field, "glossary": glossary}
-    return page, [_field(*pair, metre) for pair in zip(commentaries, cameras, strict=True)]
+    return page, [_field(*pair, metre) for pair in zip(teams, cameras, strict=True)]
 
 
 def _picture(commentary: EnvCommentary) -> dict[str, Any]:
@@ -118,6 +157,7 @@ def _picture(commentary: EnvCommentary) -> dict[str, Any]:
         "traces": [each._asdict() | {"shares": whole(200 * each.shares)} for each in traces],
         "mapTitle": "Its action in each state",
         "mapNote": "The dot is now, and the line is its recent path.",
+        "dogs": [{}],
     }
 
 

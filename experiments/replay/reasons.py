@@ -8,6 +8,7 @@ from extraction.rules.rule import Condition, Rule
 from extraction.rules.text import DIGITS, law_lines, number_text, plain
 
 DEFAULT_TITLE = "The default"
+PLANNED_NOTE = "No rule decides this step: a wall parts the dog from what it pushes."
 
 
 def rule_only(rules: Rules, state: np.ndarray) -> Explanation:

@@ -9,7 +9,14 @@ import numpy as np
 from experiments.maps.labels import axis_label, held_text, round_ticks
 from experiments.maps.polygons import Slice
 from experiments.replay.commentary import Commentary
-from experiments.replay.reasons import DEFAULT_TITLE, law_now, precedence, rule_title, shown_rule
+from experiments.replay.reasons import (
+    DEFAULT_TITLE,
+    PLANNED_NOTE,
+    law_now,
+    precedence,
+    rule_title,
+    shown_rule,
+)
 from extraction import Explanation
 from extraction.rules.text import rule_lines
 from shepherd_env.drawing.field import pygame
@@ -17,6 +24,7 @@ from shepherd_env.drawing.palette import (
     DARK_GREY,
     INK,
     LIGHT_GREY,
+    PLANNER,
     WHITE,
     action_colour,
     arrow_outline,
@@ -68,6 +76,10 @@ class Scene(abc.ABC):
         if explanation:
             self._draw_headline(surface, decision, commentary.headline(decision, explanation), rule)
             self._draw_reasons(surface, decision, explanation)
+        elif commentary.planned[decision]:
+            surface.fill(PLANNER, badge := pygame.Rect(16, TEXT_TOP, 24, 24))
+            self._write(surface, commentary.without_rule(decision), 18, midleft=(50, badge.centery))
+            self._write(surface, PLANNED_NOTE, 14, DARK_GREY, topleft=(16, TEXT_TOP + 34))
         elif episode.env:
             self._draw_headline(surface, decision, commentary.move_text(decision), rule)
             self._write(
@@ -142,7 +154,7 @@ class Scene(abc.ABC):
             self._write(surface, rest, size, topleft=(70 if word == "always" else 56, top))
 
     def _draw_axes(self, surface: pygame.Surface, view: Slice) -> None:
-        for axis, (low, high) in enumerate(view.limits.T):
+        for axis, (low, high) in enumerate(view.limits.T[: 1 if view.strip else 2]):
             sign = abs if axis and view.reach else float
             quarters = [(x, f"{sign(x):.3g}") for x in np.linspace(low, high, 5)]
             for value, text in round_ticks(low, high) if self.episode.env else quarters:
@@ -151,5 +163,7 @@ class Scene(abc.ABC):
                 self._write(surface, text, 12, INK, **place)
         across, up = (axis_label(view.rules.inputs, i) for i in view.axes)
         self._write(surface, across, 14, midtop=(MAP.centerx, MAP.bottom + 24))
+        if view.strip:
+            return
         label = pygame.transform.rotate(self._fonts[14].render(up, True, INK), 90)
         surface.blit(label, label.get_rect(midright=(MAP.left - 40, MAP.centery)))

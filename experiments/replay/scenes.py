@@ -1,7 +1,9 @@
 """One scene, or two side by side."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from experiments.replay.camera import cameras_of
-from experiments.replay.commentary import Commentary
 from experiments.replay.env_scene import EnvScene
 from experiments.replay.flock_scene import FlockScene
 from experiments.replay.scene import SIZE, Scene
@@ -9,7 +11,7 @@ from shepherd_env.drawing.field import pygame
 
 
 class Scenes:
-    def __init__(self, commentaries: list[Commentary]) -> None:
+    def __init__(self, commentaries: Sequence[Any]) -> None:
         episodes = [commentary.episode for commentary in commentaries]
         self.herding = not episodes[0].env
         self._scenes: list[Scene] = (

@@ -20,7 +20,11 @@ from shepherd_env.drawing.palette import (
     GRASS,
     INK,
     LAWS,
+    OBSTACLE,
+    OTHER_DOG,
     OUTSIDE,
+    PLANNER,
+    ROUTE,
     WHITE,
     on_grass,
     pale,
@@ -68,6 +72,7 @@ def _palette(scenes: Scenes) -> Image.Image:
     """One palette for all frames, so that colours do not flicker and frames compress well."""
     inks = *ACTIONS, *LAWS, INK
     named = *inks, *map(on_grass, inks), *map(pale, ACTIONS), WHITE, DOG, GRASS, OUTSIDE
+    named += OBSTACLE, OTHER_DOG, PLANNER, ROUTE
     fixed = [value for colour in named for value in ImageColor.getrgb(colour)]
     shares, count = [0.5], 50
     if not scenes.herding:  # the picture's colours are not known, and may come and go

@@ -33,6 +33,10 @@ TARGET = "#b0cde8"
 GATHERING_CIRCLE = "#808e78"
 DOG = "#963414"
 TRAIL = "#c89678"
+OTHER_DOG = "#e9c3ae"  # beside the one that a replay follows
+OBSTACLE = "#5f5142"
+ROUTE = BLUE
+PLANNER = "#7a3fc4"
 VEIL = 0.55  # the share of grass in a map that lies on the field, so that the animals stand out
 
 # A page's variables, each for the light theme and the dark.
@@ -47,6 +51,9 @@ THEME = {
     "grass": (GRASS, "#27362a"),
     "target": (TARGET, "#35597a"),
     "player": (DOG, "#ff9a6b"),
+    "obstacle": (OBSTACLE, "#a8957c"),
+    "route": (ROUTE, "#7cbcf0"),
+    "planner": (PLANNER, "#c9a2ff"),
     "veil": (VEIL, 0.68),
     "collect": (LIGHT_GREY, "#535c69"),
     "drive": (DARK_GREY, "#c2cad6"),

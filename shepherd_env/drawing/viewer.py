@@ -10,18 +10,19 @@ SIZE = 512
 
 
 class Viewer:
-    def __init__(self, fps: int) -> None:
-        self._fps = fps
+    def __init__(self, fps: int, routed: bool = False) -> None:
+        self._fps, self._routed = fps, routed
         self._clock: Any = None  # set while this viewer has a window open
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Viewer, (self._fps,)
+        return Viewer, (self._fps, self._routed)
 
     def frames(self, state: State) -> tuple[np.ndarray, ...]:
         """One (SIZE, SIZE, 3) picture a flock. It needs no display."""
         from shepherd_env.drawing.field import draw_field, to_pixels
 
-        return tuple(to_pixels(draw_field(state[row : row + 1], SIZE)) for row in range(len(state)))
+        flocks = (state[row : row + 1] for row in range(len(state)))
+        return tuple(to_pixels(draw_field(each, SIZE, routed=self._routed)) for each in flocks)
 
     def show(self, state: State) -> None:
         """Draw a batch of one in the window, at the frame rate."""
@@ -34,7 +35,7 @@ class Viewer:
             self._clock = pygame.time.Clock()
         window = pygame.display.get_surface()
         assert window is not None
-        window.blit(draw_field(state, SIZE), (0, 0))
+        window.blit(draw_field(state, SIZE, routed=self._routed), (0, 0))
         pygame.event.pump()
         pygame.display.flip()
         self._clock.tick(self._fps)

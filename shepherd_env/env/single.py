@@ -82,7 +82,7 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
         self._task = Task(self.behaviour, 1, scenario, **options)
         self.observation_space = self._task.observation_space
         self.action_space = self._task.action_space
-        self._viewer = Viewer(RENDER_FPS)
+        self._viewer = Viewer(RENDER_FPS, self._task.flocks.frame.routed)
         self._started = self._seeded = False
 
     @property

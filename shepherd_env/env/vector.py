@@ -59,7 +59,7 @@ class ShepherdVectorEnv(VectorEnv):
         self.single_action_space = self._task.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._viewer = Viewer(RENDER_FPS)
+        self._viewer = Viewer(RENDER_FPS, self._task.flocks.frame.routed)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet restarted
         self._unseeded = set(range(self.num_envs))
         self._started = False

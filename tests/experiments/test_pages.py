@@ -4,13 +4,11 @@ import base64
 import functools
 import io
 import re
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageColor
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from agents import Controller, compare, load_run, record, record_in_env
 from experiments.formatting.breakdowns import share_text
@@ -26,46 +24,8 @@ from shepherd_env.drawing.palette import ACTIONS, GRASS, on_grass, pale, shades
 from tests.references import watched
 from tests.references.laws import pendulum_laws
 from tests.references.postcard import box_list, moves_standing_at, postcard
-from tests.references.programs import REQUIRED
 
 HOSTILE = "</script><b>x"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
-        path = next(filter(None, found), playwright.chromium.executable_path)
-        if not Path(path).exists():
-            assert not REQUIRED, "no Chromium was found"
-            pytest.skip("no Chromium was found: install it, or run `playwright install chromium`")
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file. Afterwards there must have been no error, and no request but for files."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
-    page.on(
-        "console",
-        lambda message: message.type in ("error", "warning") and faults.append(message.text),
-    )
-    page.on("pageerror", faults.append)
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url),
-    )
-
-    def open_file(path, fragment=""):
-        page.goto(path.resolve().as_uri() + fragment)
-        if path.name != "report.html":
-            expect(page.locator("#link")).to_contain_text("step")
-        return page
-
-    yield open_file
-    page.close()
-    assert not faults
 
 
 @pytest.fixture(scope="module")

@@ -39,8 +39,8 @@ def box_list(network, count):
 
 def moves_standing_at(episode, step, places):
     """The controller's move with the dog at each of some places, and the flock as at that step."""
-    statuses = np.repeat(episode.states._status[[step]], len(places))
-    statuses["dog_x"], statuses["dog_y"] = np.transpose(places)
+    statuses = np.repeat(episode.states._status[[step]], len(places), axis=0)
+    statuses["dog_x"][:, 0], statuses["dog_y"][:, 0] = np.transpose(places)
     states = State(episode.scenario, np.empty((len(places), 0, 2)), statuses)
     controller, behaviour = episode.controller, episode.behaviours[step]
     return controller.moves(behaviour, controller.frame.observe(states, behaviour))

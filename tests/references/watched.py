@@ -1,11 +1,13 @@
-"""Episodes to watch: rules and laws in Gymnasium's tasks, and a dog that steers by laws."""
+"""Episodes to watch: rules and laws in Gymnasium's tasks, and dogs of several kinds."""
 
 import numpy as np
 import pytest
 
 from agents import Controller, load_run, record_in_env
-from extraction import Decision, Inputs, Rules, extract
+from agents.control.controller import frame_inputs
+from extraction import Decision, Inputs, Layer, Network, Rules, extract
 from extraction.rules.rule import Condition
+from shepherd_env import Feature, load_scenario, make_frame
 from tests.references.laws import PENDULUM, pendulum_laws, random_actor, steering_laws
 
 CASES = ["pendulum", "lander", "lander laws", "tree", "smooth network"]
@@ -54,6 +56,31 @@ def episode_of(case, steps=90):
     keywords["max_episode_steps"] = steps
     pictures = case not in ("tree", "smooth network")
     return record_in_env(model, env, 1, env_kwargs=keywords, pictures=pictures)
+
+
+def own_frame(case):
+    """Named for its map. Its behaviours have different numbers of inputs."""
+    phrase = "the <b>width</b> of the flock"
+    spread = Feature("spread", lambda x: x.sheep.std(axis=1).sum(axis=1), 0, 80, "m", phrase)
+    base, collect, drive = {
+        "field": ("goal", ["off_line", "behind_stray", spread], ["off_line", "behind_flock"]),
+        "plain": ("goal", [spread, "off_line"], ["behind_flock", spread, "target_distance"]),
+        "strip": ("world", [spread], ["centre_direction", spread, "target_direction"]),
+    }[case]
+    whole = ["off_line", "behind"] if case == "field" else None
+    return make_frame(case, base, collect=collect, drive=drive, whole=whole)
+
+
+def random_networks(frame):
+    """One for each behaviour, whose moves vary over its box."""
+    networks, rng = {}, np.random.default_rng(3)
+    for behaviour in ("collect", "drive"):
+        inputs = frame_inputs(frame, behaviour, load_scenario("open"))
+        weights = rng.normal(size=(6, len(inputs))) * 4 / (inputs.high - inputs.low)
+        cuts = -(weights * inputs.sample(6, rng)).sum(axis=1)
+        layers = [Layer(weights, cuts, "relu"), Layer(rng.normal(size=(4, 6)), np.zeros(4))]
+        networks[behaviour] = Network(layers, inputs, frame.moves[:4])
+    return networks
 
 
 def steering_dog():

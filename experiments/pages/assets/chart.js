@@ -31,6 +31,7 @@ export class Chart {
   constructor(side, policy, step, output) {
     Object.assign(this, { side, policy, step, output, shaded: policy.laws && !policy.steering });
     this.patches = slicePatches(policy, side.inputs[step]);
+    this.strip = policy.axes[0] === policy.axes[1]; // its rules have one input
     this.mirrors = side.lines ? [1, -1] : [1];
     const { axes, low, high, network } = policy;
     this.theirs = network
@@ -64,6 +65,7 @@ export class Chart {
 
   stateAt(step) {
     const [across, up] = this.policy.axes.map((input) => this.side.inputs[step][input]);
+    if (this.strip) return [across, valuesAt(this.policy, [0, 0.5])[1]];
     return [across, up * (this.side.lines?.[step].side ?? 1)];
   }
 
@@ -121,8 +123,8 @@ export class Chart {
     return patch.isDefault && !this.side.lines ? (pale ?? colour) : colour;
   }
 
-  /** With `lit`, each patch has an edge, and that one a bold one. */
-  paintPatches(context, toPixels, lit = null) {
+  /** If `edged`, each patch has an edge and its stripes. The `lit` one has a bold edge. */
+  paintPatches(context, toPixels, edged = false, lit = null) {
     const edge = this.patches.length > 300 ? 0.3 : 0.7;
     const { lines } = this.side;
     const border = this.shaded ? `${MAP_INK}88` : MAP_WHITE;
@@ -132,8 +134,8 @@ export class Chart {
     const light = () => paint(context, this.outline(lit, toPixels), wash, MAP_INK, 2.5);
     for (const patch of this.patches) {
       const fill = this.fillOf(context, patch, toPixels);
-      paint(context, this.outline(patch, toPixels), fill, lit ? border : fill, edge);
-      if (lit && this.theirs.length) this.paintStripes(context, toPixels, patch);
+      paint(context, this.outline(patch, toPixels), fill, edged ? border : fill, edge);
+      if (edged && this.theirs.length) this.paintStripes(context, toPixels, patch);
       if (patch === lit && listed) light();
     }
     if (lit && listed) {

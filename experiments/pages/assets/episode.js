@@ -16,17 +16,43 @@ const episode = await loadData();
 const finalStep = Math.max(...episode.sides.map((side) => side.steps));
 const playback = { position: 0, playing: false, clock: null };
 const currentStep = () => Math.floor(playback.position);
-const views = episode.sides.map(
-  (side) => new SideView(side, episode, finalStep, { go: goTo, step: currentStep, redraw }),
-);
+const player = { go: goTo, step: currentStep, redraw, pick, overlay: true };
+const teamSize = episode.sides[0].dogs.length;
+const viewsByDog = [];
+const dogButtons = [];
+let [views, picked] = [[], null];
+
+/** Each side as one of its dogs has it. */
+function sidesOf(dog) {
+  return episode.sides.map((side) => ({ ...side, ...side.dogs[dog], dog }));
+}
+
+function pick(dog) {
+  if (dog === picked || !(dog >= 0 && dog < teamSize)) return;
+  viewsByDog[dog] ??= sidesOf(dog).map((side) => new SideView(side, episode, finalStep, player));
+  [views, picked] = [viewsByDog[dog], dog];
+  const top = scrollY; // the page is shorter until its reasons are filled in
+  document.querySelector("main").replaceChildren(...views.map((view) => view.root));
+  for (const [place, button] of dogButtons.entries()) button.ariaPressed = String(place === dog);
+  const outcome = views.length === 1 ? `${outcomeOf(views[0].side)}; ` : "";
+  byId("about").textContent = `${outcome}${episode.about}, seed ${episode.seed}`;
+  repaint();
+  scrollTo({ top });
+}
+
+function goToParting() {
+  if (!episode.parting) return;
+  pick(episode.parting.dog);
+  goTo(episode.parting.step);
+}
 
 function redraw() {
   const step = currentStep();
   byId("scrub").value = step;
   byId("link").textContent = `step ${counted(step)} of ${counted(finalStep)}`;
-  byId("link").hash = `step=${step}`;
+  byId("link").hash = `step=${step}${teamSize > 1 ? `&dog=${picked + 1}` : ""}`;
   byId("play").textContent = playback.playing ? "Pause" : "Play";
-  byId("parting").hidden = step !== episode.parting || playback.playing;
+  byId("parting").hidden = step !== episode.parting?.step || playback.playing;
   for (const view of views) view.draw(step);
 }
 
@@ -59,6 +85,8 @@ function changeSpeed(by) {
 }
 
 function followLink() {
+  const linked = Number(location.hash.match(/dog=(\d+)/)?.[1]) - 1;
+  pick(linked >= 0 && linked < teamSize ? linked : (picked ?? episode.dog));
   goTo(Number(location.hash.match(/step=(\d+)/)?.[1] ?? 0));
 }
 
@@ -74,32 +102,37 @@ function press(event) {
     ArrowDown: () => changeSpeed(-1),
     Home: () => goTo(0),
     End: () => goTo(finalStep),
-    d: () => goTo(episode.parting ?? currentStep()),
+    d: goToParting,
+    n: () => pick((picked + 1) % teamSize),
+    N: () => pick((picked + teamSize - 1) % teamSize),
   };
+  for (const dog of dogButtons.keys()) keys[dog + 1] = () => pick(dog);
   if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
   keys[event.key]();
 }
 
-function describeParting(step) {
-  const explained = episode.sides.find((side) => side.reasons[step].values);
+function describeParting({ step, dog }) {
+  const sides = sidesOf(dog);
+  const explained = sides.find((side) => side.reasons[step].values);
   const { phrases, shown = [] } = explained?.policies[explained.behaviours[step]] ?? {};
   const state = shown.map(
     (input, place) => `${phrases[input]} is ${explained.reasons[step].values[place]}`,
   );
+  const whose = teamSize > 1 ? `, over dog ${dog + 1}'s move` : "";
   const dashed = episode.field ? " Dashed lines show what follows." : "";
-  const choices = episode.sides.flatMap((side) => {
-    const { rule, title, conditions, move } = side.reasons[step];
+  const choices = sides.flatMap((side) => {
+    const { rule, title, conditions, move, planned } = side.reasons[step];
     const by = rule ? ` by ${title.toLowerCase()}` : "";
     const lines = conditions ? firedLines(side, step) : [];
-    const does = `${move ? "sets" : side.words.goes} ${stepMove(side, step).name}`;
+    const does = `${planned ? "is" : move ? "sets" : side.words.goes} ${stepMove(side, step).name}`;
     const sentence = ` ${does}${by}, and ${outcomeOf(side)}.`;
     const summary = element("summary", "", element("b", "", side.title), sentence);
     const choice = element("details", "", summary, element("div", "conditions", ...lines));
     return Object.assign(choice, { open: innerWidth > 600 });
   });
   byId("parting").append(
-    element("h3", "", `They part at step ${counted(step)}.${dashed}`),
+    element("h3", "", `They part at step ${counted(step)}${whose}.${dashed}`),
     element("p", "", state.length ? `For both, ${state.join("; ")}.` : ""),
     ...choices,
   );
@@ -110,22 +143,27 @@ function repaint() {
   redraw();
 }
 
-byId("about").textContent = `${episode.about}, seed ${episode.seed}`;
 byId("glossary").textContent = episode.glossary;
-document.querySelector("main").append(...views.map((view) => view.root));
-if (views.length === 2) {
+if (teamSize > 1) {
+  for (let dog = 0; dog < teamSize; dog++) {
+    const button = Object.assign(element("button", "", dog + 1), { ariaLabel: `Dog ${dog + 1}` });
+    button.addEventListener("click", () => pick(dog));
+    dogButtons.push(button);
+  }
+  byId("dogs").append(...dogButtons);
+  for (const id of ["dogs", "team-keys"]) byId(id).hidden = false;
+}
+if (episode.sides.length === 2) {
   Object.assign(byId("jump"), { hidden: false, disabled: episode.parting === null });
   if (episode.parting === null) byId("jump").textContent = "They never disagree";
   else describeParting(episode.parting);
-} else {
-  byId("about").prepend(`${outcomeOf(episode.sides[0])}; `);
 }
 byId("scrub").max = finalStep;
 byId("scrub").addEventListener("input", (event) => goTo(Number(event.target.value)));
 byId("play").addEventListener("click", togglePlay);
 byId("back").addEventListener("click", () => goTo(currentStep() - 1));
 byId("forward").addEventListener("click", () => goTo(currentStep() + 1));
-byId("jump").addEventListener("click", () => goTo(episode.parting));
+byId("jump").addEventListener("click", goToParting);
 document.addEventListener("keydown", press);
 window.addEventListener("hashchange", followLink);
 window.addEventListener("resize", repaint);

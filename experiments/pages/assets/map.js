@@ -148,14 +148,14 @@ export class MapView {
 
   drawChart(context, step) {
     const { chart, side, size, toPixels } = this;
-    const lit = chart.patchAt(chart.stateAt(step));
+    const lit = side.reasons[step].planned ? null : chart.patchAt(chart.stateAt(step));
     Object.assign(this.canvas.dataset, { rule: lit?.rule ?? "", polygons: chart.patches.length });
     const square = [MAP_MARGIN.left, MAP_MARGIN.top, size];
     context.save();
     context.beginPath();
     context.rect(...square, size);
     context.clip();
-    chart.paintPatches(context, toPixels, lit);
+    chart.paintPatches(context, toPixels, true, lit);
     if (!side.headings) {
       if (chart.policy.listed?.length <= MOST_NUMBERED) this.numberRules(context);
     } else if (side.lines || chart.policy.listed || chart.policy.laws) {
@@ -252,7 +252,7 @@ export class MapView {
       const inward = (3 * (x - MAP_MARGIN.left)) / this.size;
       label(context, text, [x - inward, MAP_MARGIN.top + this.size + 13]);
     }
-    for (const [value, text] of this.ticks(1)) {
+    for (const [value, text] of this.chart.strip ? [] : this.ticks(1)) {
       label(context, text, [MAP_MARGIN.left - 3, this.toPixels([0, value])[1]], "right", 34);
     }
     const [x, y] = this.toPixels(this.valuesOf([0.5, 0.5]));
@@ -261,6 +261,6 @@ export class MapView {
     context.lineWidth = 1;
     context.strokeRect(MAP_MARGIN.left, MAP_MARGIN.top, this.size, this.size);
     context.rotate(-Math.PI / 2);
-    label(context, title(up), [-y, 7], "center", this.size + 14);
+    if (!this.chart.strip) label(context, title(up), [-y, 7], "center", this.size + 14);
   }
 }

@@ -4,6 +4,7 @@
 import { unitVector } from "./dom.js";
 
 const NO_ACTION = "var(--no-action)";
+export const PLANNED = { name: "led by the planner", colour: "var(--planner)" };
 
 export function lawColour({ lawColours }, rule) {
   return lawColours[(rule - 1) % lawColours.length];
@@ -15,7 +16,8 @@ export function ruleMove(side, policy, rule, action) {
 }
 
 export function stepMove(side, step) {
-  const { move, rule } = side.reasons[step];
+  const { move, rule, planned } = side.reasons[step];
+  if (planned) return PLANNED;
   if (move) return { ...move, colour: rule ? lawColour(side, rule) : NO_ACTION };
   if (side.moves) return side.actions[side.moves[step]];
   const heading = side.headings[step];

@@ -10,7 +10,8 @@ import { TimelineView } from "./timeline.js";
 const MOST_LISTED = 16; // a list of up to this many rules is shown whole
 
 export function outcomeOf(side) {
-  const fidelity = side.fidelity ? `, with ${side.fidelity}` : "";
+  const who = side.dogs.length > 1 ? `dog ${side.dog + 1} making ` : "";
+  const fidelity = side.fidelity ? `, with ${who}${side.fidelity}` : "";
   return side.outcome + fidelity;
 }
 
@@ -34,22 +35,23 @@ export class SideView {
   constructor(side, data, lastStep, player) {
     Object.assign(this, { side, data, player });
     this.root = document.querySelector("#side").content.firstElementChild.cloneNode(true);
-    this.field = new FieldView(this.part(".field"), side, data, player.redraw);
+    this.field = new FieldView(this.part(".field"), side, data, player);
     this.map = new MapView(this.part(".map"), side, player.redraw);
     this.timeline = new TimelineView(this.part(".timeline"), side, data, lastStep, player.go);
-    this.part(".notice").hidden = !data.sides.some((each) => each.notices);
+    this.part(".notice").hidden = !data.sides.some((each) => each.dogs[0].notices);
     this.part(".name").textContent = side.title;
     this.part(".outcome").textContent = outcomeOf(side);
     this.part(".tuning").textContent = side.tuning ?? "";
     this.part(".significance").hidden = !side.significance;
     this.root.classList.toggle("continuous", side.moves?.every((move) => move === null) ?? false);
     this.part("details").open = Object.values(side.policies).every(isBrief);
+    if (!this.timeline.planned.length) this.part(".left-out")?.remove();
     this.listRules();
     this.listDifferences();
   }
 
   listDifferences() {
-    for (const { differences } of Object.values(this.side.policies)) {
+    for (const { differences } of Object.values(this.side.usage)) {
       if (!differences) continue;
       const [heading, sentences] = differences;
       const items = sentences.map((sentence) => element("li", "", sentence));
@@ -128,7 +130,7 @@ export class SideView {
     const behaviour = side.behaviours[step];
     const policy = side.policies[behaviour];
     const phrases = policy?.shown.map((input) => policy.phrases[input]) ?? side.phrases[behaviour];
-    const rows = side.significance[step].flatMap((share, input) => {
+    const rows = side.significance[step].slice(0, phrases.length).flatMap((share, input) => {
       const meter = Object.assign(element("meter", ""), { max: 100, value: share });
       meter.ariaLabel = phrases[input];
       return [element("div", "phrase", phrases[input]), meter, element("b", "", `${share}%`)];
@@ -140,9 +142,12 @@ export class SideView {
     const { side } = this;
     const { rule, headline, precedence, values, ranges, margin, change, law } = side.reasons[step];
     const policy = side.policies[side.behaviours[step]];
+    const { planned = false } = side.reasons[step];
+    const uses = side.usage[side.behaviours[step]]?.uses;
+    this.root.classList.toggle("planned", planned);
     this.part(".headline .badge").replaceWith(badge(stepMove(side, step), side));
     this.part(".precedence").textContent = precedence ?? "";
-    this.part(".use").textContent = policy?.uses?.[rule] ?? "";
+    this.part(".use").textContent = uses?.[rule] ?? (uses && planned ? "\u00a0" : "");
     this.part(".words").textContent = headline;
     this.part(".notice").textContent = side.notices?.[step] ?? "";
     const equations = (law ?? []).map(([equation, now]) =>
@@ -161,8 +166,10 @@ export class SideView {
     this.part(".ranges").replaceChildren(...rows);
     this.part(".margin").textContent = margin ?? "";
     this.part(".change").textContent = change ?? "";
-    this.part("details").hidden = !law;
-    if (law) this.drawRule(step);
+    // A short list stays, so that the page does not jump as the planner comes and goes.
+    const shown = law || (planned && policy && isShortList(policy));
+    this.part("details").hidden = !shown;
+    if (shown) this.drawRule(step);
   }
 
   drawRule(step) {
@@ -171,7 +178,8 @@ export class SideView {
     const policy = side.policies[side.behaviours[step]];
     const whole = isShortList(policy);
     const order = precedence ? "as it is written" : "with its tightest condition first";
-    this.part(".rule").textContent = `${title} ${whole ? "in its list" : order}`;
+    this.part(".rule").textContent =
+      rule === undefined ? "No rule fires" : `${title} ${whole ? "in its list" : order}`;
     const lines = whole
       ? policy.listed.map((_, place) => this.listedRule(policy, place, place + 1 === rule))
       : firedLines(side, step);
@@ -194,7 +202,7 @@ export class SideView {
     const decision = Math.min(step, side.steps - 1);
     this.part(".status").textContent = this.field.status(step);
     const chart = Chart.at(side, decision, this.map.output);
-    this.field.draw(step, wanted === this.data.parting, chart);
+    this.field.draw(step, wanted === this.data.parting?.step, chart);
     this.map.draw(decision, chart);
     this.timeline.draw(step);
     this.drawReasons(decision);

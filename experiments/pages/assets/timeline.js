@@ -1,8 +1,8 @@
 // The whole episode in rows: the behaviour or the reward, the move or the law, the margin or the
 // outputs, and where the network would differ.
 
-import { counted, freshContext, label, paint, pathOf, swatch, themeValue } from "./dom.js";
-import { stepMove } from "./moves.js";
+import { counted, freshContext, label, paint, swatch, themeValue } from "./dom.js";
+import { PLANNED, stepMove } from "./moves.js";
 
 const ROW_LABELS = 78;
 const ROW_GAP = 4;
@@ -18,6 +18,7 @@ export class TimelineView {
     for (const name of ["pointerdown", "pointermove"]) this.canvas.addEventListener(name, seek);
     this.differing = [...(side.notices?.keys() ?? [])].filter((step) => side.notices[step]);
     this.moves = side.reasons.map((_, step) => stepMove(side, step));
+    this.planned = [...side.reasons.keys()].filter((step) => side.reasons[step].planned);
     this.lawful = side.reasons.some(({ law }) => law?.length);
     this.rows = this.layOut();
     const height = this.rows.reduce((sum, [, pixels]) => sum + pixels + ROW_GAP, ROW_GAP);
@@ -30,13 +31,15 @@ export class TimelineView {
     const { side } = this;
     const doing = (step) => themeValue(side.behaviours[step] === "collect" ? "collect" : "drive");
     const strip = (colourAt) => (row) => this.fill(row, side.reasons.keys(), colourAt);
+    const moved = (at) => (this.moves[at] === PLANNED ? "transparent" : this.moves[at].colour);
     const marks = (steps, colour) => (row) => this.fill(row, steps(), () => themeValue(colour));
     const coloured = this.lawful || (side.moves && !side.outputs.length);
     return [
       side.rewards
         ? ["reward", 32, (row) => this.drawBars(row, side.rewards)]
         : ["behaviour", 14, strip(doing)],
-      coloured && [this.lawful ? "law" : side.words.move, 18, strip((at) => this.moves[at].colour)],
+      this.planned.length && ["planner", 14, marks(() => this.planned, "planner")],
+      coloured && [this.lawful ? "law" : side.words.move, 18, strip(moved)],
       side.leads && ["margin", 36, (row) => this.drawBars(row, this.margins())],
       ...side.outputs.map((output) => [output.name, 44, (row) => this.drawOutput(row, output)]),
       side.notices && ["differs", 14, marks(() => this.differing, "alert")],
@@ -50,6 +53,9 @@ export class TimelineView {
       `var(--${name === "collect" ? name : "drive"})`,
       doing[name],
     ]);
+    if (this.planned.length) {
+      entries.push([PLANNED.colour, `the planner leads: ${counted(this.planned.length)} steps`]);
+    }
     const taken = new Set(side.moves?.filter((move) => move !== null));
     for (const move of [...taken].sort((a, b) => a - b)) {
       entries.push([side.actions[move].colour, side.actions[move].name]);
@@ -117,8 +123,12 @@ export class TimelineView {
     context.fillRect(ROW_LABELS, top, perStep * values.length, height);
     context.fillStyle = themeValue("line");
     if (low < 0 && high > 0) context.fillRect(ROW_LABELS, level(0), perStep * values.length, 1);
-    const points = values.map((value, step) => [ROW_LABELS + (step + 0.5) * perStep, level(value)]);
-    paint(context, pathOf(points), null, themeValue("accent"), 1.3);
+    const path = new Path2D();
+    values.forEach((value, step) => {
+      const broken = this.moves[step] === PLANNED || this.moves[step - 1] === PLANNED;
+      path[broken ? "moveTo" : "lineTo"](ROW_LABELS + (step + 0.5) * perStep, level(value));
+    });
+    paint(context, path, null, themeValue("accent"), 1.3);
     context.save();
     Object.assign(context, { font: "10px system-ui, sans-serif", globalAlpha: 0.75 });
     label(context, labels[1], [ROW_LABELS - 4, top + 5], "right");

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Polygon
 
 from agents import Controller, Episode, record
 from agents.rollout.episode import MAX_POSITIONS
@@ -17,10 +18,15 @@ from experiments.study.description import ShepherdingProblem
 from experiments.study.figures.captioned import CaptionedFigure
 from experiments.study.findings import Findings
 from extraction.methods import method_title
+from shepherd_env import Scenario
+from shepherd_env.drawing.capsules import rectangles
 from shepherd_env.drawing.palette import (
     BLUE,
     DOG,
     INK,
+    OBSTACLE,
+    OTHER_DOG,
+    PLANNER,
 )
 
 _TRIED_EPISODES, _STEPS_SHOWN = 30, 20
@@ -30,25 +36,46 @@ def _widest_parting(
     controllers: Mapping[str, Controller], problem: ShepherdingProblem
 ) -> tuple[dict[str, Episode], int] | None:
     """Of some episodes, the one in which the dogs are furthest apart soon after they part."""
-    from experiments.replay.commentary import first_disagreement  # it loads pygame
+    from experiments.replay.flock_commentary import first_disagreement  # it loads pygame
 
     widest, found = -1.0, None
     for seed in episode_seeds(problem.seed, _TRIED_EPISODES).tolist():
         episodes = {name: record(x, problem.scenario, seed) for name, x in controllers.items()}
-        if (step := first_disagreement(*episodes.values())) is not None:
+        if parting := first_disagreement(*episodes.values()):
+            step, dog = parting
+            episodes = {name: x.team[dog] for name, x in episodes.items()}
             ends = [x.states.dog[min(step + _STEPS_SHOWN, x.steps)] for x in episodes.values()]
             if (gap := float(np.hypot(*(ends[0] - ends[1])))) > widest:
                 widest, found = gap, (episodes, step)
     return found
 
 
+def _draw_obstacles(panel: Axes, scenario: Scenario) -> None:
+    """As artists, which leave the limits to the animals. An edge keeps a thin one in sight."""
+    for obstacle in scenario.obstacle:
+        discs = [Circle(point, obstacle.radius) for point in obstacle.points]
+        for shape in (
+            *discs,
+            *map(Polygon, rectangles(np.array(obstacle.points), obstacle.radius)),
+        ):
+            shape.set(color=OBSTACLE, linewidth=0.8)
+            panel.add_artist(shape)
+
+
 def _draw(panel: Axes, episode: Episode, step: int) -> None:
     states = episode.states[step : step + _STEPS_SHOWN + 1]
+    _draw_obstacles(panel, episode.scenario)
+    stray = "stray" if episode.scenario.dogs > 1 else "furthest"
     panel.plot(*states.sheep.transpose(2, 0, 1), color=BLUE, linewidth=0.6, alpha=0.6)
     panel.plot(*states.sheep[0].T, "o", color=BLUE, markersize=4, label="sheep")
-    panel.plot(*states.furthest[0], "o", color=INK, fillstyle="none", ms=11, label="furthest")
+    panel.plot(*states.stray[0], "o", color=INK, fillstyle="none", ms=11, label=stray)
     panel.plot(*states.centre[0], "+", color=INK, markersize=10, label="centre")
+    if (others := states.dogs[:, 1:]).size:
+        panel.plot(*others.transpose(2, 0, 1), color=OTHER_DOG, linewidth=1.2)
+        panel.plot(*others[0].T, "s", color=OTHER_DOG, markeredgecolor=DOG, label="other dogs")
     panel.plot(*states.dog.T, color=DOG, linewidth=1.2)
+    for led in np.flatnonzero(episode.planned[step : step + _STEPS_SHOWN]):
+        panel.plot(*states.dog[led : led + 2].T, color=PLANNER, linewidth=2)
     panel.plot(*states.dog[0], "s", color=DOG, label="dog")
     panel.quiver(
         *states.dog[0], *episode.headings[step], color=INK, scale=11, width=0.008, zorder=3
@@ -93,6 +120,8 @@ def disagreements(findings: Findings) -> Iterator[CaptionedFigure]:
                 f"steps. EC-DT's move is the network's. Of {_TRIED_EPISODES} episodes, this is "
                 f"the one in which the dogs part most."
             )
+            if any(x.planned[step : step + _STEPS_SHOWN].any() for x in episodes.values()):
+                caption += " In purple, the planner leads the dog round a wall."
             figure = _figure(episodes, step, controllers["ecdt"].frame.moves)
             title = f"Figure 10. A disagreement while collecting in {problem.name}"
             yield CaptionedFigure("figure-10", title, caption, figure)
