@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agents.control.heuristic import ROUTED
 from agents.distillation.distiller import checked_effort, checked_scenarios, checked_sizes, distill
 from agents.evaluation.comparison import Comparison, compare
 from agents.evaluation.frontier import Frontier, frontier_of, recommended
@@ -137,7 +138,8 @@ def distill_run(
         stored: {b: in_words(rules, run.frame.inputs[b]) for b, rules in lists.items()}
         for stored, lists in made.items()
     }
-    players = {each: run.controller(each) for each in ("heuristic", "network", *words)}
+    dogs = ["heuristic", *[ROUTED] * any(world.obstacle for world in worlds)]
+    players = {each: run.controller(each) for each in (*dogs, "network", *words)}
     comparisons = [
         compare(players, world, episodes, seed=seed, progress=noting(progress, "evaluating"))
         for world in worlds

@@ -78,7 +78,8 @@ def break_down_controller(
             network = reference and reference.policies[behaviour]
             network = peer_of(rules, network) if isinstance(network, Model) else None
             each = break_down(rules, network, states, seed=seed)
-            found[behaviour] = _of_steps(each, episodes, f"with {scenario.sheep:,} sheep")
+            team = f" and {scenario.dogs} dogs" * (scenario.dogs > 1)
+            found[behaviour] = _of_steps(each, episodes, f"with {scenario.sheep:,} sheep{team}")
     return found
 
 

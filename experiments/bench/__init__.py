@@ -7,7 +7,7 @@ from experiments.bench.comparing import compare_overhead
 from experiments.bench.exact import ecdt_large, ecdt_speed
 from experiments.bench.explaining import local_rule_speed
 from experiments.bench.exported import exported_speed
-from experiments.bench.flock import flock_speed, grid_scaling
+from experiments.bench.flock import field_costs, flock_speed, grid_scaling
 from experiments.bench.jobs import job_scaling
 from experiments.bench.lime_speed import lime_speed
 from experiments.bench.table_reading import table_scaling
@@ -19,6 +19,7 @@ __all__ = ["BENCHMARKS", "Row", "Settings", "machine"]
 BENCHMARKS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "flock": flock_speed,
     "grid": grid_scaling,
+    "fields": field_costs,
     "compare": compare_overhead,
     "ecdt": ecdt_speed,
     "compact": compact_quality,

@@ -1,10 +1,11 @@
-"""The vector environment against a lean NumPy step, and large flocks against small ones.
+"""The vector environment against a lean NumPy step, and against itself in other scenarios.
 
 Every sheep senses the dog throughout, which is the dearest case.
 """
 
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -48,11 +49,12 @@ def _numpy_step_time(scenario: Scenario, seed: int) -> float:
 class _Herd:
     """`Shepherd-v0` from `make_vec`, under random moves."""
 
-    def __init__(self, sheep: int, flocks: int, seed: int) -> None:
+    def __init__(self, sheep: int, flocks: int, seed: int, **options: Any) -> None:
         self.envs = gymnasium.make_vec(
-            "Shepherd-v0", flocks, sheep=sheep, sensing_range=_ALWAYS_IN_RANGE
+            "Shepherd-v0", flocks, sheep=sheep, sensing_range=_ALWAYS_IN_RANGE, **options
         )
-        self.moves, self.seed = np.random.default_rng(seed).integers(4, size=(_STEPS, flocks)), seed
+        shape = _STEPS, *np.shape(self.envs.action_space.sample())
+        self.moves, self.seed = np.random.default_rng(seed).integers(4, size=shape), seed
 
     def step_time(self, first: int, stop: int) -> float:
         """The mean time of one flock's step, between these steps of an episode."""
@@ -60,7 +62,8 @@ class _Herd:
         for moves in self.moves[:first]:
             self.envs.step(moves)
         timed_moves = self.moves[first:stop]
-        return timed(lambda: [self.envs.step(moves) for moves in timed_moves]) / timed_moves.size
+        seconds = timed(lambda: [self.envs.step(moves) for moves in timed_moves])
+        return seconds / (len(timed_moves) * self.envs.num_envs)
 
     def close_pairs(self) -> int:
         sheep = self.envs.unwrapped.state.sheep[0]  # type: ignore[attr-defined]
@@ -90,3 +93,34 @@ def grid_scaling(settings: Settings) -> Iterator[Row]:
         yield Row(
             f"A step of 2,000 sheep, {phase}", large, "200 sheep", small, at_most=15, note=note
         )
+
+
+def _strewn(count: int, length: float, seed: int) -> list[dict[str, Any]]:
+    """Trees, or walls of this length, anywhere but at the target."""
+    rng = np.random.default_rng(seed)
+    starts, angles = rng.uniform(12, 145, (count, 2)), rng.uniform(0, 2 * np.pi, count)
+    ends = starts + length * np.column_stack([np.cos(angles), np.sin(angles)])
+    radius = 0.3 if length else 1.0
+    return [{"points": pair, "radius": radius} for pair in zip(starts, ends, strict=True)]
+
+
+def field_costs(settings: Settings) -> Iterator[Row]:
+    """In the goal frame, so that each step also finds the waypoints and the planner's moves."""
+    seed = settings.seed
+    worlds: dict[str, dict[str, Any]] = {
+        "a plain paddock": {},
+        "3 dogs": {"dogs": 3},
+        "the 40 trees of orchard": {"scenario": "orchard"},
+        "the walls of gate": {"scenario": "gate"},
+    }
+    rivals = dict.fromkeys([*worlds][1:], "a plain paddock")
+    for kind, length in (("trees", 0), ("walls of 3 m", 3)):
+        worlds |= {f"{n} {kind}": {"obstacle": _strewn(n, length, seed)} for n in (40, 400)}
+        rivals |= {f"40 {kind}": "a plain paddock", f"400 {kind}": f"40 {kind}"}
+    for sheep in (20, 100):
+        herds = [_Herd(sheep, 256, seed, frame="goal", **keys) for keys in worlds.values()]
+        timers = (functools.partial(herd.step_time, 0, _STEPS) for herd in herds)
+        times = dict(zip(worlds, best_of(7, *timers), strict=True))
+        for name, rival in rivals.items():
+            subject = f"A step of {sheep} sheep with {name}"
+            yield Row(subject, times[name], rival, times[rival], at_most=2)

@@ -14,7 +14,7 @@ from experiments.formatting.tables import tuned_label
 from extraction.methods import method_title
 from shepherd_env.drawing.palette import INK
 
-_BASELINES = {"network": "--", "heuristic": ":"}
+_BASELINES = {"network": "--", "heuristic": ":", "routed": "-."}
 
 
 class _Panel(NamedTuple):

@@ -223,7 +223,7 @@ def test_a_run_with_a_part_missing_or_from_the_future(shepherd, paddock):
     path = paddock.copy("run").path
     shutil.rmtree(path / "drive")
     shepherd("compare run").refused("network.npz", "No such file")
-    (path / "run.json").write_text('{"format": "shepherd-run", "version": 2}')
+    (path / "run.json").write_text('{"format": "shepherd-run", "version": 99}')
     shepherd("compare run").refused("newer", "Upgrade")
 
 

@@ -68,8 +68,10 @@ def test_a_range_of_random_fields(shepherd):
 
 @pytest.mark.slow
 def test_distilling_over_teams(shepherd, briefly):  # noqa: F811
-    line = "distill open --out o --no-tune --max-rules 2 --episodes 2 --scenario random-1:2"
-    found = [x["scenario"] for x in shepherd(f"{line} --dogs 1,2 --json").json["scenarios"]]
+    line = "distill open --out o --no-tune --max-rules 1,2 --episodes 2 --scenario random-1:2"
+    played = shepherd(f"{line} --dogs 1,2 --json").json["scenarios"]
+    assert "routed" in played[0]["controllers"]
+    found = [each["scenario"] for each in played]
     assert [each.get("dogs", 1) for each in found] == [1, 2, 1, 2]
     assert found[0]["obstacle"] == found[1]["obstacle"] != found[2]["obstacle"]
 
