@@ -13,6 +13,7 @@ import pytest
 from agents import load_run, train
 from agents.training.records import read_curve
 from extraction import load_model, load_network, load_rules, read_table
+from shepherd_env import Feature, load_scenario, make_frame
 
 V1 = Path(__file__).parent / "formats" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())
@@ -76,3 +77,20 @@ def test_a_continuous_network_and_laws(name):
     np.testing.assert_allclose(model.predict(EXPECTED_3["states"]), EXPECTED_3["actions"][name])
     assert model.actions == ("push", "turn") and model.decision.low[0] == -1
     assert model.decision.squash == name.startswith(("network", "tree"))
+
+
+def test_a_run_and_a_checkpoint_with_obstacles_a_team_and_an_own_frame(tmp_path):
+    spread = Feature("spread", lambda x: x.sheep.std(axis=1).sum(axis=1), low=0, high=200, unit="m")
+    frame = make_frame("mine", drive=[spread, "behind_flock", "off_line"])
+    stored = load_run(V1.with_name("run-v2") / "run", frame)
+    keys = {"gather_radius": 9, "alignment_weight": 0.2, "speed_spread": 0.1, "dogs": 2}
+    keys |= {"sheep": 7, "max_steps": 30, "sheep_start": [90, 90, 120, 120]}
+    assert stored.scenario == load_scenario("gate", **keys)
+    assert stored.drive.inputs.names == ("spread", "behind_flock", "off_line")
+
+    shutil.copy(V1.with_name("run-v2") / "checkpoint.npz", tmp_path)
+    resumed = train(out=tmp_path, resume=True, frame=frame)
+    assert resumed.scenario == stored.scenario
+    np.testing.assert_allclose(
+        resumed.drive.layers[0].weights, stored.drive.layers[0].weights, 1e-5
+    )

@@ -65,7 +65,7 @@ def make_frame(
             default is the base's own.
         drive: The same for driving.
         whole: The same for one policy that does both. The default is all the inputs of the other
-            two, with the base's first.
+            two, in their order.
 
     Returns:
         A frame, for anything that takes one. Pass it again to open a run that was made with it.
@@ -91,7 +91,7 @@ def make_frame(
         for behaviour in inputs:  # the same place on the map is the same input of the whole task
             same = {base.inputs[behaviour][i]: theirs[i] for i in base.map_axes[:1]}
             both = tuple(same.get(x, x) for x in both)
-        whole = list({x.name: x for x in (*(x for x in theirs if x in both), *both)}.values())
+        whole = list({x.name: x for x in both}.values())
     inputs["whole"] = _inputs(base, "whole", whole)
     own = {"name": name, "inputs": inputs, "base": base, "alternative": None} | _map(base, inputs)
     return remember(dataclasses.replace(base, **own))

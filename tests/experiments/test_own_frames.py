@@ -10,6 +10,7 @@ import pytest
 
 from agents import load_run
 from extraction import Inputs, Layer, Network
+from shepherd_env import Feature, make_frame
 from tests.experiments.test_distill import briefly  # noqa: F401
 from tests.test_docs import ROOT, blocks, follow
 
@@ -129,3 +130,10 @@ def test_the_walk_through_runs_as_it_is_written(tmp_path):
     figures = json.loads((tmp_path / "results/comparison.json").read_text())["controllers"]
     assert figures["network"]["success_rate"] >= 0.9  # failures would all have the same steps
     assert figures["ecdt"]["mean_turn"] == figures["network"]["mean_turn"]
+
+
+def test_a_frame_keeps_its_field_map_wherever_the_dogs_position_is_listed():
+    spread = Feature("spread", lambda state: state.radius, low=0, high=200)
+    collect, drive = ([spread, "off_line", f"behind_{each}"] for each in ("stray", "flock"))
+    frame = make_frame("mine", collect=collect, drive=drive)
+    assert frame.field_map and frame.map_axes == (2, 1)
