@@ -11,11 +11,9 @@ from shepherd_env.frames.frame import KERNEL_INPUTS
 from shepherd_env.kernel.advance import STEP, advance, most_threads, start_batch
 from shepherd_env.kernel.frames import heading_batch, turn_batch
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
-from shepherd_env.kernel.points import detour_batch
 from shepherd_env.kernel.routes import is_open
 from shepherd_env.kernel.survey import survey_batch
 from shepherd_env.kernel.terrain import make_terrain
-from shepherd_env.routing import has_walls
 from shepherd_env.scenario import Scenario
 from shepherd_env.state import State, checked_points
 
@@ -46,7 +44,6 @@ class Flocks:
         self.status = np.zeros((count, scenario.dogs), STATUS)
         self._before = self.status.copy()
         self._forces = np.zeros((count if scenario.force else 0, scenario.sheep, 2))
-        self._planned = frame.routed and has_walls(scenario)
         self._codes = frame.code, BEHAVIOUR_CODES[behaviour]
         self._scratch = make_scratch(scenario, most_threads(count, scenario.sheep))
 
@@ -105,11 +102,6 @@ class Flocks:
     def turn_to_field(self, vectors: np.ndarray) -> None:
         """From along the frame's axes to (east, north), in place."""
         turn_batch(self.world, *self._codes, self.status.ravel(), vectors)
-
-    def plan(self, headings: np.ndarray) -> None:
-        """Give the planner's heading to each dog that is walled off, if the frame has routes."""
-        if self._planned:
-            detour_batch(self.world, self.terrain, self._codes[1], self.status.ravel(), headings)
 
     def advance(self, orders: np.ndarray, headings: np.ndarray) -> Transition:
         """Give each flock its order (int8: STEP, RESTART or WAIT). The results are new arrays."""

@@ -121,7 +121,6 @@ class Task:
             headings = checked_headings(actions, *flocks.status.shape)
         if self._along_axes:
             flocks.turn_to_field(headings)
-        flocks.plan(headings)
         orders = restarting.view(np.int8)  # False is STEP and True is RESTART
         if self._reward is None:
             return self._advance(orders, headings)

@@ -8,9 +8,10 @@ import numpy as np
 
 from shepherd_env.kernel.compiling import kernel, threaded_kernel
 from shepherd_env.kernel.flock import step_flock
-from shepherd_env.kernel.frames import observe
+from shepherd_env.kernel.frames import GOAL_FRAME, observe
 from shepherd_env.kernel.layout import COLLECT, FORCE_X, FORCE_Y, X, Y
 from shepherd_env.kernel.noise import next_seed
+from shepherd_env.kernel.points import follow_planner
 from shepherd_env.kernel.rewards import reward
 from shepherd_env.kernel.starts import start_flock
 from shepherd_env.kernel.terrain import MaybeTerrain
@@ -47,7 +48,8 @@ def _advance_rows(
 ) -> None:
     """Carry out each flock's order. `ends` gets two rows: success, and out of time.
 
-    `headings`, `inputs` and `rewards` have a row for each dog of each flock.
+    `headings`, `inputs` and `rewards` have a row for each dog of each flock. In the goal frame, the
+    planner overwrites the heading of a dog that it leads.
     """
     world, dogs = worlds[0], teams.shape[1]
     for row in range(first, stop):
@@ -57,6 +59,8 @@ def _advance_rows(
         if orders[row] == STEP:
             for dog in range(dogs):
                 before[row, dog] = team[dog]
+                if terrain is not None and world.walls and frame == GOAL_FRAME:
+                    follow_planner(world, terrain, team[dog], behaviour, headings[at + dog])
             for i in range(world.sheep if world.force else 0):
                 work[FORCE_X, i], work[FORCE_Y, i] = forces[row, i, X], forces[row, i, Y]
             step_flock(world, terrain, sheep[row], team, headings[at : at + dogs], work, index)

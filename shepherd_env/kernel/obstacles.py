@@ -124,7 +124,8 @@ def slide(world: Record, terrain: Terrain, start: Point, end: Point) -> Point:
 def moved(world: Record, terrain: Terrain, start: Point, dx: float, dy: float) -> Point:
     """An animal's place after a step, in a field with obstacles."""
     end = fenced(world, start[0] + dx, start[1] + dy)
-    room = terrain.room[np.uint32(cell_at(world, start[0], start[1]))]
-    if room > 0 and dx * dx + dy * dy < room * room:
+    middle = cell_at(world, (start[0] + end[0]) / 2, (start[1] + end[1]) / 2)
+    room = terrain.room[np.uint32(middle)]
+    if room > 0 and dx * dx + dy * dy < 4 * room * room:
         return end
     return slide(world, terrain, start, end)

@@ -66,12 +66,19 @@ def detour(world: Record, terrain: Terrain, status: Record, behaviour: int) -> P
     return (0.0, 0.0) if (x, y) == aim else unit(x - dog[0], y - dog[1])
 
 
+@inline_kernel
+def follow_planner(
+    world: Record, terrain: Terrain, status: Record, behaviour: int, heading: np.ndarray
+) -> None:
+    """Put the planner's heading in place of the dog's own, if it has one."""
+    east, north = detour(world, terrain, status, behaviour)
+    if east or north:
+        heading[0], heading[1] = east, north
+
+
 @kernel
 def detour_batch(
     worlds: np.ndarray, terrain: Terrain, behaviour: int, statuses: np.ndarray, headings: np.ndarray
 ) -> None:
-    """Put the planner's heading in place of the dog's own, wherever it has one."""
     for row in range(len(statuses)):
-        east, north = detour(worlds[0], terrain, statuses[row], behaviour)
-        if east or north:
-            headings[row, 0], headings[row, 1] = east, north
+        follow_planner(worlds[0], terrain, statuses[row], behaviour, headings[row])
