@@ -84,6 +84,7 @@ def obstacle_between(world: Record, terrain: Terrain, layer: int, start: Point, 
     """A capsule that the straight path enters, or -1. Among SOLIDS, the nearest to its start."""
     dx, dy = end[0] - start[0], end[1] - start[1]
     distance, stride = length(dx, dy), STRIDE / world.cells_a_metre
+    east, north = dx / (distance + 1e-300), dy / (distance + 1e-300)
     done, x, y, found, least = 0.0, start[0], start[1], -1, math.inf
     while True:
         cell = np.uint32(layer + cell_at(world, x, y))
@@ -100,11 +101,16 @@ def obstacle_between(world: Record, terrain: Terrain, layer: int, start: Point, 
                     if gap < least - SKIN or (gap < least + SKIN and which < found):
                         found, least = int(which), gap
         done += max(room, stride)
-        if done < distance:
-            done += max(beyond_raster(world, x, y) - max(room, stride), 0.0)
+        if (
+            layer != SOLIDS
+        ):  # a line of sight is long, and the processor can clear both ends at once
+            far = cell_at(world, start[0] + east * distance, start[1] + north * distance)
+            distance -= max(terrain.room[np.uint32(layer + far)], 0.0)
+        if beyond_raster(world, x, y) > max(room, stride):
+            done += beyond_raster(world, x, y) - max(room, stride)
         if not done < distance:
             return found
-        x, y = start[0] + dx * (done / distance), start[1] + dy * (done / distance)
+        x, y = start[0] + east * done, start[1] + north * done
 
 
 @kernel
