@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: demo test test-slow install lint reference shipped studies
+.PHONY: demo test test-slow install lint reference shipped shipped-fields shipped-team studies
 
 demo: .venv/.base
 	$(BIN)/shepherd demo
@@ -25,15 +25,19 @@ lint: .venv/.dev
 reference: .venv/.dev
 	$(BIN)/python docs/make_reference.py
 
+# Makes the run $(1), in the scenario of that name, from the networks of the run $(2).
+borrow = $(BIN)/shepherd import --out build/shipped/$(1) --scenario $(1) --frame goal \
+	--collect build/shipped/$(2)/collect/network.npz --drive build/shipped/$(2)/drive/network.npz \
+	&& for part in collect drive; do cp build/shipped/$(2)/$$part/dqn.zip build/shipped/$(1)/$$part; done
+LAWS := --name small --moves any --max-rules 6 --turn-cost 0.002
+
 # Rebuilds the runs that ship in the package, and the pictures in the docs.
-# No network learns `scattered`, so that run borrows those of `open`.
+# No network learns `scattered` or `team`, so those runs borrow the networks of `open`.
 shipped: .venv/.base
 	rm -rf build/shipped
 	$(BIN)/shepherd train --out build/shipped/paddock
 	$(BIN)/shepherd train --out build/shipped/open --scenario open --frame goal
-	$(BIN)/shepherd import --out build/shipped/scattered --scenario scattered --frame goal \
-		--collect build/shipped/open/collect/network.npz --drive build/shipped/open/drive/network.npz
-	for part in collect drive; do cp build/shipped/open/$$part/dqn.zip build/shipped/scattered/$$part; done
+	$(call borrow,scattered,open)
 	for run in paddock open scattered; do \
 		$(BIN)/shepherd extract build/shipped/$$run --method ecdt,cnet,c5 || exit; done
 	$(BIN)/shepherd extract build/shipped/paddock --method compact --max-rules 12
@@ -42,6 +46,7 @@ shipped: .venv/.base
 	$(BIN)/shepherd distill build/shipped/open --max-rules 6 --sheep 20,50,100
 	$(BIN)/shepherd distill build/shipped/open --max-rules 3 --sheep 20,50,100 --moves any
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10
+	$(MAKE) shipped-fields shipped-team
 	rm -rf agents/shipped
 	mv build/shipped agents/shipped
 	$(BIN)/shepherd replay open --controller compact --out docs/images/episode.gif --force
@@ -53,6 +58,25 @@ shipped: .venv/.base
 	$(BIN)/shepherd compare open --controllers heuristic,small --sheep 10:60:10 \
 		--neighbours 5:30:5,all --episodes 50 --seed 7 --out build/map --force
 	cp build/map/sweep.png docs/images/success-map.png
+	$(BIN)/shepherd replay gate --controller small --out docs/images/gate.gif --force
+	$(BIN)/shepherd compare team --controllers small --dogs 1:6 --episodes 500 --seed 7 \
+		--out build/dogs --force
+	cp build/dogs/sweep.png docs/images/dogs.png
+
+shipped-fields:
+	$(BIN)/shepherd train --out build/shipped/gate --scenario gate --frame goal
+	$(BIN)/shepherd distill build/shipped/gate $(LAWS) --effort 2 --episodes 20 \
+		--scenario gate,pen,orchard,random-1:29
+	$(call borrow,pen,gate)
+	$(call borrow,orchard,gate)
+	for run in pen orchard; do for part in collect drive; do \
+		cp build/shipped/gate/$$part/small.json build/shipped/$$run/$$part; done; done
+	for run in gate pen orchard; do $(BIN)/shepherd extract build/shipped/$$run --method ecdt || exit; done
+
+shipped-team:
+	$(call borrow,team,open)
+	$(BIN)/shepherd extract build/shipped/team --method ecdt
+	$(BIN)/shepherd distill build/shipped/team $(LAWS) --flocks 30/6,20/5,50/10
 
 # Reruns the published studies, and copies their reports into the docs. DATA is a folder of UCI's
 # files. A file in docs/studies sets a study's repeats; without one it is the built-in study.

@@ -26,7 +26,9 @@ _NODES_ACROSS, _MOST_GAPS = 50, 1_000
 _LONGEST_EDGE = 2.3  # grid steps: sixteen directions
 # In repulsion ranges, which are 2 m by default.
 _LARGEST_TREE, _WIDE_BERTH = 2.5, 6.0
-_TOLL = 6.0  # what a metre beside a wall costs, beyond its length
+# What a metre beside a wall costs beyond its length, and how far out that fades. The second is
+# for gaps that would split a flock or wedge a dog.
+_TOLLS = (_WIDE_BERTH, 6.0), (2.0, 200.0)
 _SAMPLES_ACROSS, _LEAST_ROOM = 32, 0.02
 
 
@@ -137,7 +139,8 @@ def roadmap_of(layout: Layout) -> Roadmap:
     clear = np.minimum(room[first], room[second]) > 0
     unsure = clear & (room[first] + room[second] <= lengths)
     clear[unsure] = are_clear(walls, nodes[first[unsure]], nodes[second[unsure]])
-    toll = _TOLL * (1 - room / (_WIDE_BERTH * layout.repulsion_range)).clip(0, 1) ** 2
+    ranges = room / layout.repulsion_range
+    toll = sum(most * (1 - ranges / within).clip(0, 1) ** 2 for within, most in _TOLLS)
     prices = (lengths + 1e-9 * step) * (1 + (toll[first] + toll[second]) / 2)
     costs = csr_array((prices[clear], (first[clear], second[clear])), (len(nodes), len(nodes)))
     costs = costs + costs.T
