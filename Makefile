@@ -76,7 +76,7 @@ shipped-fields:
 shipped-team:
 	$(call borrow,team,open)
 	$(BIN)/shepherd extract build/shipped/team --method ecdt
-	$(BIN)/shepherd distill build/shipped/team $(LAWS) --flocks 30/6,20/5,50/10
+	$(BIN)/shepherd distill build/shipped/team $(LAWS) --flocks 30/6,20/5,50/10 --dogs 2,3 --episodes 20
 
 # Reruns the published studies, and copies their reports into the docs. DATA is a folder of UCI's
 # files. A file in docs/studies sets a study's repeats; without one it is the built-in study.

@@ -6,6 +6,7 @@ import pytest
 from agents import compare, load_run
 from agents.evaluation.wording import in_words
 from shepherd_env import load_scenario
+from tests.test_docs import blocks, follow
 
 ROOT = Path(__file__).parents[2]
 RUNS = ("paddock", "open", "scattered")
@@ -32,8 +33,10 @@ def test_the_docs_print_the_shipped_rules_and_no_others():
         return re.findall(r"\d\. (?:If .*|Otherwise) go [a-z-]+\.", text)
 
     assert printed("docs/distilling.md") == [line for name in RUNS for line in sentences(name)]
-    page = (ROOT / "docs/laws.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\d\. .*", page, re.MULTILINE) == sentences("open", "smooth")
+    laws = {"laws": ("open", "smooth"), "fields": ("gate",), "teams": ("team",)}
+    for name, shipped in laws.items():
+        page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+        assert re.findall(r"^\d\. .*", page, re.MULTILINE) == sentences(*shipped)
 
 
 def test_the_readme_prints_the_compact_rules_of_open():
@@ -84,3 +87,26 @@ def test_the_smooth_dog_beats_the_heuristic_and_hardly_turns(sheep):
 def test_the_scattered_rules_gather_what_the_heuristic_cannot():
     small, heuristic = table("scattered", "heuristic", 20)
     assert small.success_rate >= 0.9 and heuristic.success_rate <= 0.1
+
+
+@pytest.mark.parametrize("name", ["gate", "pen", "orchard"])
+def test_one_set_of_laws_herds_in_each_field_as_fast_as_the_routed_dog(name):
+    assert sentences(name) == sentences("gate") and load_run(name).scenario == load_scenario(name)
+    small, routed = table(name, "routed", 100)
+    assert small.success_rate >= 0.98 and small.mean_steps <= routed.mean_steps
+    assert all(len(rules) <= 6 for rules in load_run(name).controller("small").policies.values())
+
+
+@pytest.mark.slow
+def test_the_field_laws_herd_in_fields_that_they_were_not_tuned_in(tmp_path):
+    page = (ROOT / "docs/fields.md").read_text(encoding="utf-8")
+    (code,) = (code for language, code in blocks(page) if language == "python")
+    assert float(re.search(r"small ([\d.]+)%", follow("python", code, tmp_path))[1]) >= 95
+
+
+@pytest.mark.parametrize(("sheep", "neighbours"), [(30, 6), (20, 5), (50, 10)])
+def test_three_dogs_gather_a_scattered_flock_quickly(sheep, neighbours):
+    players = {"small": load_run("team").controller("small")}
+    flock = load_scenario("team", sheep=sheep, neighbours=neighbours)
+    small = compare(players, flock, 50, seed=11)["small"]
+    assert small.success_rate >= 0.98 and small.mean_steps <= 700
