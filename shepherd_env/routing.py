@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shepherd_env.errors import unknown
+from shepherd_env.errors import SettingError, unknown
 from shepherd_env.kernel.layout import make_world
 from shepherd_env.kernel.points import detour_batch
 from shepherd_env.kernel.routes import node_at, waypoint
@@ -48,7 +48,7 @@ def planner(scenario: ScenarioLike) -> Callable[[str, Sequence[float], Sequence[
 
     Returns:
         `route(who, start, end)`, which gives the next waypoint, or `end` if the way is straight.
-        `who` is "flock", whose `end` is the target, or "stray" or "dog".
+        `who` is "flock", whose `end` must be the target, or "stray" or "dog".
 
     Examples:
         >>> from shepherd_env import planner
@@ -65,6 +65,11 @@ def planner(scenario: ScenarioLike) -> Callable[[str, Sequence[float], Sequence[
         if who not in _WHO:
             raise unknown("follower of a route", who, _WHO)
         first, last = (tuple(checked_points("A point", x, (2,)).tolist()) for x in (start, end))
+        if walls and who == "flock" and last != (scenario.target_x, scenario.target_y):
+            raise SettingError(
+                f"This planner routes a flock only to its scenario's target, not to {last}. "
+                f"Make another, with target_x and target_y set."
+            )
         return waypoint(world, terrain, _WHO.index(who), first, last) if walls else last
 
     return route

@@ -180,5 +180,7 @@ def checked_points(name: str, given: ArrayLike, shape: tuple[int | None, ...]) -
             f"The scenario's sheep and dogs set how many there are."
         )
     if not (abs(points) <= _FARTHEST).all():
-        raise SettingError(f"{name} holds NaN, or a number beyond {_FARTHEST:g}. Give metres.")
+        raise SettingError(
+            f"{name} holds NaN, or a number beyond {_FARTHEST:g}. Give finite numbers within that."
+        )
     return points

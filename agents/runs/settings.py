@@ -55,8 +55,9 @@ def stored_frame(stored: Any, given: str | Frame | None, subject: object) -> Fra
             f"--frame module:object, or frame=... in Python."
         )
     if (theirs := frame_settings(given)) != stored:
+        fix = "Leave out the frame" if isinstance(stored, str) else "Pass the former"
         raise InputError(
-            f"{subject} uses {_described(stored)}, and not {_described(theirs)}. Pass that frame."
+            f"{subject} uses {_described(stored)}, and not {_described(theirs)}. {fix}."
         )
     return get_frame(given)
 

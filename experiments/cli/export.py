@@ -11,7 +11,9 @@ from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import percent
 
 if TYPE_CHECKING:
+    from agents import Run
     from extraction.export import Export
+    from shepherd_env import Scenario
 
 
 def export(
@@ -46,6 +48,8 @@ def export(
         bool, typer.Option("--words", help="In a table, give a sheepdog's conditions in words.")
     ] = False,
     frame: options.FrameOption = None,
+    scenario: options.ScenarioName = None,
+    dogs: options.Dogs = None,
     *,
     states: breakdown_options.States,
     reading: breakdown_options.Reading,
@@ -64,6 +68,8 @@ def export(
         settings |= {"words": words, "states": states}
     else:
         options.refuse_unused(states | {"words": words or None}, "a Markdown or LaTeX table")
+    if behaviour or "states" in settings or options.is_file(source):
+        options.refuse_unused({"scenario": scenario, "dogs": dogs}, "a run's whole controller")
     options.check_outputs([out], force)
     check_text_name(out)
     with Output(as_json) as output:
@@ -73,7 +79,9 @@ def export(
                 written = _export_file(Path(source), frame, out, network, reading, **settings)
             else:
                 breakdown_options.episodes_for_a_run(states, network=network, **reading)
-                written = _export_run(source, frame, out, method or "ecdt", behaviour, **settings)
+                run = options.open_run(source, frame)
+                world = options.scenario_from(run.scenario, scenario, None, None, dogs)
+                written = _export_run(run, world, out, method or "ecdt", behaviour, **settings)
         rules = f"{written.rules:,} rule{'s' * (written.rules > 1)}"
         output.say(f"Saved {out}: {rules}, {written.size:,} bytes.")
         if written.fidelity is not None:
@@ -110,12 +118,11 @@ def _export_file(
 
 
 def _export_run(
-    source: str, frame: str | None, out: Path, method: str, behaviour: str | None, **settings: Any
+    run: "Run", world: "Scenario", out: Path, method: str, behaviour: str | None, **settings: Any
 ) -> "Export":
     from agents.export import export_controller, reference_for
     from extraction.export import export_rules
 
-    run = options.open_run(source, frame)
     if "states" in settings:
         from experiments.results import save_rule_tables
 
@@ -131,4 +138,4 @@ def _export_run(
         network = reference_for(rules, run.networks[behaviour])
         return export_rules(rules, out, network=network, **settings)
     controller = run.controller(method)
-    return export_controller(controller, run.scenario, out, networks=run.networks, **settings)
+    return export_controller(controller, world, out, networks=run.networks, **settings)

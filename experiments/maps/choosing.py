@@ -142,7 +142,8 @@ def choose_slice(
         frames = " or ".join(name for name, each in FRAMES.items() if each.field_map)
         raise InputError(
             f"Only rules in the {frames} frame, over the dog's two distances, can be drawn on the "
-            "field. Leave out --field and --reach."
+            "field, or in a frame of your own that has those in the same places for each "
+            "behaviour. Leave out --field and --reach."
         )
     most = float(inputs.high[chosen[1]])
     if reach is not None and not most / 1_000 <= reach <= most:

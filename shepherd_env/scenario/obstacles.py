@@ -64,6 +64,11 @@ def _obstacle(place: int, given: object) -> Obstacle:
     try:
         if not isinstance(given, Mapping):
             raise SettingError(f"it must be a table of points and radius, not {given!r}.")
+        for key in (x for x in given if x not in _KEYS and _KEYS.keys() <= given.keys()):
+            raise SettingError(
+                f"it takes points and radius, not {key!r}. In a file, put the scenario's keys "
+                f"above the first [[obstacle]]."
+            )
         keys = checked(given, _KEYS)
         for key in sorted(_KEYS.keys() - keys.keys()):
             raise SettingError(f"it has no {key}. Give points = [[x, y], ...] and radius = metres.")

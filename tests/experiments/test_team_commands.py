@@ -104,3 +104,10 @@ def test_a_report_and_a_study_of_a_team_among_obstacles(shepherd):
     rows = [[cell.strip() for cell in row.split("|")] for row in report if "| Heuristic" in row]
     success = {row[2]: float(row[4]) for row in rows}
     assert success["Heuristic, routed"] > success["Heuristic"]
+
+
+def test_an_export_for_another_field_and_team(shepherd):
+    shepherd("export open --method small --scenario gate --dogs 2 --out dog.py")
+    assert "def steer_team(dogs, sheep, target, route)" in Path("dog.py").read_text("utf-8")
+    shepherd("export open --behaviour drive --dogs 2 --out a.py").refused("--dogs", "whole")
+    shepherd("export open --scenario gate --out a.md").refused("--scenario", "whole")

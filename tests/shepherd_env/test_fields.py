@@ -134,6 +134,7 @@ def test_success_needs_no_wall_between_the_centre_and_the_target():
         ({"obstacle": [wall([5, 5]), {"points": [[1, 2]]}]}, "number 2: it has no radius"),
         ({"obstacle": [{"point": [[1, 2]], "radius": 1}]}, "Did you mean 'points'"),
         ({"obstacle": [{"points": [1, 2], "radius": 1}]}, r"points must be a list of \[x, y\]"),
+        ({"obstacle": [wall([1, 2]) | {"dogs": 3}]}, "not 'dogs'.*above the first"),
         ({"obstacle": [wall([1, 2, 3])]}, r"points must be a list of \[x, y\]"),
         ({"obstacle": [wall([1, 2], radius=0)]}, "radius must be a number"),
         ({"obstacle": wall([1, 2])}, r"begin each one with \[\[obstacle\]\]"),
@@ -214,3 +215,8 @@ def test_the_environment_plays_the_controllers_episode_with_the_planners_moves()
         env.step((move + planned) % 4)  # the planner overrules any move
     assert 0 < episode.planned.sum() < episode.steps
     np.testing.assert_array_equal(env.state.sheep[0], episode.states.sheep[-1])
+
+
+def test_the_planner_refuses_to_route_a_flock_anywhere_but_to_its_target():
+    with pytest.raises(SettingError, match="target_x"):
+        planner("gate")("flock", (100, 100), (10, 140))
