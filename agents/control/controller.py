@@ -222,7 +222,7 @@ def is_planned(controller: Controller, state: State, behaviour: str) -> np.ndarr
     """For each flock, whether the planner moves its first dog, and not the policy."""
     if not _plans(controller, state):
         return np.zeros(len(state), bool)
-    return detours(state, BEHAVIOUR_CODES[behaviour]).any(axis=1)
+    return np.asarray(detours(state, BEHAVIOUR_CODES[behaviour]).any(axis=1))
 
 
 def decisions(controller: Controller, state: State) -> Iterator[tuple[str, np.ndarray]]:

@@ -124,7 +124,7 @@ def _decisions(controller: ControllerLike, seen: State, headings: np.ndarray) ->
     behaviours, planned = np.where(seen.driving, "drive", "collect"), np.zeros(len(seen), bool)
     if not isinstance(controller, Controller):
         if isinstance(controller, Heuristic) and controller.routed:
-            planned = detours(seen, WHOLE).any(axis=1)
+            planned[:] = detours(seen, WHOLE).any(axis=1)
         return {"behaviours": behaviours, "inputs": None, "moves": None, "planned": planned}
     frame, taken = controller.frame, []
     width = max(len(frame.inputs[behaviour]) for behaviour in controller.policies)

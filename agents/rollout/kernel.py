@@ -161,7 +161,7 @@ class Scratch(NamedTuple):
     inputs: np.ndarray
     values: np.ndarray
     work: np.ndarray
-    index: np.ndarray
+    grid_index: np.ndarray
 
 
 @kernel

@@ -118,7 +118,8 @@ def play_compiled(
 ) -> None:
     """On this thread."""
     units, dogs = max(len(circuit.biases) for circuit in compiled.circuits), scenario.dogs
-    animals = np.empty((4, scenario.sheep)), np.zeros(dogs, STATUS), *np.zeros((2, dogs, 2))
+    headings, places = np.zeros((2, dogs, 2))
+    animals = np.empty((4, scenario.sheep)), np.zeros(dogs, STATUS), headings, places
     work, index = make_scratch(scenario, 1)
     scratch = Scratch(*animals, np.zeros(6, np.float32), np.zeros(6 + units), work[0], index[0])
     given = make_world(scenario), make_terrain(scenario), compiled, seeds

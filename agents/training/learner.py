@@ -53,7 +53,7 @@ class _EachDog(VecEnvWrapper):
         self.num_envs, self._dogs = envs.num_envs * dogs, dogs
 
     def reset(self) -> np.ndarray:
-        return np.concatenate(self.venv.reset())
+        return np.concatenate(np.asarray(self.venv.reset()))
 
     def step_async(self, actions: np.ndarray) -> None:
         self.venv.step_async(actions.reshape(-1, self._dogs))
@@ -64,7 +64,7 @@ class _EachDog(VecEnvWrapper):
         for row in np.flatnonzero(dones := dones.repeat(self._dogs)):
             own[row]["terminal_observation"] = own[row]["terminal_observation"][row % self._dogs]
         rewards = np.concatenate([info["dog_rewards"] for info in infos], dtype=np.float32)
-        return np.concatenate(observations), rewards, dones, own
+        return np.concatenate(np.asarray(observations)), rewards, dones, own
 
 
 class _Standardised(VecEnvWrapper):

@@ -80,7 +80,7 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._task = Task(self.behaviour, 1, scenario, **options)
-        self.observation_space = self._task.observation_space
+        self.observation_space: gymnasium.Space[Any] = self._task.observation_space
         self.action_space = self._task.action_space
         self._viewer = Viewer(RENDER_FPS, self._task.flocks.frame.routed)
         self._started = self._seeded = False

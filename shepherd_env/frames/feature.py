@@ -105,7 +105,7 @@ def values_of(feature: Feature, state: State) -> np.ndarray:
         raise SettingError(
             f"Feature {feature.name!r} returned NaN. Return a number in every state."
         )
-    return values.astype(float).clip(feature.low, feature.high)
+    return np.clip(values.astype(float), feature.low, feature.high)
 
 
 TARGET_DISTANCE = Feature(

@@ -93,5 +93,5 @@ def make_frame(
             both = tuple(same.get(x, x) for x in both)
         whole = list({x.name: x for x in both}.values())
     inputs["whole"] = _inputs(base, "whole", whole)
-    own = {"name": name, "inputs": inputs, "base": base, "alternative": None} | _map(base, inputs)
-    return remember(dataclasses.replace(base, **own))
+    own: dict[str, Any] = {"name": name, "inputs": inputs, "base": base, "alternative": None}
+    return remember(dataclasses.replace(base, **own, **_map(base, inputs)))

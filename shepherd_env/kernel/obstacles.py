@@ -10,6 +10,7 @@ from shepherd_env.kernel.terrain import CELLS_ACROSS, SOLIDS, STRIDE, Terrain
 from shepherd_env.kernel.vectors import length
 
 Point = tuple[float, float]
+Index = int | np.integer  # unsigned where it is hot, since Numba tests a signed one for wrapping
 SKIN = 1e-6  # metres that an animal keeps from an obstacle, which rounding cannot close
 SLIDES = 3  # obstacles that may turn one step, before the animal gives it up
 
@@ -50,14 +51,14 @@ def _is_within(reach: float, x: float, y: float, along_x: float, along_y: float)
 
 
 @inline_kernel
-def _in_capsule(capsules: np.ndarray, which: int, point: Point) -> tuple[float, ...]:
+def _in_capsule(capsules: np.ndarray, which: Index, point: Point) -> tuple[float, ...]:
     """The point, and the capsule's far tip, as seen from its near tip."""
     x, y = capsules[which, 0], capsules[which, 1]
     return point[0] - x, point[1] - y, capsules[which, 2] - x, capsules[which, 3] - y
 
 
 @inline_kernel
-def _hits(capsules: np.ndarray, which: int, start: Point, dx: float, dy: float) -> bool:
+def _hits(capsules: np.ndarray, which: Index, start: Point, dx: float, dy: float) -> bool:
     x, y, along_x, along_y = _in_capsule(capsules, which, start)
     radius = capsules[which, 4]
     hit = _is_within(radius, -x, -y, dx, dy)
@@ -71,7 +72,7 @@ def _hits(capsules: np.ndarray, which: int, start: Point, dx: float, dy: float) 
 
 
 @inline_kernel
-def _away_from(capsules: np.ndarray, which: int, point: Point) -> tuple[float, float, float]:
+def _away_from(capsules: np.ndarray, which: Index, point: Point) -> tuple[float, float, float]:
     """The unit vector from a capsule to a point outside it, and the gap between them."""
     x, y, along_x, along_y = _in_capsule(capsules, which, point)
     x, y = _from_segment(x, y, along_x, along_y)

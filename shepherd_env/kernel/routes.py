@@ -4,7 +4,7 @@ import numpy as np
 
 from shepherd_env.kernel.compiling import inline_kernel, kernel
 from shepherd_env.kernel.layout import Record
-from shepherd_env.kernel.obstacles import Point, beyond_raster, cell_at, obstacle_between
+from shepherd_env.kernel.obstacles import Index, Point, beyond_raster, cell_at, obstacle_between
 from shepherd_env.kernel.terrain import SOLIDS, WALLS, Terrain
 from shepherd_env.kernel.vectors import length
 
@@ -50,7 +50,7 @@ def is_open(world: Record, terrain: Terrain, point: Point) -> bool:
 
 
 @kernel
-def waypoint(world: Record, terrain: Terrain, who: int, start: Point, end: Point) -> Point:
+def waypoint(world: Record, terrain: Terrain, who: Index, start: Point, end: Point) -> Point:
     """The point to make for: `end` itself, if the way there is straight.
 
     A stray or a dog goes straight unless a wall is in the way. The flock, whose `end` is the

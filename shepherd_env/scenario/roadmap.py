@@ -64,7 +64,7 @@ class Roadmap(NamedTuple):
         """Whether the target can be reached from each point."""
         nodes = self.nodes[self.nearest_nodes(points)].ravel()
         seen = are_clear(self.capsules[self.walls], points.repeat(NEAREST_NODES), nodes)
-        return seen.reshape(-1, NEAREST_NODES).any(axis=1)
+        return np.asarray(seen.reshape(-1, NEAREST_NODES).any(axis=1))
 
 
 def _pairs(points: np.ndarray) -> np.ndarray:
@@ -140,7 +140,7 @@ def roadmap_of(layout: Layout) -> Roadmap:
     unsure = clear & (room[first] + room[second] <= lengths)
     clear[unsure] = are_clear(walls, nodes[first[unsure]], nodes[second[unsure]])
     ranges = room / layout.repulsion_range
-    toll = sum(most * (1 - ranges / within).clip(0, 1) ** 2 for within, most in _TOLLS)
+    toll = np.sum([most * (1 - ranges / within).clip(0, 1) ** 2 for within, most in _TOLLS], axis=0)
     prices = (lengths + 1e-9 * step) * (1 + (toll[first] + toll[second]) / 2)
     costs = csr_array((prices[clear], (first[clear], second[clear])), (len(nodes), len(nodes)))
     costs = costs + costs.T
