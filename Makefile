@@ -65,7 +65,7 @@ shipped: .venv/.base
 
 shipped-fields:
 	$(BIN)/shepherd train --out build/shipped/gate --scenario gate --frame goal
-	$(BIN)/shepherd distill build/shipped/gate $(LAWS) --effort 2 --episodes 20 \
+	$(BIN)/shepherd distill build/shipped/gate $(LAWS) --episodes 20 \
 		--scenario gate,pen,orchard,random-1:29
 	$(call borrow,pen,gate)
 	$(call borrow,orchard,gate)
