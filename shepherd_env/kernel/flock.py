@@ -30,10 +30,10 @@ from shepherd_env.kernel.layout import (
     Y,
 )
 from shepherd_env.kernel.noise import SPEED_STREAM, draw_noise, stream, uniform
-from shepherd_env.kernel.obstacles import fenced, moved
+from shepherd_env.kernel.obstacles import Point, fenced, moved, obstacle_between
 from shepherd_env.kernel.repulsion import repel
 from shepherd_env.kernel.survey import survey
-from shepherd_env.kernel.terrain import MaybeTerrain
+from shepherd_env.kernel.terrain import SOLIDS, MaybeTerrain
 from shepherd_env.kernel.vectors import unit
 
 
@@ -170,6 +170,20 @@ def _take_steps_among_obstacles(
         sheep[X, i], sheep[Y, i] = moved(world, terrain, (sheep[X, i], sheep[Y, i]), dx, dy)
 
 
+@kernel
+def _is_held_back(world: Record, terrain: MaybeTerrain, sheep: np.ndarray, dog: Point) -> bool:
+    """Whether a near sheep is free to move off. For a cornered one, a dog would wait for ever."""
+    reach = world.repulsion_range
+    for i in range(world.sheep):
+        dx, dy = sheep[X, i] - dog[0], sheep[Y, i] - dog[1]
+        if dx * dx + dy * dy < (world.stop_factor * reach) ** 2:
+            east, north = unit(dx, dy)
+            beyond = sheep[X, i] + reach * east, sheep[Y, i] + reach * north
+            if obstacle_between(world, terrain, SOLIDS, dog, beyond) < 0:
+                return True
+    return False
+
+
 @inline_kernel
 def _move_dog(
     world: Record,
@@ -179,9 +193,13 @@ def _move_dog(
     east: float,
     north: float,
 ) -> None:
+    x, y = status.dog_x, status.dog_y
     if _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range):
-        return
-    (east, north), x, y = unit(east, north), status.dog_x, status.dog_y
+        if terrain is None:
+            return
+        if _is_held_back(world, terrain, sheep, (x, y)):
+            return
+    east, north = unit(east, north)
     dx, dy = world.dog_speed * east, world.dog_speed * north
     status.dog_x, status.dog_y = (
         moved(world, terrain, (x, y), dx, dy)

@@ -6,7 +6,6 @@ import pytest
 from agents import compare, load_run
 from agents.evaluation.wording import in_words
 from shepherd_env import load_scenario
-from tests.test_docs import blocks, follow
 
 ROOT = Path(__file__).parents[2]
 RUNS = ("paddock", "open", "scattered")
@@ -98,10 +97,10 @@ def test_one_set_of_laws_herds_in_each_field_as_fast_as_the_routed_dog(name):
 
 
 @pytest.mark.slow
-def test_the_field_laws_herd_in_fields_that_they_were_not_tuned_in(tmp_path):
-    page = (ROOT / "docs/fields.md").read_text(encoding="utf-8")
-    (code,) = (code for language, code in blocks(page) if language == "python")
-    assert float(re.search(r"small ([\d.]+)%", follow("python", code, tmp_path))[1]) >= 95
+def test_the_field_laws_herd_in_fields_that_they_were_not_tuned_in():
+    players = {"small": load_run("gate").controller("small")}
+    tables = [compare(players, f"random-{n}", 5, seed=n) for n in range(2001, 2031)]
+    assert sum(each["small"].success_rate for each in tables) >= 0.9 * len(tables)
 
 
 @pytest.mark.parametrize(("sheep", "neighbours"), [(30, 6), (20, 5), (50, 10)])

@@ -54,6 +54,14 @@ def move(scenario, start, step):
     return start
 
 
+def stops(scenario, dog, sheep):
+    """A near sheep stops the dog, unless an obstacle is between them or just behind it."""
+    if np.linalg.norm(sheep - dog) >= scenario.stop_factor * scenario.repulsion_range:
+        return False
+    beyond = sheep + scenario.repulsion_range * unit(sheep - dog)
+    return all(between(a, b, dog, beyond) >= radius for a, b, radius in pieces(scenario))
+
+
 def step(scenario, sheep, headings, dogs, dog_headings, noise, graze_draws, speeds, forces):
     s, moves, new_headings = scenario, np.zeros_like(sheep), headings.copy()
     for i, position in enumerate(sheep):
@@ -81,7 +89,7 @@ def step(scenario, sheep, headings, dogs, dog_headings, noise, graze_draws, spee
             new_headings[i] = moves[i]
     new_dogs = [
         dog
-        if np.linalg.norm(sheep - dog, axis=1).min() < s.stop_factor * s.repulsion_range
+        if any(stops(s, dog, each) for each in sheep)
         else move(s, dog, s.dog_speed * unit(heading))
         for dog, heading in zip(dogs, dog_headings, strict=True)
     ]

@@ -220,3 +220,13 @@ def test_the_environment_plays_the_controllers_episode_with_the_planners_moves()
 def test_the_planner_refuses_to_route_a_flock_anywhere_but_to_its_target():
     with pytest.raises(SettingError, match="target_x"):
         planner("gate")("flock", (100, 100), (10, 140))
+
+
+@pytest.mark.parametrize(
+    ("sheep_y", "dog_y", "waits"), [(70, 75, True), (62, 67, False), (58, 63, False)]
+)
+def test_a_dog_waits_only_for_a_sheep_that_can_move_off(sheep_y, dog_y, waits):
+    env = gymnasium.make("Shepherd-v0", scenario="gate", sheep=1).unwrapped
+    env.reset(seed=0, options={"sheep": [[30, sheep_y]], "dogs": [[30, dog_y]]})
+    env.step(0)
+    assert env.state.dog[0].tolist() == [30, dog_y if waits else dog_y + 1.5]
