@@ -45,7 +45,7 @@ def _count_near_dog(sheep: np.ndarray, status: Record, reach: float) -> int:
     return near
 
 
-@inline_kernel
+@kernel
 def _find_forces(
     world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray, index: np.ndarray
 ) -> None:
@@ -62,7 +62,7 @@ def _find_forces(
         align_to_all(world, sheep, work)
 
 
-@inline_kernel
+@kernel
 def _flee_team(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray) -> None:
     """Sum the unit vectors from the dogs that each sheep senses."""
     sensing = world.sensing_range**2
@@ -78,20 +78,26 @@ def _flee_team(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndar
             work[DOGS_SENSED, i] += senses
 
 
-@inline_kernel
+@kernel
 def _choose_steps(
-    world: Record, sheep: np.ndarray, status: Record, work: np.ndarray, alone: bool, plain: bool
+    world: Record,
+    sheep: np.ndarray,
+    status: Record,
+    work: np.ndarray,
+    in_team: bool | None,
+    swayed: bool | None,
 ) -> None:
     """Turn the forces into each sheep's step, a unit vector or zero, in the REPEL rows.
 
-    `alone` (one dog) and `plain` (no alignment or force) are constants, so the loop has no branch.
+    `in_team` and `swayed` (by alignment or a force) are True or None. Numba compiles each case
+    apart, so the usual one pays nothing for the others.
     """
     dog_x, dog_y, sensing = status.dog_x, status.dog_y, world.sensing_range**2
     inertia, cohesion, noise = world.inertia_weight, world.cohesion_weight, world.noise_weight
     repulsion, fear, graze = world.repulsion_weight, world.dog_weight, world.graze_probability
     alignment = world.alignment_weight
     for i in range(world.sheep):
-        if alone:
+        if in_team is None:
             dx, dy = sheep[X, i] - dog_x, sheep[Y, i] - dog_y
             senses = dx * dx + dy * dy < sensing
         else:
@@ -108,7 +114,7 @@ def _choose_steps(
         )
         grazes = (repel_x == 0.0) & (repel_y == 0.0) & (work[GRAZE, i] < graze)
         calm_x, calm_y = noise_x if grazes else repel_x, noise_y if grazes else repel_y
-        if not plain:
+        if swayed is not None:
             align_x, align_y = unit(work[ALIGN_X, i], work[ALIGN_Y, i])
             force_x, force_y = work[FORCE_X, i], work[FORCE_Y, i]
             sum_x += alignment * align_x + force_x
@@ -117,20 +123,6 @@ def _choose_steps(
         herded_x, herded_y = unit(sum_x, sum_y)
         work[REPEL_X, i] = herded_x if senses else calm_x
         work[REPEL_Y, i] = herded_y if senses else calm_y
-
-
-@kernel
-def _choose_usual_steps(world: Record, sheep: np.ndarray, status: Record, work: np.ndarray) -> None:
-    _choose_steps(world, sheep, status, work, True, True)
-
-
-@kernel
-def _choose_any_steps(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray) -> None:
-    _flee_team(world, sheep, team, work)
-    if world.alignment_weight or world.force:
-        _choose_steps(world, sheep, team[0], work, False, False)
-    else:
-        _choose_steps(world, sheep, team[0], work, False, True)
 
 
 @kernel
@@ -152,7 +144,7 @@ def _vary_speeds(world: Record, seed: np.uint64, work: np.ndarray) -> None:
         work[REPEL_X, i], work[REPEL_Y, i] = factor * work[REPEL_X, i], factor * work[REPEL_Y, i]
 
 
-@inline_kernel
+@kernel
 def _take_steps(world: Record, sheep: np.ndarray, work: np.ndarray) -> None:
     speed, (low, high) = world.sheep_speed, fenced(world, -np.inf, np.inf)
     for i in range(world.sheep):
@@ -226,10 +218,14 @@ def step_flock(
     status = team[0]
     draw_noise(status.seed, status.step, world.sheep, work)
     _find_forces(world, sheep, team, work, index)
-    if len(team) > 1 or world.alignment_weight or world.force:
-        _choose_any_steps(world, sheep, team, work)
+    if world.alignment_weight or world.force:
+        _flee_team(world, sheep, team, work)
+        _choose_steps(world, sheep, status, work, True, True)
+    elif len(team) > 1:
+        _flee_team(world, sheep, team, work)
+        _choose_steps(world, sheep, status, work, True, None)
     else:
-        _choose_usual_steps(world, sheep, status, work)
+        _choose_steps(world, sheep, status, work, None, None)
     for dog in range(len(team)):
         _move_dog(world, terrain, sheep, team[dog], headings[dog, 0], headings[dog, 1])
     _remember_headings(world, sheep, work)
