@@ -173,7 +173,7 @@ def scenario_settings(scenario: Scenario) -> dict[str, Any]:
     """
     settings = {
         field.name: value
-        for field in dataclasses.fields(Scenario)
+        for field in dataclasses.fields(scenario)
         if (value := getattr(scenario, field.name)) != field.default
         or field.name in FIRST_PARAMETERS
     }
