@@ -78,7 +78,7 @@ def _values(exported: Policies, controller: Controller, scenario: Scenario) -> d
         "fan": float(FAN),
         "widest_fan": float(WIDEST_FAN),
         "strays_apart": REACHES["strays_apart"] * scenario.repulsion_range,
-        "stop_distance": scenario.stop_factor * scenario.repulsion_range,
+        "stop_distance": wording.stop_distance(scenario),
         "no_direction": NO_DIRECTION,
         "farthest": _FARTHEST,
     }

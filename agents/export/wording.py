@@ -8,15 +8,25 @@ from shepherd_env.kernel.layout import REACHES
 from shepherd_env.routing import has_walls
 
 
+def stop_distance(scenario: Scenario) -> float:
+    """Among obstacles, whether a sheep stops the dog depends on a map that no export holds."""
+    return 0.0 if scenario.obstacle else scenario.stop_factor * scenario.repulsion_range
+
+
 def senses(frame: Frame, scenario: Scenario) -> str:
     """For code, which takes a flock of any size."""
     reach, fixed = scenario.repulsion_range, scenario.gather_radius
     flock, radius = ("any number of", fixed) if fixed else ("N", f"{reach} N^(2/3)")
+    stands = f"stands while a sheep is within {stop_distance(scenario)} m of the dog"
+    if scenario.obstacle:
+        stands = (
+            f"leaves it to you to halt the dog within {scenario.stop_factor * reach} m of a sheep "
+            f"that no obstacle corners or parts from it"
+        )
     return (
         f"It sees the flock in the {frame.name} frame, with distances clipped to "
-        f"{scenario.diagonal} m, and stands while a sheep is within {scenario.stop_factor * reach} "
-        f"m of the dog. A flock of {flock} sheep is gathered when all are within {radius} m of its "
-        f"centre. The scenario had {scenario.sheep}."
+        f"{scenario.diagonal} m, and {stands}. A flock of {flock} sheep is gathered when all are "
+        f"within {radius} m of its centre. The scenario had {scenario.sheep}."
     )
 
 

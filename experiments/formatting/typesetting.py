@@ -147,7 +147,7 @@ def _fitted(sheet: Sheet, wrapped: int, sides: str, header: list[str]) -> tuple[
         rf"\settowidth\wrapwidth{{{rest}}}",
         r"\wrapwidth=\dimexpr\linewidth-\wrapwidth-1em\relax",
         rf"\ifdim\wrapwidth>{own:.1f}em \wrapwidth={own:.1f}em\fi",
-        r"\ifdim\wrapwidth<5em \scriptsize\wrapwidth=6em\fi",
+        r"\ifdim\wrapwidth<5em \scriptsize\tabcolsep=1.5pt \wrapwidth=6em\fi",
     ]
     columns = rf"{sides[:wrapped]}p{{\wrapwidth}}{sides[wrapped + 1 :]}"
     return "\n".join(measuring) + "\n", columns, rf"{' & '.join(widest)} \kill "
