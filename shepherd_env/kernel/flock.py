@@ -186,11 +186,9 @@ def _move_dog(
     north: float,
 ) -> None:
     x, y = status.dog_x, status.dog_y
-    if _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range):
-        if terrain is None:
-            return
-        if _is_held_back(world, terrain, sheep, (x, y)):
-            return
+    near = _count_near_dog(sheep, status, world.stop_factor * world.repulsion_range)
+    if near and (terrain is None or _is_held_back(world, terrain, sheep, (x, y))):
+        return
     east, north = unit(east, north)
     dx, dy = world.dog_speed * east, world.dog_speed * north
     status.dog_x, status.dog_y = (

@@ -101,14 +101,10 @@ def obstacle_between(world: Record, terrain: Terrain, layer: int, start: Point, 
                     gap = _away_from(terrain.capsules, which, start)[2]
                     if gap < least - SKIN or (gap < least + SKIN and which < found):
                         found, least = int(which), gap
-        done += max(room, stride)
-        if (
-            layer != SOLIDS
-        ):  # a line of sight is long, and the processor can clear both ends at once
+        done += max(room, stride, beyond_raster(world, x, y))
+        if layer != SOLIDS:  # a line of sight is long, so clear it from its far end too
             far = cell_at(world, start[0] + east * distance, start[1] + north * distance)
             distance -= max(terrain.room[np.uint32(layer + far)], 0.0)
-        if beyond_raster(world, x, y) > max(room, stride):
-            done += beyond_raster(world, x, y) - max(room, stride)
         if not done < distance:
             return found
         x, y = start[0] + east * done, start[1] + north * done
