@@ -9,6 +9,7 @@ from agents.distillation.network import NetworkDistillation, distill_in_env, dis
 from agents.distillation.run import Distillation, distill_run
 from agents.evaluation.breakdown import break_down_controller, break_down_in_env
 from agents.evaluation.comparison import Comparison, Result, compare
+from agents.evaluation.diagnosis import Diagnosis, diagnose
 from agents.evaluation.frontier import Frontier
 from agents.evaluation.gym_comparison import compare_in_env
 from agents.evaluation.sweep import Sweep, compare_across
@@ -16,8 +17,10 @@ from agents.export import export_controller
 from agents.extracting.network import extract_network
 from agents.extracting.run import extract_run
 from agents.extracting.sizes import sweep_sizes
-from agents.rollout.episode import Episode, record
+from agents.rollout.episode import Episode
 from agents.rollout.gym_recording import record_in_env
+from agents.rollout.loading import load_episode
+from agents.rollout.recording import record, shadow
 from agents.runs.importing import import_run
 from agents.runs.properties.pairing import pair_properties
 from agents.runs.run import Run, load_run
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Controller",
+    "Diagnosis",
     "Distillation",
     "Episode",
     "Frontier",
@@ -43,6 +47,7 @@ __all__ = [
     "compare",
     "compare_across",
     "compare_in_env",
+    "diagnose",
     "distill",
     "distill_in_env",
     "distill_network",
@@ -51,10 +56,12 @@ __all__ = [
     "extract_network",
     "extract_run",
     "import_run",
+    "load_episode",
     "load_run",
     "pair_properties",
     "record",
     "record_in_env",
+    "shadow",
     "sweep_sizes",
     "train",
 ]

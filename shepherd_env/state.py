@@ -129,6 +129,11 @@ class State:
         return self._status["arrived"][:, 0]
 
     @property
+    def seed(self) -> np.ndarray:
+        """(B,): the seed of each flock's episode, which names it while the batch shrinks."""
+        return self._status["seed"][:, 0]
+
+    @property
     def step(self) -> np.ndarray:
         """(B,): steps taken in this episode."""
         return self._status["step"][:, 0]

@@ -38,7 +38,7 @@ def test_no_files_import_each_other_even_for_types():
         ),
         (
             "agents",
-            "Comparison Controller Distillation Episode Frontier Heuristic NetworkDistillation Result Run SB3VecEnv Sweep break_down_controller break_down_in_env compare compare_across compare_in_env distill distill_in_env distill_network distill_run export_controller extract_network extract_run import_run load_run pair_properties record record_in_env sweep_sizes train",
+            "Comparison Controller Diagnosis Distillation Episode Frontier Heuristic NetworkDistillation Result Run SB3VecEnv Sweep break_down_controller break_down_in_env compare compare_across compare_in_env diagnose distill distill_in_env distill_network distill_run export_controller extract_network extract_run import_run load_episode load_run pair_properties record record_in_env shadow sweep_sizes train",
         ),
         (
             "experiments.figures",

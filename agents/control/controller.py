@@ -1,5 +1,6 @@
 """Controllers: whatever turns the positions of a batch of flocks into the dog's headings."""
 
+import copy
 import dataclasses
 import inspect
 import warnings
@@ -11,6 +12,8 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from agents.control.heuristic import by_flock
+from agents.control.scaling import rescaled_policy, scale_between, warn_if_unscaled
+from agents.control.steering import ControllerLike
 from extraction import InputError, Inputs, OutsideBoxWarning, Rules
 from extraction.models.model import Model
 from shepherd_env import Frame, Scenario, State
@@ -27,13 +30,8 @@ class Policy(Protocol):
         """One move for each row of inputs: an index, or a vector."""
 
 
-class Steering(Protocol):
-    def headings(self, state: State, /) -> ArrayLike:
-        """(east, north): (B, 2), or for a team (B, D, 2). Only direction counts; zero stands."""
-
-
-ControllerLike = Steering | Callable[[State], ArrayLike]
 Switch = Callable[[State], ArrayLike]
+_SMALL_FIELD = 5  # a field this many times smaller is unlikely to hold the same flock
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -66,6 +64,7 @@ class Controller:
     policies: dict[str, Policy]  # by behaviour
     frame: Frame
     switch: Switch | None = None
+    _made_for: Scenario | None = dataclasses.field(default=None, repr=False, compare=False)
 
     def __init__(
         self,
@@ -188,6 +187,21 @@ class Controller:
                 headings[rows[planned.any(axis=1)]] = planned[planned.any(axis=1)]
         return by_flock(headings, flocks)
 
+    def rescaled(self, factor: float) -> "Controller":
+        """Make the same controller for an arena of another size. `Run.rescaled` finds the factor.
+
+        Args:
+            factor: Multiplies every length in its networks or rules. A switch stays as it is.
+
+        Returns:
+            A controller that moves in the scaled arena as this one does in its own.
+        """
+        other = copy.copy(self)
+        policies = {b: rescaled_policy(x, self.frame, b, factor) for b, x in self.policies.items()}
+        made_for = self._made_for and self._made_for.scaled(factor)
+        vars(other).update(policies=policies, _made_for=made_for)
+        return other
+
     def warn_if_outside(self, scenario: Scenario) -> None:
         """Give an `OutsideBoxWarning` if a scenario's inputs reach outside the rules' box.
 
@@ -202,6 +216,26 @@ class Controller:
                     "differ from the network."
                 )
                 warnings.warn(message, OutsideBoxWarning, stacklevel=4)
+
+
+def made_for(scenario: Scenario, controller: Controller) -> Controller:
+    """Let a new controller know the scenario whose lengths its policies have."""
+    vars(controller).update(_made_for=scenario)
+    return controller
+
+
+def check_scale(controller: ControllerLike, scenario: Scenario) -> None:
+    """Warn of policies that were made at another size. Without a run, only their box can tell."""
+    if not isinstance(controller, Controller):
+        return
+    if controller._made_for:
+        warn_if_unscaled(scale_between(controller._made_for, scenario))
+        return
+    for behaviour, policy in controller.policies.items():
+        metres = [x.unit == "m" and not x.compute for x in controller.frame.inputs[behaviour]]
+        reach = max(policy.inputs.high[metres], default=0) if isinstance(policy, Model) else 0
+        if _SMALL_FIELD * scenario.diagonal < reach < np.inf:
+            warn_if_unscaled(scenario.diagonal / reach)
 
 
 def checked_switch(switch: Switch, state: State) -> np.ndarray:
@@ -310,14 +344,3 @@ def frame_inputs(frame: Frame, behaviour: str, scenario: Scenario) -> Inputs:
     """The box, names and units of a behaviour's inputs."""
     names, units = zip(*((x.name, x.unit) for x in frame.inputs[behaviour]), strict=True)
     return Inputs(*frame.box(behaviour, scenario), names, units)
-
-
-def steering_of(controller: ControllerLike) -> Callable[[State], np.ndarray]:
-    """A controller's headings as a function that checks them, and gives a row for each dog."""
-    steer = getattr(controller, "headings", controller)
-    if not callable(steer) or inspect.isclass(controller):
-        raise InputError(
-            f"{controller!r} is not a controller. Give Controller(collect, drive), a function "
-            f"from a State to headings, or an object with such a headings method."
-        )
-    return lambda state: checked_headings(steer(state), *state._status.shape)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, steering_of
-from agents.control.sensing import checked_noise
+from agents.control.controller import Controller
+from agents.control.steering import ControllerLike, Helm
 from agents.evaluation.fidelity import Reference, measure_controller
 from agents.evaluation.statistics import (
     Difference,
@@ -15,7 +15,8 @@ from agents.evaluation.statistics import (
     share_difference,
     share_interval,
 )
-from agents.rollout.playing import Outcomes, play
+from agents.rollout.failures import KINDS
+from agents.rollout.playing import Outcomes, play, with_noise
 from agents.rollout.progress import counter
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
 from extraction import InputError, Measurement
@@ -48,6 +49,8 @@ class Result:
         fidelity_exact: To the reference, as a share of the box's volume.
         measurement: Its size and fidelity, by the kind of state.
         mean_turn: The degrees between one heading of the moving dog and its next, over all steps.
+        failures: How many episodes failed in each way, for every kind that `diagnose` gives.
+        failure_kinds: Each episode's kind of failure, or "" for a success.
 
     Examples:
         >>> from agents import Heuristic, compare
@@ -72,6 +75,8 @@ class Result:
     fidelity_exact: float | None = None
     measurement: Measurement = dataclasses.field(default=Measurement(), repr=False)
     mean_turn: float | None = None
+    failures: dict[str, int] = dataclasses.field(default_factory=dict)
+    failure_kinds: np.ndarray | Any = dataclasses.field(default=None, repr=False)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -117,7 +122,7 @@ class Comparison(Mapping[str, Result]):
         """
         figures = {name: dataclasses.asdict(result) for name, result in self.items()}
         for entry in figures.values():
-            del entry["success"], entry["steps"], entry["measurement"]
+            del entry["success"], entry["steps"], entry["measurement"], entry["failure_kinds"]
         return {
             "scenario": scenario_settings(self.scenario),
             "noise": self.noise,
@@ -143,11 +148,12 @@ def compare(
 
     Args:
         controllers: By name. Each is a `Controller`, a function from a `State` to headings, or an
-            object with such a `headings` method.
+            object with such a `headings` method. If that object also has `new_memory(state)`, which
+            gives an array with a row for each flock, it is asked `headings(state, memory)`.
         scenario: A name, a TOML file or a `Scenario`.
         episodes: How many each plays.
         seed: Episodes start from seed 1,000,000 × `seed`. Training never uses those.
-        noise: The error in each position that the dog sees, in metres.
+        noise: The error in each position that the dog sees, in metres. 0 is the scenario's.
         reference: What differences and fidelity are measured against: one of the names, or a
             controller that is left out of the table. The default is "network", if it is there.
         exact: Also work out fidelity by volume, where that is cheap.
@@ -165,10 +171,10 @@ def compare(
         (1.0, 0.0)
     """
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
-    noise, (players, name) = checked_noise(noise), line_up(controllers, reference)
+    world, (players, name) = with_noise(scenario, noise), line_up(controllers, reference)
     advance = counter(progress, len(players) * len(seeds))
     outcomes = {
-        key: play(player, scenario, seeds, WATCHED_EPISODES * (key == name), advance, noise)
+        key: play(player, world, seeds, WATCHED_EPISODES * (key == name), advance, diagnosed=True)
         for key, player in players.items()
     }
     fidelity_reference = None
@@ -178,7 +184,7 @@ def compare(
         key: measure_controller(each, fidelity_reference, exact)
         for key, each in controllers.items()
     }
-    return tabulate(scenario, seeds, noise, outcomes, name, measured)
+    return tabulate(scenario, seeds, world.noise, outcomes, name, measured)
 
 
 def line_up(
@@ -196,7 +202,7 @@ def line_up(
         name = "network" if "network" not in players else "the reference"
         players[name] = reference
     for controller in players.values():
-        steering_of(controller)  # refuse a bad one before any is played
+        Helm(controller)  # refuse a bad one before any is played
     return players, name
 
 
@@ -233,5 +239,7 @@ def _result(mine: Outcomes, rival: Outcomes | None, measurement: Measurement) ->
         median_steps=float(np.median(finished)) if len(finished) else None,
         measurement=measurement,
         mean_turn=mine.mean_turn,
+        failures={kind: int((mine.failures == kind).sum()) for kind in KINDS},
+        failure_kinds=mine.failures,
         **figures,
     )

@@ -1,4 +1,4 @@
-"""One comparison for each flock size, number of neighbours, level of noise and team size."""
+"""One comparison for each setting of the flock, the team and the robot's limits."""
 
 import dataclasses
 import itertools
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike
-from agents.control.sensing import checked_noise
+from agents.control.controller import Controller
+from agents.control.steering import ControllerLike
 from agents.evaluation.comparison import Comparison, line_up, tabulate
 from agents.evaluation.fidelity import Reference, has_rules, measure_controller
-from agents.rollout.playing import play
+from agents.rollout.playing import play, with_noise
 from agents.rollout.progress import counter
 from agents.rollout.seeds import episode_seeds
 from extraction import InputError
@@ -38,7 +38,19 @@ class TeamPoint(NamedTuple):
     dogs: int
 
 
-AnyPoint = Point | TeamPoint
+class RobotPoint(NamedTuple):
+    """A point of a sweep that was given `delay` or `max_turn`."""
+
+    sheep: int
+    neighbours: int | None
+    noise: float
+    dogs: int
+    delay: int
+    max_turn: float  # 180 for no limit
+
+
+AnyPoint = Point | TeamPoint | RobotPoint
+_NO_TURN_LIMIT = 180.0
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -49,7 +61,8 @@ class Sweep:
         scenario: The scenario that the points vary.
         seeds: The episodes' seeds, the same at every point.
         points: A `Comparison` for each (sheep, neighbours, noise), in rising order. None means all
-            neighbours. If `dogs` was given, the keys are (sheep, neighbours, noise, dogs).
+            neighbours. If `dogs` was given, the keys are (sheep, neighbours, noise, dogs). If
+            `delay` or `max_turn` was, those two follow `dogs`.
         skipped: The points with more neighbours than sheep.
 
     Examples:
@@ -73,14 +86,13 @@ class Sweep:
         """List the values that were played.
 
         Args:
-            name: "sheep", "neighbours", "noise" or "dogs".
+            name: "sheep", "neighbours", "noise", "dogs", "delay" or "max_turn".
 
         Returns:
             Its values, in rising order.
         """
-        if name == "dogs":
-            return _rising(each.scenario.dogs for each in self.points.values())
-        return _rising(getattr(point, name) for point in self.points)
+        fixed = getattr(self.scenario, name)
+        return _rising(getattr(point, name, fixed) for point in self.points)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `shepherd compare --json` prints them for a sweep.
@@ -105,41 +117,37 @@ def _rising(values: Iterable[Any]) -> list[Any]:
     return sorted(set(values), key=lambda value: math.inf if value is None else value)
 
 
-def _listed(name: str, given: Any, default: Any, check: Callable[[Any], Any]) -> list[Any]:
+def _listed(name: str, given: Any, default: Any) -> list[Any]:
     if given is None:
-        return [default]
+        return [_checked(name, default)]
     many = isinstance(given, Iterable) and not isinstance(given, str)
     values = list(itertools.islice(given, MAX_POINTS + 1)) if many else [given]
     if not 1 <= len(values) <= MAX_POINTS:
         raise InputError(f"Give from 1 to {MAX_POINTS:,} values of {name}.")
-    return _rising(map(check, values))
+    return _rising(_checked(name, value) for value in values)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name == "noise":
+        return with_noise(Scenario(), value).noise
+    found = getattr(Scenario(**{"sheep": MAX_SHEEP, name: value}), name)
+    return _NO_TURN_LIMIT if (name, found) == ("max_turn", None) else found
 
 
 def _points(
-    scenario: Scenario, sheep: Any, neighbours: Any, noise: Any, dogs: Any, episodes: int
+    scenario: Scenario, given: Mapping[str, Any], episodes: int
 ) -> tuple[list[AnyPoint], list[AnyPoint]]:
     """Those to play, and those that have more neighbours than sheep."""
-    axes = [
-        _listed("sheep", sheep, scenario.sheep, lambda n: Scenario(sheep=n).sheep),
-        _listed(
-            "neighbours",
-            neighbours,
-            scenario.neighbours,
-            lambda n: Scenario(sheep=MAX_SHEEP, neighbours=n).neighbours,
-        ),
-        _listed("noise", noise, 0.0, checked_noise),
-    ]
-    if dogs is not None:
-        axes.append(_listed("dogs", dogs, None, lambda n: Scenario(dogs=n).dogs))
+    asked = {name for name, values in given.items() if values is not None}
+    kind: Any = next(x for x in (Point, TeamPoint, RobotPoint) if asked <= set(x._fields))
+    axes = [_listed(name, given[name], getattr(scenario, name)) for name in kind._fields]
     count = math.prod(map(len, axes))
     if count > MAX_POINTS or count * episodes > MAX_SWEPT_EPISODES:
         raise InputError(
             f"{count:,} points of {episodes:,} episodes are over a sweep's limit of {MAX_POINTS:,} "
             f"points and {MAX_SWEPT_EPISODES:,} episodes in all. Give fewer values or episodes."
         )
-    points = [
-        (Point if dogs is None else TeamPoint)(*values) for values in itertools.product(*axes)
-    ]
+    points = [kind(*values) for values in itertools.product(*axes)]
     possible = [point for point in points if (point.neighbours or 0) <= point.sheep]
     if not possible:
         raise InputError("Every point has more neighbours than sheep. Give fewer neighbours.")
@@ -147,10 +155,11 @@ def _points(
 
 
 def _scenario_at(point: AnyPoint, scenario: Scenario) -> Scenario:
-    dogs = getattr(point, "dogs", None)
-    return load_scenario(
-        scenario, sheep=point.sheep, neighbours=point.neighbours or "all", dogs=dogs
-    )
+    """Without its noise, which a comparison holds beside its scenario."""
+    settings = point._asdict() | {"noise": 0.0}
+    if settings.get("max_turn") == _NO_TURN_LIMIT:
+        settings["max_turn"] = None
+    return load_scenario(dataclasses.replace(scenario, **settings))
 
 
 def compare_across(
@@ -162,11 +171,13 @@ def compare_across(
     neighbours: Iterable[int | str | None] | int | str | None = None,
     noise: Iterable[float] | float | None = None,
     dogs: Iterable[int] | int | None = None,
+    delay: Iterable[int] | int | None = None,
+    max_turn: Iterable[float] | float | None = None,
     seed: int = 0,
     reference: str | ControllerLike | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """Play `compare`'s episodes at every combination of flock size, neighbours, noise and dogs.
+    """Play `compare`'s episodes at every combination of the settings that are given.
 
     Args:
         controllers: By name, as in `compare`.
@@ -174,11 +185,13 @@ def compare_across(
         episodes: How many each controller plays at each point.
         sheep: One flock size or several. The default is the scenario's.
         neighbours: Likewise. "all" is every neighbour.
-        noise: One error or several, in metres. The default is 0.
+        noise: One error or several, in metres.
         dogs: One team size or several. If it is given, each point has it as a fourth value.
+        delay: One delay or several, in steps.
+        max_turn: One turn limit or several, in degrees. 180 is no limit.
         seed: As in `compare`.
-        reference: As in `compare`. Fidelity to it is measured once, in `scenario` and without
-            noise. Differences are given only if it is one of the controllers.
+        reference: As in `compare`. Fidelity to it is measured once, in `scenario` as it is.
+            Differences are given only if it is one of the controllers.
         progress: Called with the episodes done and the total.
 
     Returns:
@@ -191,7 +204,9 @@ def compare_across(
         1.0
     """
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
-    points, skipped = _points(scenario, sheep, neighbours, noise, dogs, len(seeds))
+    given = {"sheep": sheep, "neighbours": neighbours, "noise": noise, "dogs": dogs}
+    given |= {"delay": delay, "max_turn": max_turn}
+    points, skipped = _points(scenario, given, len(seeds))
     worlds = [_scenario_at(point, scenario) for point in points]  # any is refused before play
     players, name = line_up(controllers, reference)
     fidelity_reference, any_rules = None, any(map(has_rules, controllers.values()))
@@ -204,7 +219,7 @@ def compare_across(
     rival, comparisons = name if name in controllers else None, {}
     for point, world in zip(points, worlds, strict=True):
         outcomes = {
-            key: play(controller, world, seeds, 0, advance, point.noise)
+            key: play(controller, with_noise(world, point.noise), seeds, 0, advance, diagnosed=True)
             for key, controller in controllers.items()
         }
         comparisons[point] = tabulate(world, seeds, point.noise, outcomes, rival, measured)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.control.controller import Controller, ControllerLike, peer_of, steers_along_axes
+from agents.control.controller import Controller, check_scale, peer_of, steers_along_axes
+from agents.control.steering import ControllerLike
 from agents.export import wording
 from extraction import InputError, Rules
 from extraction.export import Export, dot, language_of
@@ -171,6 +172,7 @@ def export_controller(
     refuse_own_code(controller.frame, Frame, "The controller's frame")
     if to in ("c", "python"):
         _refuse_functions(controller)
+    check_scale(controller, scenario)
     controller.warn_if_outside(scenario)
     exported = []
     for behaviour, rules in policies.items():

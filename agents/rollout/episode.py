@@ -1,38 +1,34 @@
 """One episode: what happened and why, enough to draw any step again."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from agents.control.controller import Controller, ControllerLike, is_planned, steers_along_axes
-from agents.control.heuristic import Heuristic
-from agents.control.sensing import checked_noise, sensed
-from agents.rollout.playing import steps_of
+from agents.control.steering import ControllerLike
+from agents.rollout.episode_file import log_lines, write_episode
 from extraction import InputError
+from extraction.files.writing import PathLike, write_parts
 from extraction.models.model import Model
-from shepherd_env import Scenario, State, load_scenario
-from shepherd_env.env.flocks import MAX_SEED
-from shepherd_env.errors import whole_number
-from shepherd_env.kernel.layout import WHOLE
-from shepherd_env.routing import detours
-from shepherd_env.scenario import ScenarioLike
-from shepherd_env.state import join_states, seen_by
+from shepherd_env import Scenario, State
 
-MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
+AGREEING_DEGREES = 45
+SUFFIXES = (".npz", ".csv")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Episode:
-    """One episode, from `record` or `record_in_env`. Step t goes from state t to state t + 1.
+    """One episode, from `record`, `record_in_env`, `load_episode` or `shadow`.
 
-    In a team, it is the first dog's, and `team` has every dog's.
+    Step t goes from state t to state t + 1. In a team, it is the first dog's, and `team` has all.
 
     Attributes:
-        controller: What played it.
+        controller: What played it, or shadows it. None for a log, or from a file that could not
+            hold its code.
         seed: Its seed.
         states: The flock's true positions, as a batch of steps + 1. None from `record_in_env`.
-        headings: The dog's heading, (steps, 2). None from `record_in_env`.
+        headings: Where the controller sent the dog, (steps, 2). None from `record_in_env`.
         behaviours: "collect", "drive" or "whole" at each step, by what the dog saw. From
             `record_in_env`, always "whole".
         inputs: What the policy saw, (steps, inputs), with NaN after the last of a behaviour that
@@ -47,6 +43,9 @@ class Episode:
         planned: For a flock, whether the planner moved the dog at each step. `moves` then has the
             move that the policy would have made.
         others: The same episode for each other dog, which is the first in its own `states`.
+        logged: None if the controller moved the dog. Otherwise `headings` and `moves` are what it
+            would have done, and this is false at each step whose move was filled in.
+        notes: How a log was read, with all that was filled or dropped.
 
     Examples:
         >>> from agents import Heuristic, record
@@ -55,7 +54,7 @@ class Episode:
         (1, 'drive')
     """
 
-    controller: ControllerLike | Model
+    controller: ControllerLike | Model | Any
     seed: int
     states: State | Any  # Any stands for None, so that code for flocks need not check
     headings: np.ndarray | Any
@@ -69,6 +68,8 @@ class Episode:
     pictures: dict[int, bytes] = dataclasses.field(default_factory=dict, repr=False)
     planned: np.ndarray | Any = None
     others: tuple["Episode", ...] = dataclasses.field(default=(), repr=False)
+    logged: np.ndarray | None = dataclasses.field(default=None, repr=False)
+    notes: tuple[str, ...] = ()
 
     def _flock(self) -> State:
         if self.states is None:
@@ -100,79 +101,41 @@ class Episode:
         """Its return, added up step by step as `compare_in_env` does. None for a flock."""
         return None if self.rewards is None else float(self.rewards.cumsum()[-1])
 
-
-def _moves(
-    controller: Controller, behaviour: str, seen: State, headings: np.ndarray, planned: np.ndarray
-) -> np.ndarray:
-    """They are read off the headings, since a stochastic policy would not repeat itself."""
-    frame, zeros = controller.frame, np.zeros(len(seen), np.int64)
-    every = [frame.headings(seen, behaviour, zeros + move) for move in range(len(frame.moves))]
-    along = (np.array(every) * headings).sum(axis=2)
-    if controller.moves(behaviour, frame.observe(seen[:1], behaviour)).ndim == 1:
-        moves = along.argmax(axis=0)
-    elif steers_along_axes(controller.policies[behaviour], frame):
-        moves = along[[frame.moves.index(axis) for axis in frame.axes]].T
-    else:
-        moves = headings
-    if planned.any():
-        moves[planned] = controller.moves(behaviour, frame.observe(seen[planned], behaviour))
-    return moves
-
-
-def _decisions(controller: ControllerLike, seen: State, headings: np.ndarray) -> dict[str, Any]:
-    """The fields of an `Episode` that say why the first dog took these headings."""
-    behaviours, planned = np.where(seen.driving, "drive", "collect"), np.zeros(len(seen), bool)
-    if not isinstance(controller, Controller):
-        if isinstance(controller, Heuristic) and controller.routed:
-            planned[:] = detours(seen, WHOLE).any(axis=1)
-        return {"behaviours": behaviours, "inputs": None, "moves": None, "planned": planned}
-    frame, taken = controller.frame, []
-    width = max(len(frame.inputs[behaviour]) for behaviour in controller.policies)
-    inputs = np.full((len(seen), width), np.nan, np.float32)
-    for behaviour, rows in controller.split(seen):
-        part = seen[rows]
-        behaviours[rows], planned[rows] = behaviour, is_planned(controller, part, behaviour)
-        inputs[rows, : len(frame.inputs[behaviour])] = frame.observe(part, behaviour)
-        taken.append((rows, _moves(controller, behaviour, part, headings[rows], planned[rows])))
-    vectors = any(own.ndim == 2 for _, own in taken)
-    moves = np.empty((len(seen), 2)) if vectors else np.empty(len(seen), np.int64)
-    for rows, own in taken:
-        moves[rows] = frame.move_vectors[own] if own.ndim < moves.ndim else own
-    return {"behaviours": behaviours, "inputs": inputs, "moves": moves, "planned": planned}
-
-
-def record(
-    controller: ControllerLike, scenario: ScenarioLike, seed: int = 0, *, noise: float = 0.0
-) -> Episode:
-    """Play one episode, and keep every step.
-
-    Args:
-        controller: As in `compare`.
-        scenario: A name, a TOML file or a `Scenario`.
-        seed: The episode's seed, as `compare` lists it and `env.reset` takes it.
-        noise: The error in each position that the dog sees, in metres.
-
-    Returns:
-        The episode, which `experiments.replay.save_replay` can draw.
-
-    Examples:
-        >>> from agents import load_run, record
-        >>> episode = record(load_run("open").controller("small"), "open", seed=3)
-        >>> episode.success, episode.inputs.shape == (episode.steps, 4)
-        (True, True)
-    """
-    scenario, seed = load_scenario(scenario), whole_number("seed", seed, 0, MAX_SEED)
-    if scenario.sheep * scenario.max_steps > MAX_POSITIONS:
-        raise InputError(
-            f"A recording holds at most {MAX_POSITIONS:,} positions. "
-            f"With {scenario.sheep:,} sheep, set max_steps to {MAX_POSITIONS // scenario.sheep:,}."
+    @property
+    def departures(self) -> np.ndarray:
+        """Degrees from each heading to the dog's move, anticlockwise. NaN where it made none."""
+        made, sent = np.diff(self._flock().dog, axis=0) @ (1, 1j), self.headings @ (1, 1j)
+        degrees = np.where(sent == 0, 180, np.angle(made * sent.conjugate(), deg=True))
+        return np.where(
+            (made != 0) & (True if self.logged is None else self.logged), degrees, np.nan
         )
-    noise = checked_noise(noise)
-    steps = list(steps_of(controller, scenario, np.array([seed], np.uint64), noise))
-    states = join_states([step[1] for step in steps] + [steps[-1][3].state()])
-    headings, before = np.concatenate([step[2] for step in steps]), sensed(states[:-1], noise)
-    team = []
-    for dog, own in enumerate(headings.transpose(1, 0, 2).copy()):
-        why = _decisions(controller, seen_by(before, dog), own)
-        team.append(Episode(controller, seed, seen_by(states, dog), own, noise=noise, **why))
-    return dataclasses.replace(team[0], others=tuple(team[1:]))
+
+    @property
+    def agreement(self) -> float | None:
+        """The share of the dogs' moves within 45° of the controller's. None without either."""
+        degrees = np.concatenate([each.departures for each in self.team])
+        if np.isnan(degrees).all() or (self.controller is None and self.logged is not None):
+            return None
+        return float((abs(degrees[~np.isnan(degrees)]) <= AGREEING_DEGREES + 1e-9).mean())
+
+    def save(self, path: PathLike) -> None:
+        """Write a file that `load_episode` reads.
+
+        Args:
+            path: `.npz` keeps it all, with the controller unless that has your own code. `.csv`
+                keeps a flock's positions, as a log. A file there is replaced.
+        """
+        check_episode_suffix(path := Path(path), herding=not self.env)
+        if not self.env and len(self.team) != self.scenario.dogs:
+            raise InputError("This is one dog's part of an episode. Save the whole.")
+        if path.suffix.lower() == ".csv":
+            write_parts(path, log_lines(self.states))
+        else:
+            write_episode(self, path)
+
+
+def check_episode_suffix(path: Path, herding: bool) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: an episode is saved as .npz or .csv. Change the suffix.")
+    if path.suffix.lower() == ".csv" and not herding:
+        raise InputError(f"{path}: a log holds the positions of a flock. Save this one as .npz.")

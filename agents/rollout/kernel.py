@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, TypeGuard, TypeVar
 import numpy as np
 
 from agents.control.compiling import inline_kernel, kernel
-from agents.control.controller import Controller, ControllerLike, sees_sheep, steers_along_axes
+from agents.control.controller import Controller, sees_sheep, steers_along_axes
 from agents.control.heuristic import Heuristic, heuristic_heading
-from agents.control.sensing import misjudge
+from agents.control.steering import ControllerLike
+from agents.rollout.trace import add_moment
 from extraction import Layer, Network, Rules
 from extraction.models.circuit import Circuit, circuit_action, make_circuit
 from extraction.models.network import smooth_activation
@@ -23,6 +24,7 @@ from shepherd_env.kernel.flock import step_flock
 from shepherd_env.kernel.frames import WORLD_FRAME, field_vector, move_heading, observe
 from shepherd_env.kernel.layout import DRIVE, WHOLE, Record
 from shepherd_env.kernel.points import detour, switch
+from shepherd_env.kernel.sensing import sight
 from shepherd_env.kernel.starts import start_flock
 from shepherd_env.kernel.terrain import MaybeTerrain
 
@@ -45,7 +47,6 @@ class CompiledController(NamedTuple):
     circuits: tuple[Circuit, Circuit]
     steering: np.ndarray = _NO_STEERING  # a row for each policy, with the columns above
     routed: bool = False
-    noise: float = 0.0  # metres of error in the positions that it sees
 
 
 def _is_stock(instance: object, base: type[_Stock]) -> TypeGuard[_Stock]:
@@ -155,7 +156,7 @@ def _heading(
 
 class Scratch(NamedTuple):
     sheep: np.ndarray
-    seen: np.ndarray  # the team, as noise makes it seem
+    seen: np.ndarray  # a ring of sightings of the team
     headings: np.ndarray
     places: np.ndarray  # of the dogs, before a step
     inputs: np.ndarray
@@ -174,6 +175,8 @@ def play_episodes(
     turns: np.ndarray,
     kept: np.ndarray,
     stride: int,
+    traces: np.ndarray,
+    trace_stride: int,
     scratch: Scratch,
     cancelled: np.ndarray,
 ) -> None:
@@ -181,7 +184,7 @@ def play_episodes(
 
     `turns` has a row for each dog of each episode, as in `add_turn`; or none, which is quicker.
     At every `stride`-th step, the first `len(kept)` episodes copy a status into `kept`, of each dog
-    in turn. Another thread may set `cancelled[0]`.
+    in turn. `traces` has a row for each episode, or none. Another thread may set `cancelled[0]`.
     """
     world, (sheep, seen, headings, places, inputs, values, work, index) = worlds[0], scratch
     for episode in range(len(seeds)):
@@ -191,12 +194,14 @@ def play_episodes(
         while not cancelled[0]:
             if episode < len(kept) and status.step % stride == 0:
                 kept[episode, status.step // stride, 0] = team[status.step // stride % dogs]
-            if compiled.noise:
-                for dog in range(dogs):
-                    seen[dog] = team[dog]
-                misjudge(world, terrain, compiled.noise, sheep, seen, work, work)
+            if len(traces) and status.step % trace_stride == 0:
+                add_moment(sheep, team, traces[episode, status.step // trace_stride])
+            shown = team
+            if world.noise or world.delay:
+                sight(world, terrain, sheep, team, work, seen[status.step % len(seen)], work)
+                shown = seen[max(status.step - world.delay, 0) % len(seen)]
             for dog in range(dogs):
-                own, x, y = seen[dog] if compiled.noise else team[dog], 0.0, 0.0
+                own, x, y = shown[dog], 0.0, 0.0
                 if terrain is not None and world.walls and compiled.routed:
                     x, y = detour(world, terrain, own, WHOLE)
                 if not (x or y):

@@ -10,8 +10,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.control.controller import Controller, ControllerLike, Policy
+from agents.control.controller import Controller, Policy, made_for
 from agents.control.heuristic import HEURISTICS, ROUTED, Heuristic
+from agents.control.scaling import rescaled_policy, scale_between, warn_if_out_of_proportion
+from agents.control.steering import ControllerLike
 from agents.runs.folders import (
     check_free,
     check_rules_name,
@@ -32,13 +34,14 @@ from extraction import InputError, Network, Rules, load_network, load_rules
 from extraction.files.changing import OURS, changing, remove
 from extraction.files.reading import check_format, read_json, reading
 from extraction.files.writing import PathLike, replacing, write_text
+from extraction.models.digest import DIGEST, network_origin
 from extraction.rules.storage import SUFFIXES, fits_json
-from shepherd_env import Frame, Scenario
+from shepherd_env import Frame, Scenario, load_scenario
 from shepherd_env.errors import unknown
 from shepherd_env.frames.frame import COMPASS_AXES
-from shepherd_env.scenario import scenario_settings
+from shepherd_env.scenario import ScenarioLike, scenario_settings
 
-FORMAT, VERSION = "shepherd-run", 2
+FORMAT, VERSION = "shepherd-run", 3
 _PACKAGES = ("shepherd-rules", "stable-baselines3", "gymnasium", "torch", "numpy", "numba")
 
 
@@ -53,6 +56,7 @@ class Run:
         seed: The training's seed, or None for an imported run.
         networks: By behaviour.
         training: How it was trained, with any `restarts`, or None.
+        scale: If it is `rescaled`, what the lengths in the folder's files are multiplied by.
 
     Examples:
         >>> from agents import load_run
@@ -69,6 +73,7 @@ class Run:
     seed: int | None
     networks: dict[str, Network]
     training: dict[str, Any] | None = dataclasses.field(repr=False)
+    scale: float | None = dataclasses.field(default=None, repr=False)
 
     @property
     def collect(self) -> Network:
@@ -83,7 +88,7 @@ class Run:
     @property
     def network_controller(self) -> Controller:
         """The networks as a controller."""
-        return Controller.of(self.networks, self.frame)
+        return made_for(self.scenario, Controller.of(self.networks, self.frame))
 
     @property
     def shipped(self) -> bool:
@@ -147,7 +152,28 @@ class Run:
         rules = load_rules(path)
         if is_text(path):
             self._check_names(path, rules, behaviour)
+        if self.scale:
+            rules = rescaled_policy(rules, self.frame, behaviour, self.scale)
+            if DIGEST in rules.origin:
+                rules.origin |= network_origin(self.networks[behaviour])
         return rules
+
+    def rescaled(self, scenario: ScenarioLike) -> "Run":
+        """Move the run to an arena of another size. `copy` stores the result.
+
+        Args:
+            scenario: Its `repulsion_range`, over the run's, multiplies every length in the networks
+                and the rules.
+
+        Returns:
+            The run with that scenario. Its files stay as they are.
+        """
+        scenario = load_scenario(scenario)
+        warn_if_out_of_proportion(self.scenario, scenario)
+        factor = scale_between(self.scenario, scenario)
+        networks = {b: rescaled_policy(x, self.frame, b, factor) for b, x in self.networks.items()}
+        moved: dict[str, Any] = {"networks": networks, "scale": (self.scale or 1) * factor}
+        return dataclasses.replace(self, scenario=scenario, training=None, **moved)
 
     def models(
         self, name: str = "network", behaviour: str | None = None
@@ -212,7 +238,7 @@ class Run:
                     f"or make rules with shepherd extract."
                 )
             policies[behaviour] = network if part == "network" else self.rules(part, behaviour)
-        return Controller.of(policies, self.frame)
+        return made_for(self.scenario, Controller.of(policies, self.frame))
 
     def _refuse_half(self, name: str, behaviour: str) -> None:
         """Explain rules that only another behaviour has."""
@@ -224,7 +250,9 @@ class Run:
             )
 
     def check_writable(self) -> None:
-        """Raise `InputError` for a shipped run."""
+        """Raise `InputError` for a shipped run, and for a rescaled one until it is copied."""
+        if self.scale:
+            raise InputError("A rescaled run has no files of its own. Work on run.copy(out).")
         if self.shipped:
             raise InputError(f"{self.path.name} is a shipped run. Work on a copy: add --out DIR.")
 
@@ -261,6 +289,8 @@ class Run:
         if out.resolve().is_relative_to(self.path.resolve()):
             check_free(out)
             raise InputError(f"{out} is inside the run itself. Choose a folder outside it.")
+        if self.scale:
+            return self._write_anew(out)
         entries = [x for x in self.path.iterdir() if not x.name.startswith(OURS)]
         files = [x for entry in entries for x in (entry, *entry.rglob("*")) if x.is_file()]
         with new_run(out):
@@ -268,6 +298,14 @@ class Run:
                 with replacing(out / file.relative_to(self.path)) as temporary:
                     shutil.copyfile(file, temporary)  # not its mode, which may be read-only
             return load_run(out, frame=self.frame, force=self.scenario.force)
+
+    def _write_anew(self, out: Path) -> "Run":
+        """Only the networks and the rules. Any other file would hold the old lengths."""
+        with new_run(out):
+            for behaviour in self.networks:
+                for name, (file, *_) in self._rule_files(behaviour).items():
+                    self.rules(name, behaviour).save(out / behaviour / file.name)
+            return finish_run(out, self.scenario, self.frame, self.networks)
 
 
 def _check_replaceable(old: Path, rules: Rules, overwrite: bool) -> None:

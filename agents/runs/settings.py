@@ -18,6 +18,8 @@ class NeedsFrameError(InputError):
 
 def format_version(scenario: Mapping[str, Any], frame: object) -> int:
     """Of a run or a checkpoint with these settings: the oldest that can hold them."""
+    if scenario.keys() & {"delay", "max_turn", "noise"}:
+        return 3
     return 1 if isinstance(frame, str) and set(scenario) <= set(FIRST_PARAMETERS) else 2
 
 

@@ -12,7 +12,7 @@ from extraction import InputError
 from extraction.files.reading import check_format, read_arrays, reading
 from shepherd_env import Frame
 
-FORMAT, VERSION = "shepherd-checkpoint", 2
+FORMAT, VERSION = "shepherd-checkpoint", 3
 CURVE = "learning_curve.csv"
 
 

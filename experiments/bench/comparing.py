@@ -8,7 +8,7 @@ import numpy as np
 
 from agents import compare, load_run
 from agents.control.compiling import kernel
-from agents.control.controller import ControllerLike
+from agents.control.steering import ControllerLike
 from agents.rollout.playing import steps_of
 from agents.rollout.seeds import episode_seeds
 from experiments.bench.timing import Row, Settings, best_of, timed

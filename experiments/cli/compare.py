@@ -14,6 +14,8 @@ from experiments.cli.compare_table import compare_table
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import (
+    failure_notes,
+    failure_table,
     flock_text,
     herding_table,
     scenario_notes,
@@ -63,12 +65,10 @@ def compare(
     dogs: Annotated[
         str | None, typer.Option(help="The size of the team. Sweep it with 1,2,4 or 1:6.")
     ] = None,
-    noise: Annotated[
-        str | None,
-        typer.Option(
-            help="Metres of error in each position that the dog sees, or a list to sweep."
-        ),
-    ] = None,
+    delay: options.Delays = None,
+    max_turn: options.MaxTurns = None,
+    noise: options.Noises = None,
+    rescale: options.Rescale = False,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -97,6 +97,7 @@ def compare(
     from extraction import InputError
 
     flock = {"sheep": sheep, "neighbours": neighbours, "noise": noise, "dogs": dogs}
+    flock |= {"delay": delay, "max_turn": max_turn}
     inches = options.figure_size(size)
     if len(table_paths(out, force=True)) < 2:
         options.refuse_unused({"size": size}, "the chart in an --out folder")
@@ -108,6 +109,7 @@ def compare(
                 "controllers": controllers,
                 "size": size,
                 "frame": frame,
+                "rescale": rescale or None,
             }
             options.refuse_unused(flock | others, "a run")
         if data is not None:
@@ -127,16 +129,15 @@ def compare(
                 "Add --env ID or --data TABLE, or give one run."
             )
         options.refuse_unused(reading, "a network's file")
-        run = options.open_run(sources[0], frame)
+        run = options.open_run(sources[0], frame, rescale, scenario)
         names = None if controllers is None else lists.names(controllers, "--controllers")
         if any(map(lists.is_list, flock.values())):
             compare_sweep.compare_sweep(
                 output, run, names, scenario, flock, episodes, seed, out, force, inches
             )
             return
-        flock_size, error = lists.single(sheep, "sheep"), lists.single(noise, "noise")
-        team = lists.single(dogs, "dogs")
-        world = options.scenario_from(run.scenario, scenario, flock_size, neighbours, team)
+        given = {name: lists.single(x, name) for name, x in flock.items() if name != "neighbours"}
+        world = options.scenario_from(run.scenario, scenario, neighbours=neighbours, **given)
         paths = table_paths(out, force)
         if out is not None and out not in paths:
             from experiments.results.data_files import FILES
@@ -144,7 +145,7 @@ def compare(
 
             options.check_outputs((out / name for name in FILES + PAGES), force)
         count = 500 if episodes is None else episodes
-        comparison, players = compare_and_report(output, run, names, world, count, seed, error or 0)
+        comparison, players = compare_and_report(output, run, names, world, count, seed)
         if out is None or out in paths:
             write_tables(output, comparison, paths)
         else:
@@ -184,7 +185,6 @@ def compare_and_report(
     scenario: "Scenario",
     episodes: int,
     seed: int,
-    noise: float = 0.0,
 ) -> tuple["Comparison", dict[str, Any]]:
     import agents
     from experiments.cli.controllers import find_controllers
@@ -196,7 +196,6 @@ def compare_and_report(
             scenario,
             episodes,
             seed=seed,
-            noise=noise,
             reference=reference,
             exact=True,
             progress=update,
@@ -231,6 +230,10 @@ def _print_tables(output: Output, comparison: "Comparison", run: "Run") -> None:
         f"{seeds[-1]}. Brackets hold 95% intervals.\n"
     )
     output.table(*herding_table(comparison))
+    if (failures := failure_table(comparison)).rows:
+        output.say()
+        output.table(*failures)
+        output.say("\n" + "\n".join(failure_notes(comparison)))
     if (sizes := size_table(comparison)).rows:
         output.say()
         output.table(*sizes)

@@ -1,4 +1,4 @@
-"""`shepherd compare RUN` with lists in `--sheep`, `--neighbours`, `--dogs` or `--noise`"""
+"""`shepherd compare RUN` with lists of flocks, teams or a robot's limits"""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,12 +1,23 @@
 """Controllers by name on the command line, the user's own `module:object` included."""
 
+import functools
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from agents import Controller, Heuristic, Run
-from agents.control.controller import ControllerLike, steering_of
 from agents.control.heuristic import ROUTED
 from agents.control.own_code import blame, own_object
-from shepherd_env import Scenario, State
+from agents.control.steering import ControllerLike, Helm
+from shepherd_env import Scenario
+from shepherd_env.frames.actions import checked_headings
+
+
+def _guarded(name: str, method: Callable[..., Any], state: Any, *memory: Any) -> Any:
+    try:
+        return method(state, *memory)
+    except Exception as error:
+        raise blame(name, error) from None
 
 
 def find_controller(run: Run, name: str) -> ControllerLike:
@@ -15,15 +26,12 @@ def find_controller(run: Run, name: str) -> ControllerLike:
     found = own_object(name)
     if isinstance(found, Controller | Heuristic):
         return found
-    steer = steering_of(found)
-
-    def guarded(state: State) -> Any:
-        try:
-            return steer(state)
-        except Exception as error:
-            raise blame(name, error) from None
-
-    return guarded
+    Helm(found)  # refuses what is no controller
+    steer = getattr(found, "headings", found)
+    methods = {"headings": lambda x, *memory: checked_headings(steer(x, *memory), *x._status.shape)}
+    methods |= {"new_memory": found.new_memory} if hasattr(found, "new_memory") else {}
+    guarded = {key: functools.partial(_guarded, name, each) for key, each in methods.items()}
+    return SimpleNamespace(**guarded)
 
 
 def find_controllers(

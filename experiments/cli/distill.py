@@ -50,6 +50,9 @@ def distill(
         str | None, typer.Option(help="In place of those two, sheep/neighbours: `30/6,50/10`.")
     ] = None,
     dogs: Annotated[str | None, typer.Option(help="Team sizes, for each flock: `1,3`.")] = None,
+    delay: options.Delays = None,
+    max_turn: options.MaxTurns = None,
+    noise: options.Noises = None,
     frame: options.FrameOption = None,
     name: Annotated[
         str | None,
@@ -96,7 +99,7 @@ def distill(
     count = (100 if env else 500) if episodes is None else episodes
     episode_seeds(seed, count)
     flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours, "flocks": flocks}
-    flock["dogs"] = dogs
+    flock |= {"dogs": dogs, "delay": delay, "max_turn": max_turn, "noise": noise}
     with Output(as_json) as output:
         if options.is_file(source):
             if (task := task_of(env, env_arg)) is None:
@@ -182,10 +185,11 @@ def _scenarios(
     sheep: str | None,
     neighbours: str | None,
     flocks: str | None,
-    dogs: str | None,
+    **others: str | None,
 ) -> dict["Scenario", str]:
-    """Each named scenario with each flock and team, and its label."""
+    """Each named scenario with each flock, team and limit, and its label."""
     from agents.distillation.distiller import MAX_SCENARIOS
+    from extraction import InputError
     from shepherd_env import load_scenario
 
     if flocks is None:
@@ -199,9 +203,12 @@ def _scenarios(
         pairs = lists.flock_pairs(flocks)
     worlds: dict[Scenario, str] = {}
     sources = [""] if scenario is None else lists.scenarios(scenario, MAX_SCENARIOS)
-    teams = lists.swept(dogs, "dogs") or [None]
-    for source, (size, count), team in itertools.product(sources, pairs, teams):
-        world = load_scenario(source or base, sheep=size, neighbours=count, dogs=team)
+    axes = [lists.swept(text, name) or [None] for name, text in others.items()]
+    for source, (size, count), *values in itertools.product(sources, pairs, *axes):
+        if len(worlds) > MAX_SCENARIOS:
+            raise InputError(f"Distil over 1 to {MAX_SCENARIOS} scenarios. Give shorter lists.")
+        settings = dict(zip(others, values, strict=True))
+        world = load_scenario(source or base, sheep=size, neighbours=count, **settings)
         parts = [source, f"{world.sheep:,} sheep", *scenario_details(world)]
         worlds.setdefault(world, ", ".join(filter(None, parts)))
     return worlds

@@ -50,6 +50,7 @@ def export(
     frame: options.FrameOption = None,
     scenario: options.ScenarioName = None,
     dogs: options.Dogs = None,
+    rescale: options.Rescale = False,
     *,
     states: breakdown_options.States,
     reading: breakdown_options.Reading,
@@ -69,17 +70,19 @@ def export(
     else:
         options.refuse_unused(states | {"words": words or None}, "a Markdown or LaTeX table")
     if behaviour or "states" in settings or options.is_file(source):
-        options.refuse_unused({"scenario": scenario, "dogs": dogs}, "a run's whole controller")
+        unused: dict[str, Any] = {"scenario": None if rescale else scenario, "dogs": dogs}
+        options.refuse_unused(unused, "a run's whole controller")
     options.check_outputs([out], force)
     check_text_name(out)
     with Output(as_json) as output:
         with progress_bar("Exporting"):
             if options.is_file(source):
-                options.refuse_unused({"method": method, "behaviour": behaviour}, "a run")
+                unused = {"method": method, "behaviour": behaviour, "rescale": rescale or None}
+                options.refuse_unused(unused, "a run")
                 written = _export_file(Path(source), frame, out, network, reading, **settings)
             else:
                 breakdown_options.episodes_for_a_run(states, network=network, **reading)
-                run = options.open_run(source, frame)
+                run = options.open_run(source, frame, rescale, scenario)
                 world = options.scenario_from(run.scenario, scenario, None, None, dogs)
                 written = _export_run(run, world, out, method or "ecdt", behaviour, **settings)
         rules = f"{written.rules:,} rule{'s' * (written.rules > 1)}"

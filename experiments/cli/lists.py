@@ -63,7 +63,7 @@ def swept(text: str | None, name: str) -> list[Any] | None:
                 found += _range(part, MAX_POINTS) if ":" in part else [_number(part)]
     except ValueError:
         message = f"{text!r} is not a number, a list such as 5,20,50 or a range such as 10:50:10"
-        raise typer.BadParameter(message, param_hint=f"--{name}") from None
+        raise typer.BadParameter(message, param_hint=f"--{name.replace('_', '-')}") from None
     return found
 
 

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -31,6 +31,27 @@ Neighbours = Annotated[
     str | None, typer.Option(help="How many nearest sheep attract each one, or `all`.")
 ]
 Dogs = Annotated[int | None, typer.Option(help="The size of the team, from 1 to 16.")]
+ROBOT = "A robot's limits"
+LIMITS = {
+    "delay": "The dog sees the state of so many steps ago.",
+    "max_turn": "The most degrees that the dog turns in a step.",
+    "noise": "Metres of error in each position that the dog sees.",
+}
+
+
+def limit_option(name: str, more: str = "") -> Any:
+    return typer.Option(help=f"{LIMITS[name]} {more}".strip(), rich_help_panel=ROBOT)
+
+
+Delay = Annotated[int | None, limit_option("delay")]
+MaxTurn = Annotated[float | None, limit_option("max_turn")]
+Noise = Annotated[float | None, limit_option("noise")]
+Delays = Annotated[str | None, limit_option("delay", "Or a list: `0,5,10`.")]
+MaxTurns = Annotated[str | None, limit_option("max_turn", "Or a list, where 180 is no limit.")]
+Noises = Annotated[str | None, limit_option("noise", "Or a list.")]
+Rescale = Annotated[
+    bool, typer.Option("--rescale", help="Fit the run's policies to the size of `--scenario`.")
+]
 FrameOption = Annotated[
     str | None,
     typer.Option(
@@ -64,12 +85,14 @@ def scenario_from(
     sheep: int | None,
     neighbours: str | None,
     dogs: int | None = None,
+    **limits: float | None,
 ) -> "Scenario":
     """The named scenario, or else `base`, with the flock's options applied."""
     from shepherd_env import load_scenario
 
     count = int(neighbours) if neighbours and neighbours.isdecimal() else neighbours
-    return load_scenario(base if name is None else name, sheep=sheep, neighbours=count, dogs=dogs)
+    source = base if name is None else name
+    return load_scenario(source, sheep=sheep, neighbours=count, dogs=dogs, **limits)
 
 
 def find_frame(name: str | None) -> "Frame | None":
@@ -98,11 +121,16 @@ def frame_flag(frame: str | None) -> str:
     return f" --frame {shlex.quote(frame)}" if frame and ":" in frame else ""
 
 
-def open_run(source: str, frame: str | None) -> "Run":
-    """A run, with the frame that a `FrameOption` names."""
+def open_run(
+    source: str, frame: str | None, rescale: bool = False, scenario: str | None = None
+) -> "Run":
+    """A run, with the frame that a `FrameOption` names, and fitted to `scenario` if asked."""
     from agents import load_run
 
-    return load_run(source, find_frame(frame))
+    if scenario is None:
+        refuse_unused({"rescale": rescale or None}, "another arena, given by --scenario")
+    run = load_run(source, find_frame(frame))
+    return run.rescaled(scenario) if rescale and scenario else run
 
 
 def lend_words(frame: str | None, model: "Model", source: object) -> None:

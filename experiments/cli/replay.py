@@ -1,17 +1,31 @@
 """`shepherd replay`"""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from experiments.cli import breakdown_options, options
+from experiments.cli import breakdown_options, lists, options, table_options
 from experiments.cli.env_options import EnvArguments, env_option, task_of
+from experiments.cli.groups import Group
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import percent, tuned_label
+from experiments.cli.replay_facts import facts
 
 if TYPE_CHECKING:
     from agents import Episode
+    from shepherd_env import Scenario
+
+
+_PANEL = "For a log"
+_TARGET = typer.Option(
+    metavar="X,Y", help="The target, in the log's units.", rich_help_panel=_PANEL
+)
+_SCALE = typer.Option(help="Multiplies the log's lengths and `--target`.", rich_help_panel=_PANEL)
+_LOG = Group(
+    {"target": Annotated[str | None, _TARGET], "scale": Annotated[float | None, _SCALE]}
+    | dict(table_options.GROUP.without("label", "drop", "categorical").options)
+)
 
 
 def _models(files: list[str], network: Path | None, reading: dict[str, Any]) -> tuple[dict, Any]:
@@ -33,33 +47,60 @@ def _models(files: list[str], network: Path | None, reading: dict[str, Any]) -> 
     return models, peer if network or (peer and peer.continuous == first.continuous) else None
 
 
-def _facts(output: Output, name: str, whole: "Episode", reference: Any, dog: int) -> dict[str, Any]:
-    from agents.evaluation.fidelity import is_tuned
-    from experiments.replay.network_moves import network_moves_of, policies_of
-    from experiments.replay.reasons import return_text
+def _in_env(player: Any, stored: "Episode", name: str) -> "Episode":
+    """A saved episode of an environment, with the policy that played it."""
+    import numpy as np
 
-    episode = whole.team[dog - 1]
-    tuned = any(map(is_tuned, policies_of(episode.controller).values()))
-    share, label = network_moves_of(episode, reference).fidelity, tuned_label(name, tuned)
-    outcome: dict[str, Any]
-    if (total := episode.total_reward) is None:
-        planned, who = int(episode.planned.sum()), f"dog {dog}" if whole.others else "the dog"
-        outcome = {"success": episode.success, "planned_steps": planned}
-        ending = "succeeds" if episode.success else "runs out of time"
-        output.say(f"{label} {ending} after {episode.steps:,} steps.")
-        if planned:
-            output.say(f"The planner leads {who} in {planned:,} of them.")
-        if tuned and share is not None:
-            subject = who.capitalize() if planned or whole.others else "It"
-            steps = "the rest" if planned else "them"
-            output.say(f"{subject} makes the network's move in {percent(share)} of {steps}.")
+    from extraction import InputError
+
+    inputs, moves = np.asarray(stored.inputs), np.asarray(stored.moves)
+    own = player.decide(inputs) if len(player.inputs) == inputs.shape[1] else np.empty(0)
+    if own.shape != moves.shape or not np.allclose(own, moves):
+        raise InputError(
+            f"{name} did not play this episode. Give what did, and to see where a network would "
+            f"differ, add it as --network."
+        )
+    return dataclasses.replace(stored, controller=player)
+
+
+def _is_data(out: Path) -> bool:
+    from agents.rollout.episode import SUFFIXES
+
+    return out.suffix.lower() in SUFFIXES
+
+
+def _check_out(
+    out: Path | None, episode: Path | None, herding: bool, against: str | None, force: bool
+) -> None:
+    from agents.rollout.episode import check_episode_suffix
+    from experiments.replay.output import check_replay_suffix
+    from experiments.replay.window import require_display
+    from extraction import InputError
+
+    if out is None:
+        require_display()
+        return
+    if _is_data(out):
+        check_episode_suffix(out, herding)
+        options.refuse_unused({"against": against}, "a page, a film or the window")
     else:
-        outcome = {"return": total, "terminated": episode.terminated, "env": episode.env}
-        output.say(f"{label} gets a return of {return_text(total)} in {episode.steps:,} steps.")
-        if share is not None:
-            output.say(f"It takes the network's action in {percent(share)} of them.")
-    figures = {"steps": episode.steps, "tuned": tuned, "fidelity": share}
-    return {"controller": name} | outcome | figures
+        check_replay_suffix(out)
+    if episode is not None and out.resolve() == episode.resolve():
+        raise InputError(f"{out} is the episode itself. Choose another --out.")
+    options.check_outputs([out], force)
+
+
+def _read_log(output: Output, path: Path, world: "Scenario", log: dict[str, Any]) -> "Episode":
+    from agents import load_episode
+
+    if "target" in log:
+        log = log | {"target": lists.numbers(log["target"], "--target")}
+        if len(log["target"]) != 2:
+            raise typer.BadParameter("give x,y, such as --target=-10,25.5", param_hint="--target")
+    with progress_bar(f"Reading {path}") as update:
+        found = load_episode(path, world, progress=update, **log)
+    output.say("\n".join(x for x in found.notes if not x.startswith("Warning")) + "\n")
+    return found
 
 
 def replay(
@@ -75,7 +116,14 @@ def replay(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(help="A .html, .gif or .mp4 to write.", show_default="open a window"),
+        typer.Option(
+            help="A .html, .gif or .mp4 to watch; or the episode as data, in a .npz or .csv.",
+            show_default="open a window",
+        ),
+    ] = None,
+    episode: Annotated[
+        Path | None,
+        typer.Option(help="In place of playing: a saved .npz, or a log of `time,id,x,y`."),
     ] = None,
     scenario: options.ScenarioName = None,
     sheep: options.Sheep = None,
@@ -88,9 +136,10 @@ def replay(
         ),
     ] = None,
     frame: options.FrameOption = None,
-    noise: Annotated[
-        float, typer.Option(help="Metres of error in each position that the dog sees.")
-    ] = 0.0,
+    delay: options.Delay = None,
+    max_turn: options.MaxTurn = None,
+    noise: options.Noise = None,
+    rescale: options.Rescale = False,
     seed: Annotated[
         int, typer.Option(help="The episode, as `episodes.csv` lists it and `env.reset` takes it.")
     ] = 0,
@@ -99,31 +148,43 @@ def replay(
     network: breakdown_options.NetworkFile = None,
     *,
     reading: breakdown_options.Reading,
+    log: Annotated[dict[str, Any], _LOG],
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Watch an episode beside its polytopes and the rule that fires."""
-    from agents import record, record_in_env
+    from agents import load_episode, record, record_in_env, shadow
+    from agents.rollout.loading import is_saved_episode
     from experiments.cli.controllers import find_controller
     from experiments.replay.env_commentary import dog_place
     from experiments.replay.network_moves import check_reference
-    from experiments.replay.output import check_replay_suffix, save_replay, watch
-    from experiments.replay.window import require_display
+    from experiments.replay.output import save_replay, watch
     from extraction import InputError
 
     with Output(as_json) as output:
-        task, first = task_of(env, env_arg), controller if env is None else source
-        if against == first:
+        task, saved = task_of(env, env_arg), is_saved_episode(episode)
+        limits = {"delay": delay, "max_turn": max_turn, "noise": noise}
+        flock = {"sheep": sheep, "neighbours": neighbours, "dogs": dogs}
+        if episode is None or saved:
+            options.refuse_unused(log, "a log, given by --episode")
+        if episode is not None:
+            unused = flock | {"env": env, "seed": seed or None, "max_turn": max_turn}
+            unused |= (limits | {"scenario": scenario}) if saved else {}
+            options.refuse_unused(unused, "an episode that is played, and not read by --episode")
+        stored = load_episode(episode) if saved else None
+        herding = task is None and not (stored and stored.env)
+        if against == (first := controller if herding else source):
             raise typer.BadParameter("give a second controller", param_hint="--against")
         names = [name for name in (first, against) if name is not None]
-        if task is not None:
+        if not herding:
             if not options.is_file(source):
-                raise InputError("With --env, give a file of rules or a network, and not a run.")
-            flock = {"scenario": scenario, "sheep": sheep, "neighbours": neighbours}
-            team = {"dogs": dogs, "dog": dog, "frame": frame}
+                raise InputError(
+                    "For an environment, give a file of rules or a network, not a run."
+                )
             chosen = None if controller == "network" else controller
-            rest = {"noise": noise or None, "controller": chosen}
-            options.refuse_unused(flock | team | rest, "a run")
+            rest = {"scenario": scenario, "dog": dog, "frame": frame, "controller": chosen}
+            rest |= {"noise": noise or None, "rescale": rescale or None}
+            options.refuse_unused(flock | limits | rest, "a run")
             players, reference = _models(names, network, reading)
             for player in players.values():
                 check_reference(player, reference)
@@ -131,31 +192,39 @@ def replay(
             raise InputError("A file is replayed in an environment. Add --env ID, or give a run.")
         else:
             options.refuse_unused({"network": network, **reading}, "a file, with --env")
-            run = options.open_run(source, frame)
-            world = options.scenario_from(run.scenario, scenario, sheep, neighbours, dogs)
-            dog_place(dog or 1, world.dogs)
+            run = options.open_run(source, frame, rescale and not stored, scenario)
+            run = run.rescaled(stored.scenario) if rescale and stored else run
+            world = options.scenario_from(run.scenario, scenario, sheep, neighbours, dogs, **limits)
             players = {name: find_controller(run, name) for name in names}
             reference = run.network_controller
-        dog = dog or 1
-        if out is None:
-            require_display()
-        else:
-            check_replay_suffix(out)
-            options.check_outputs([out], force)
+        _check_out(out, episode, herding, against, force)
+        if episode is not None and not saved:
+            stored = _read_log(output, episode, world, log)
+        if herding:
+            dog_place(dog or 1, (stored.scenario if stored else world).dogs)
         with progress_bar("Playing the episode") as update:
-            episodes = {
-                name: record(player, world, seed, noise=noise)
-                if task is None
-                else record_in_env(player, task, seed, progress=update)
-                for name, player in players.items()
-            }
+
+            def played(name: str, player: Any) -> "Episode":
+                if stored and herding:
+                    return shadow(player, stored, progress=update)
+                if stored:
+                    return _in_env(player, stored, name)
+                if task:
+                    return record_in_env(player, task, seed, progress=update)
+                return record(player, world, seed)
+
+            episodes = {name: played(name, player) for name, player in players.items()}
+        dog, main = dog or 1, next(iter(episodes.values()))
         if out is None:
             watch(episodes, reference=reference, dog=dog)
+        elif _is_data(out):
+            main.save(out)
         else:
             with progress_bar("Explaining the episode") as update:
                 save_replay(episodes, out, reference=reference, progress=update, dog=dog)
-        facts = [_facts(output, name, each, reference, dog) for name, each in episodes.items()]
+        told = [facts(output, name, each, reference, dog) for name, each in episodes.items()]
         if out is not None:
             output.say(f"Saved {out}.")
-        others = {"against": facts[1] if facts[1:] else None, "seed": seed, "out": out and str(out)}
-        output.result(facts[0] | others | ({} if task else {"dog": dog}))
+        others = {"against": told[1] if told[1:] else None, "out": out and str(out)}
+        others |= {"seed": main.seed, "notes": list(main.notes)}
+        output.result(told[0] | others | ({"dog": dog} if herding else {}))

@@ -28,6 +28,9 @@ def train(
     sheep: options.Sheep = None,
     neighbours: options.Neighbours = None,
     dogs: options.Dogs = None,
+    delay: options.Delay = None,
+    max_turn: options.MaxTurn = None,
+    noise: options.Noise = None,
     hidden: Annotated[str | None, typer.Option(help="Hidden layers.", show_default="5,5")] = None,
     frame: Annotated[
         str | None,
@@ -46,9 +49,9 @@ def train(
     with Output(as_json) as output:
         seen, flag = options.find_frame(frame), options.frame_flag(frame)
         stored = stored_recipe(out, seen if seen and seen.base else None) if resume else None
-        world = options.scenario_from(
-            stored.scenario if stored else "paddock", scenario, sheep, neighbours, dogs
-        )
+        base = stored.scenario if stored else "paddock"
+        limits = {"delay": delay, "max_turn": max_turn, "noise": noise}
+        world = options.scenario_from(base, scenario, sheep, neighbours, dogs, **limits)
         if stored is None:
             _warn_if_unrouted(world, seen)
         widths = None if hidden is None else lists.numbers(hidden, "--hidden")

@@ -27,13 +27,17 @@ from shepherd_env.drawing.palette import (
     WHITE,
 )
 
-_LABELS = {"noise": "noise in what the dog sees (m)"}
+_LABELS = {
+    "noise": "noise in what the dog sees (m)",
+    "delay": "delay (steps)",
+    "max_turn": "turn limit (degrees a step)",
+}
 _SHADES = colormaps[SCALE].with_extremes(bad=WHITE)
 _MOST_LABELS, _MOST_LEVELS = 16, 6
 
 
 def sweep_figure(sweep: Sweep) -> Figure:
-    """A map for each controller if both sheep and neighbours vary, and dogs do not. Else, curves.
+    """A map for each controller if sheep, neighbours and at most noise vary. Else, curves.
 
     Args:
         sweep: From `compare_across`.
@@ -49,7 +53,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
     """
     axes = sweep_axes(sweep)
     varied = [name for name in axes if len(sweep.values(name)) > 1]
-    mapped = varied[:2] == ["sheep", "neighbours"] and "dogs" not in varied
+    mapped = varied in (["sheep", "neighbours"], ["sheep", "neighbours", "noise"])
     figure = _maps(sweep) if mapped else _curves(sweep, varied)
     fixed = [_phrase(name, sweep.values(name)[0]) for name in axes if name not in varied]
     fixed += scenario_details(sweep.scenario, axes)
@@ -61,6 +65,10 @@ def sweep_figure(sweep: Sweep) -> Figure:
 def _phrase(name: str, value: float | None) -> str:
     if name == "noise":
         return f"{setting(value)} m of noise" if value else "no noise"
+    if name == "delay":
+        return f"a delay of {setting(value)}" if value else "no delay"
+    if name == "max_turn":
+        return "no turn limit" if value == 180 else f"a turn limit of {setting(value)}°"
     return "1 dog" if (name, value) == ("dogs", 1) else f"{setting(value)} {name}"
 
 

@@ -1,5 +1,6 @@
 """Figures as text, for the terminal and the report page."""
 
+import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,7 @@ FIDELITY = (
     "Fidelity is the share of states in which the rules take the network's action: of the box's "
     "volume (exact), of states drawn uniformly from it, and of those that the network visits."
 )
+_HEADINGS = {"noise": "noise,\nm", "delay": "delay,\nsteps", "max_turn": "turn limit,\ndegrees"}
 ERRORS = ["rms error,\nuniform", "rms error,\nvisited"]
 
 
@@ -106,6 +108,28 @@ def herding_table(comparison: "Comparison") -> TextTable:
     )
 
 
+def _kinds_met(comparison: "Comparison") -> list[str]:
+    counts = [result.failures for result in comparison.values()]
+    return [kind for kind in counts[0] if any(each[kind] for each in counts)]
+
+
+def failure_table(comparison: "Comparison") -> TextTable:
+    """A row for each controller that fails, with the first seed of each kind."""
+    kinds, rows = _kinds_met(comparison), []
+    for name, result in comparison.items():
+        seeds = [comparison.seeds[result.failure_kinds == kind] for kind in kinds]
+        if any(map(len, seeds)):
+            cells = [f"{len(x):,} (seed {x[0]})" if len(x) else "-" for x in seeds]
+            rows.append([controller_label(name, result), *cells])
+    return TextTable(["failures of", *kinds], rows)
+
+
+def failure_notes(comparison: "Comparison") -> list[str]:
+    from agents.rollout.failures import KINDS
+
+    return [f"{kind}: {KINDS[kind]}." for kind in _kinds_met(comparison)]
+
+
 def sweep_axes(sweep: "Sweep") -> tuple[str, ...]:
     """What its points hold."""
     return next(iter(sweep.points))._fields
@@ -117,11 +141,12 @@ def sweep_title(sweep: "Sweep") -> str:
 
 
 def sweep_fidelity_note(sweep: "Sweep") -> str:
-    return f"Fidelity is measured once, on {_scenario_text(sweep.scenario, 'no noise')}."
+    quiet = [] if sweep.scenario.noise else ["no noise"]
+    return f"Fidelity is measured once, on {_scenario_text(sweep.scenario, *quiet)}."
 
 
 def sweep_table(sweep: "Sweep") -> TextTable:
-    header, rows = ["noise,\nm" if name == "noise" else name for name in sweep_axes(sweep)], []
+    header, rows = [_HEADINGS.get(name, name) for name in sweep_axes(sweep)], []
     for name, result in sweep.first.items():
         header += [f"{controller_label(name, result)}:\nsuccess", "steps"]
     for point, comparison in sweep.points.items():
@@ -214,11 +239,14 @@ def _joined(parts: Sequence[str]) -> str:
 
 def scenario_details(scenario: "Scenario", without: Collection[str] = ()) -> list[str]:
     """What sets it apart from one dog and a plain flock on an empty field, less those keys."""
-    obstacles = len(scenario.obstacle)
+    obstacles, who = len(scenario.obstacle), "the dog" if scenario.dogs == 1 else "each dog"
     details = {
         "neighbours": scenario.neighbours and f"{scenario.neighbours:,} neighbours",
         "dogs": scenario.dogs > 1 and f"{scenario.dogs} dogs",
         "obstacle": obstacles and f"{obstacles:,} obstacle{'s' * (obstacles > 1)}",
+        "delay": scenario.delay and f"a delay of {scenario.delay} step{'s' * (scenario.delay > 1)}",
+        "max_turn": (scenario.max_turn or 180) < 180 and f"a turn limit of {scenario.max_turn:g}°",
+        "noise": scenario.noise and f"{scenario.noise:g} m of noise in what {who} sees",
     }
     return [text for key, text in details.items() if text and key not in without]
 
@@ -230,9 +258,7 @@ def _scenario_text(scenario: "Scenario", *more: str) -> str:
 
 def flock_text(played: "Comparison | Episode") -> str:
     """Such as "20 sheep with 5 neighbours, 3 dogs and 2 m of noise in what the dog sees"."""
-    who = "the dog" if played.scenario.dogs == 1 else "each dog"
-    noise = [f"{played.noise:g} m of noise in what {who} sees"] if played.noise else []
-    return _scenario_text(played.scenario, *noise)
+    return _scenario_text(dataclasses.replace(played.scenario, noise=played.noise))
 
 
 def scenario_notes(played: "Scenario", own: "Scenario") -> list[str]:

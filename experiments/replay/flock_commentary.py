@@ -7,7 +7,6 @@ import numpy as np
 
 from agents import Controller, Episode, Heuristic
 from agents.control.controller import is_continuous
-from agents.control.sensing import sensed
 from experiments.maps.pairing import arrows_frame
 from experiments.maps.polygons import Slice, steering
 from experiments.replay.commentary import Commentary, rules_of
@@ -17,6 +16,7 @@ from shepherd_env import Frame
 from shepherd_env.frames import get_frame
 from shepherd_env.frames.field_map import usual_reach
 from shepherd_env.routing import has_walls
+from shepherd_env.sensing import sensed
 from shepherd_env.state import seen_by, switched
 
 _MOST_NETWORK_RULES = 300_000
@@ -42,7 +42,7 @@ class FlockCommentary(Commentary):
         routed = controller.routed if isinstance(controller, Heuristic) else self.frame.routed
         self.routed = routed and has_walls(episode.scenario)
         self._switches = isinstance(controller, Controller) and controller.switch is not None
-        self._sensed = sensed(episode.states[:-1], episode.noise)  # errors go by the dogs' order
+        self._sensed = sensed(episode.states[:-1])  # errors go by the dogs' order
         self._adopt({name: rules_of(x, _MOST_NETWORK_RULES) for name, x in self.policies.items()})
         self._lay_lines(dog)
 

@@ -17,7 +17,7 @@ FORMAT, VERSION = "shepherd-comparison", 1
 FILES = ("comparison.csv", "episodes.csv", "comparison.json", "comparison.png")
 SWEEP_FORMAT, SWEEP_VERSION = "shepherd-sweep", 1
 SWEEP_FILES = ("sweep.csv", "sweep-episodes.csv", "sweep.json", "sweep.png")
-_EPISODE_COLUMNS = ("controller", "seed", "success", "steps")
+_EPISODE_COLUMNS = ("controller", "seed", "success", "steps", "failure")
 
 
 def as_text(name: str) -> str:
@@ -45,7 +45,7 @@ def _columns(result: Result) -> dict[str, Any]:
     sizes = ("rules", "conditions_per_rule", "fidelity", "fidelity_visited")
     columns |= {name: getattr(result, name) for name in sizes}
     columns |= {"tuned": int(result.tuned), "fidelity_exact": result.fidelity_exact}
-    return columns | {"mean_turn": result.mean_turn}
+    return columns | {"mean_turn": result.mean_turn} | result.failures
 
 
 def _summaries(comparison: Comparison) -> list[dict[str, Any]]:
@@ -54,10 +54,9 @@ def _summaries(comparison: Comparison) -> list[dict[str, Any]]:
 
 def _episodes(comparison: Comparison) -> Iterator[tuple]:
     for name, result in comparison.items():
-        for seed, success, steps in zip(
-            comparison.seeds, result.success, result.steps, strict=True
-        ):
-            yield as_text(name), seed, int(success), steps
+        ends = result.success.astype(int), result.steps, result.failure_kinds
+        for row in zip(comparison.seeds, *ends, strict=True):
+            yield as_text(name), *row
 
 
 def save_comparison(

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import Comparison, Controller, break_down_controller, record
-from agents.control.controller import ControllerLike, peer_of
+from agents.control.controller import peer_of
+from agents.control.steering import ControllerLike
 from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
 from experiments.figures import comparison_figure
 from experiments.figures.fidelity import departure_figure, fidelity_figure, list_figure

@@ -42,11 +42,9 @@ class ShepherdParallelEnv(ParallelEnv):
         return dict(zip(self.possible_agents, values, strict=True))
 
     def _seen(self, observation: np.ndarray) -> tuple[dict[str, Any], dict[str, Any]]:
-        team = self.flock._task.flocks.status[0]
-        infos = [
-            {"is_success": bool(x["arrived"]), "behaviour": "drive" if x["drives"] else "collect"}
-            for x in team
-        ]
+        team = self.flock._task.flocks.seen()._status[0]
+        success = {"is_success": bool(self.flock._task.flocks.status["arrived"][0, 0])}
+        infos = [success | {"behaviour": "drive" if x["drives"] else "collect"} for x in team]
         return self._by_dog(observation.reshape(len(team), -1)), self._by_dog(infos)
 
     def reset(

@@ -53,6 +53,10 @@ class ShepherdEnv(gymnasium.Env[np.ndarray, Any]):
     from its work, whatever its action. With several `dogs`, observations and actions have a row for
     each, and the reward is the mean of `info["dog_rewards"]`.
 
+    #### A robot's limits
+    Under a scenario's `delay` or `noise`, observations, and the line that moves are along, are
+    those that the dog sees. Rewards, ends and `state` are true. `max_turn` limits its turning.
+
     #### End
     Terminated when the flock is gathered with its centre at the target, which
     `info["is_success"]` reports. Otherwise truncated after `max_steps`.

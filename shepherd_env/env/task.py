@@ -89,9 +89,9 @@ class Task:
         flocks = self.flocks
         transition = flocks.advance(orders, headings)
         if self._sees_positions:
-            transition = transition._replace(inputs=self.positions(each_dog(flocks.state())))
+            transition = transition._replace(inputs=self.positions(each_dog(flocks.seen())))
         elif flocks.frame.base:
-            inputs = flocks.frame.observe(each_dog(flocks.state()), flocks.behaviour)
+            inputs = flocks.frame.observe(each_dog(flocks.seen()), flocks.behaviour)
             transition = transition._replace(inputs=inputs)
         if self.scenario.dogs == 1:
             return transition

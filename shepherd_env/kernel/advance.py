@@ -49,9 +49,11 @@ def _advance_rows(
     """Carry out each flock's order. `ends` gets two rows: success, and out of time.
 
     `headings`, `inputs` and `rewards` have a row for each dog of each flock. In the goal frame, the
-    planner overwrites the heading of a dog that it leads.
+    planner overwrites the heading of a dog that it leads. Under noise or a delay, that is left to
+    the caller, who has what the dogs see.
     """
     world, dogs = worlds[0], teams.shape[1]
+    plans = world.walls and frame == GOAL_FRAME and not (world.noise or world.delay)
     for row in range(first, stop):
         team, at = teams[row], row * dogs
         status = team[0]
@@ -59,7 +61,7 @@ def _advance_rows(
         if orders[row] == STEP:
             for dog in range(dogs):
                 before[row, dog] = team[dog]
-                if terrain is not None and world.walls and frame == GOAL_FRAME:
+                if terrain is not None and plans:
                     follow_planner(world, terrain, team[dog], behaviour, headings[at + dog])
             for i in range(world.sheep if world.force else 0):
                 work[FORCE_X, i], work[FORCE_Y, i] = forces[row, i, X], forces[row, i, Y]

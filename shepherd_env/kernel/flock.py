@@ -177,6 +177,17 @@ def _is_held_back(world: Record, terrain: MaybeTerrain, sheep: np.ndarray, dog: 
 
 
 @inline_kernel
+def _turn_toward(world: Record, status: Record, east: float, north: float) -> Point:
+    """The nearest direction that `max_turn` allows. A dog that is sent straight back turns left."""
+    x, y = status.facing_x, status.facing_y
+    if (x or y) and x * east + y * north < world.turn_cos:
+        cos, sin = world.turn_cos, world.turn_sin if x * north >= y * east else -world.turn_sin
+        east, north = unit(cos * x - sin * y, sin * x + cos * y)
+    status.facing_x, status.facing_y = east, north
+    return east, north
+
+
+@inline_kernel
 def _move_dog(
     world: Record,
     terrain: MaybeTerrain,
@@ -190,6 +201,8 @@ def _move_dog(
     if near and (terrain is None or _is_held_back(world, terrain, sheep, (x, y))):
         return
     east, north = unit(east, north)
+    if world.max_turn and (east or north):
+        east, north = _turn_toward(world, status, east, north)
     dx, dy = world.dog_speed * east, world.dog_speed * north
     status.dog_x, status.dog_y = (
         moved(world, terrain, (x, y), dx, dy)

@@ -10,6 +10,7 @@ index    int32 scratch rows: one pair for each thread, from `make_scratch`
 """
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ CELL_OF, ORDER, CELL_START = range(3)  # rows of `index`
 # In repulsion ranges, which are 2 m by default: how far along its route a waypoint is, and how far
 # apart two sheep are that get a dog each.
 REACHES = {"flock_ahead": 7.5, "dog_ahead": 3.0, "strays_apart": 10.0}
-_WHOLE_NUMBERS = ("sheep", "neighbours", "max_steps", "fence", "turn_start", "dogs")
+_WHOLE_NUMBERS = ("sheep", "neighbours", "max_steps", "fence", "turn_start", "dogs", "delay")
 _AREAS = ("sheep_start", "dog_start")
 _OTHERS = ("obstacle", "force", *_AREAS)
 _NUMBERS = [x for x in (*PARAMETERS, "gathering_radius", "diagonal") if x not in _OTHERS]
@@ -42,10 +43,12 @@ WORLD = np.dtype(
     + [(name, "i8") for name in ("force", "walls")]
     + [(name, "f8", 4) for name in _AREAS]
     + [(name, "f8") for name in (*REACHES, "raster_x", "raster_y", "cells_a_metre")]
+    + [(name, "f8") for name in ("turn_cos", "turn_sin")]
 )
 # A dog's stray is the furthest sheep, unless a team shares several out. `way` is the flock's
 # waypoint and `stray_way` the stray's. `fan` is the tangent by which a driver's line is turned.
-_POINTS = ("dog", "centre", "furthest", "stray", "way", "stray_way")
+# `facing` is its last move's direction, kept only under a turn limit, and zero before the first.
+_POINTS = ("dog", "facing", "centre", "furthest", "stray", "way", "stray_way")
 STATUS = np.dtype(
     [("seed", "u8"), ("step", "i8")]
     + [(f"{point}_{axis}", "f8") for point in _POINTS for axis in "xy"]
@@ -61,6 +64,8 @@ def make_world(scenario: Scenario) -> np.ndarray:
     values = {name: getattr(scenario, name) or 0 for name in _NUMBERS} | scenario.start_areas
     values["force"] = scenario.force is not None
     values |= {name: ranges * scenario.repulsion_range for name, ranges in REACHES.items()}
+    turn = math.radians(values["max_turn"])
+    values |= {"turn_cos": math.cos(turn), "turn_sin": math.sin(turn)}
     values["neighbours"] = min(scenario.neighbours or scenario.sheep, scenario.sheep - 1)
     if scenario.obstacle:
         roadmap = roadmap_of(Layout.of(scenario))

@@ -13,6 +13,7 @@ DIRECTIONS = 1024  # a table of unit vectors is several times cheaper than a sin
 _ANGLES = (np.arange(DIRECTIONS) + 0.5) * (2 * np.pi / DIRECTIONS)
 _UNIT_VECTORS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 START_STREAM, _NEXT_STREAM, _FIRST_STEP_STREAM = range(3)
+FIRST_SENSING_STREAM = 2**32  # one a step, like the flock's
 SPEED_STREAM, PLACES_STREAM = 2**40, 2**40 + 1  # far above any step's
 
 

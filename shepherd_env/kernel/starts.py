@@ -134,6 +134,7 @@ def start_flock(
         status, own = team[dog], stream(spare, world.sheep + dog)
         point = status.dog_x, status.dog_y
         status.dog_x, status.dog_y = _settle(world, terrain, point, turn, world.dog_start, own)
+        status.facing_x = status.facing_y = 0.0
     for i in range(world.sheep):
         point, own = (sheep[X, i], sheep[Y, i]), stream(spare, i)
         sheep[X, i], sheep[Y, i] = _settle(world, terrain, point, turn, world.sheep_start, own)

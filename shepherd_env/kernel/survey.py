@@ -70,9 +70,10 @@ def _fan_out(team: np.ndarray) -> None:
 def _share_out(world: Record, sheep: np.ndarray, team: np.ndarray, work: np.ndarray) -> None:
     gathered = team[0].gathered
     for dog in range(len(team)):
-        place = team[dog].dog_x, team[dog].dog_y
+        own = team[dog]
+        kept = own.dog_x, own.dog_y, own.facing_x, own.facing_y
         team[dog] = team[0]
-        team[dog].dog_x, team[dog].dog_y = place
+        own.dog_x, own.dog_y, own.facing_x, own.facing_y = kept
         team[dog].drives = True
     if not gathered:
         _share_strays(world, sheep, team, work[_SPREADS])

@@ -25,7 +25,8 @@ def load_scenario(source: ScenarioLike = "paddock", /, **overrides: Any) -> Scen
     Args:
         source: `"paddock"`, `"open"`, `"scattered"`, `"gate"`, `"pen"`, `"orchard"` or `"team"`;
             `"random-7"`, for the field that seed 7 draws; a `Scenario`; or a TOML file. The file
-            sets any parameters of `Scenario`, and may name a built-in `base` for the others.
+            sets any parameters of `Scenario`, and may name a built-in `base` for the others,
+            with a `scale` for that one's lengths.
         **overrides: Parameters of `Scenario`. None changes nothing, so `neighbours="all"` is the
             way to lift a limit on neighbours.
 
@@ -83,4 +84,4 @@ def _from_text(text: str) -> Scenario:
     base = settings.pop("base", "paddock")
     if str(base) not in SCENARIOS:
         raise unknown("base scenario", base, SCENARIOS)
-    return _override(SCENARIOS[base], settings)
+    return _override(SCENARIOS[base].scaled(settings.pop("scale", 1)), settings)

@@ -14,6 +14,7 @@ from shepherd_env.scenario.schemas import FLAG, checked, described, number, sche
 MAX_SHEEP = 10_000
 MAX_STEPS = 1_000_000
 MAX_DOGS = 16
+MAX_DELAY = 200
 
 Length = Annotated[float, number(0.001, MAX_LENGTH)]
 Coordinate = Annotated[float, number(0, MAX_LENGTH)]
@@ -23,6 +24,7 @@ _NEIGHBOURS = described(
     f'"all" or a whole number from 1 to {MAX_SHEEP:,}',
 )
 _RADIUS = core_schema.nullable_schema(number(0.001, MAX_LENGTH))
+_TURN = core_schema.nullable_schema(number(0.01, 180))
 _FORCE = described(
     core_schema.nullable_schema(core_schema.callable_schema()), "a Python function of a State"
 )
@@ -67,6 +69,9 @@ class Scenario:
         speed_spread: From 0 to 1. Each sheep's speed is within this share of `sheep_speed`.
         force: `force(state)` gives a vector for each sheep, of shape (B, N, 2), which joins the
             weighted sum that is its heading. Files store only its name.
+        delay: The dogs see the state of so many steps ago, up to 200.
+        max_turn: The most degrees between one of a dog's moves and its next. None: no limit.
+        noise: The standard deviation of the error in each coordinate that the dogs see.
 
     Raises:
         SettingError: A value has the wrong type, is out of range, or contradicts another.
@@ -106,6 +111,9 @@ class Scenario:
     alignment_weight: Weight = 0.0
     speed_spread: Annotated[float, number(0, 1)] = 0.0
     force: Annotated[Callable[[Any], Any] | None, _FORCE] = None
+    delay: Annotated[int, whole(0, MAX_DELAY)] = 0
+    max_turn: Annotated[float | None, _TURN] = None
+    noise: Coordinate = 0.0
 
     def __post_init__(self) -> None:
         given = {name: getattr(self, name) for name in PARAMETERS}
@@ -140,6 +148,26 @@ class Scenario:
                         f"to field_side ({self.field_side:g}). Move it, or leave it out."
                     )
 
+    def scaled(self, factor: float) -> "Scenario":
+        """Make a copy at another size.
+
+        Args:
+            factor: Multiplies every length and speed, the obstacles and the start areas included.
+
+        Returns:
+            The copy, whose episodes take the same steps.
+        """
+        factor = checked({"scale": factor}, {"scale": number(1e-6, 1e6)})["scale"]
+
+        def times(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return [*map(times, value)]
+            return value and float(f"{value * factor:.15g}")  # 6, and not 6.000000000000001
+
+        changes = {name: times(getattr(self, name)) for name in LENGTHS}
+        obstacles = [{"points": times(x.points), "radius": times(x.radius)} for x in self.obstacle]
+        return dataclasses.replace(self, **changes, obstacle=obstacles)  # type: ignore[arg-type]
+
     @property
     def start_areas(self) -> dict[str, Area]:
         """`sheep_start` and `dog_start` by name, with their defaults filled in."""
@@ -162,6 +190,10 @@ class Scenario:
 
 _SCHEMAS = schemas_of(Scenario)
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Scenario))
+LENGTHS = (
+    "field_side", "target_x", "target_y", "target_radius", "sensing_range", "repulsion_range",
+    "sheep_speed", "dog_speed", "sheep_start", "dog_start", "gather_radius", "noise",
+)  # fmt: skip
 # Stored keys hash these whatever their values. Never add to them.
 FIRST_PARAMETERS = PARAMETERS[: PARAMETERS.index("graze_probability") + 1]
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon
 
 from agents import Controller, Episode, record
-from agents.rollout.episode import MAX_POSITIONS
+from agents.rollout.recording import MAX_POSITIONS
 from agents.rollout.seeds import episode_seeds
 from experiments.figures.panels import (
     panels,

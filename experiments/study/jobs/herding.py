@@ -1,8 +1,8 @@
 """The job that lets a controller herd."""
 
 from agents import Controller, compare
-from agents.control.controller import ControllerLike
 from agents.control.heuristic import HEURISTICS, ROUTED, Heuristic
+from agents.control.steering import ControllerLike
 from experiments.runner import JobInputs, JobResult, job_kind
 from experiments.study.jobs.packing import RULES, network_from, rules_from
 from shepherd_env import Scenario

@@ -1,0 +1,190 @@
+"""The kind of a failure, from its trace. Points here are complex numbers.
+
+Every threshold is a multiple of one of the scenario's own lengths, so it holds in any arena.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.rollout.trace import CENTRE, DOG, GAP, RADIUS, STRAY
+from shepherd_env import Scenario
+from shepherd_env.scenario.capsules import are_clear, as_complex, capsules_of, clearances
+
+KINDS = {
+    "runaway": "the dog leaves the flock",
+    "stalled": "the dog stands or trembles, and nothing moves on",
+    "looping": "the dog goes round, or to and fro, and gains nothing",
+    "flock_lost": "the flock is scattered, or driven away from the target",
+    "blocked": "an obstacle or the fence holds the dog or the flock",
+    "slow": "the work is still going on when time runs out",
+}
+_STILL_STEPS, _STILL_SPAN = 4, 32  # a still dog stays within so many of its steps, for so long
+_WINDING = 2.5  # path over extent: 1 for a straight line, and pi for one lap
+_TESTED_MOMENTS = 24  # against the obstacles
+_capsules = functools.lru_cache(maxsize=8)(capsules_of)
+
+
+class Failure(NamedTuple):
+    kind: str
+    dog: int  # whose it is
+    step: int  # when it began
+    cause: str = ""  # which form of the kind
+
+
+def _path(points: np.ndarray) -> float:
+    return float(abs(np.diff(points)).sum())
+
+
+def _extent(points: np.ndarray) -> float:
+    """The greatest distance between two of them, or nearly."""
+    return float(abs(points - points[abs(points - points[0]).argmax()]).max())
+
+
+def _since(holds: np.ndarray) -> int:
+    """The moment after the last at which this does not hold."""
+    return min(int(np.flatnonzero(~np.append(False, holds))[-1]), len(holds) - 1)
+
+
+class _Reading:
+    """One dog's trace. A method for each kind gives its first moment and its cause, or None."""
+
+    def __init__(self, scenario: Scenario, trace: np.ndarray, stride: int) -> None:
+        self.scenario, self.stride, self.count = scenario, stride, len(trace)
+        self.dog, self.centre, self.stray = (as_complex(trace[:, x:]) for x in (DOG, CENTRE, STRAY))
+        self.radius, self.gap = trace[:, RADIUS], trace[:, GAP]
+        self.target = complex(scenario.target_x, scenario.target_y)
+        self.distance = abs(self.centre - self.target)
+        self.spread = np.maximum(self.radius - scenario.gathering_radius, 0)
+        self.work = self.distance + 2 * self.spread  # what is left to do, in metres
+        self.half, self.late = self.count // 2, 3 * self.count // 4
+        self.near = self.gap < scenario.sensing_range
+
+    def _grazing(self, moments: int) -> float:
+        """More than sheep wander by themselves in this time."""
+        scenario = self.scenario
+        chance = max(scenario.graze_probability, 0.01)
+        return 3 * scenario.sheep_speed * math.sqrt(chance * moments * self.stride)
+
+    def _gains(self, first: int) -> bool:
+        """Whether less is left to do after this moment than ever before."""
+        before, after = self.work[: first + 1].min(), self.work[first:].min()
+        return bool(before - after > self._grazing(self.count - first))
+
+    def _last_gain(self) -> int:
+        return int((self.work <= self.work.min() + self.scenario.gathering_radius / 2).argmax())
+
+    @functools.cached_property
+    def _still(self) -> np.ndarray:
+        """Whether the dog stays where it is, over the span that follows each moment."""
+        span = min(max(_STILL_SPAN // self.stride, 4), max(self.count // 4, 1), self.count - 1)
+        windows = np.lib.stride_tricks.sliding_window_view(self.dog, span + 1)
+        reach = min(_STILL_STEPS, span * self.stride / 2) * self.scenario.dog_speed
+        still = abs(windows - windows[:, :1]).max(axis=1) <= reach
+        return np.append(still, [still[-1]] * span).astype(bool)
+
+    def _stands(self) -> bool:
+        return bool(self._still[self.late :].mean() > 0.8)
+
+    def _circles(self) -> bool:
+        """On the field, or round a flock that it pushes along."""
+        track, around = self.dog[self.half :], (self.dog - self.centre)[self.half :]
+        laps = abs(np.angle(around[1:] * around[:-1].conjugate()).sum()) / (2 * math.pi)
+        return not self._stands() and bool(_path(track) > _WINDING * _extent(track) or laps > 2)
+
+    def _settled(self, holds: np.ndarray) -> int:
+        """When this began to hold for most of what is left."""
+        return int(np.cumsum(np.where(holds, 1, -1)[::-1])[::-1].argmax())
+
+    @functools.cached_property
+    def _on_fence(self) -> np.ndarray:
+        scenario, sides = self.scenario, np.array([self.dog.real, self.dog.imag])
+        room = np.minimum(sides, scenario.field_side - sides).min(axis=0)
+        return np.asarray((room < scenario.dog_speed / 2) & scenario.fence)
+
+    def runaway(self) -> tuple[int, str] | None:
+        reach = self.scenario.sensing_range
+        if self.gap[self.late :].min() < reach / 2 or self.gap[-1] < 0.8 * reach:
+            return None
+        outward = self.dog[:-1] - self.centre[:-1]
+        gone = np.append(0, (np.diff(self.dog) * np.exp(-1j * np.angle(outward))).real.cumsum())
+        turned = _since(np.minimum.accumulate(gone[::-1])[::-1] > gone.min()) - 1
+        left = gone[-1] - gone.min()
+        if self.gap[-1] < self.scenario.diagonal and self._circles():
+            return None
+        cornered = self._on_fence[self.late :].mean() > 0.5
+        goes_on = left > 0.5 * self.scenario.dog_speed * self.stride * (self.count - 1 - turned)
+        if left > reach or (left > 0 and (cornered or goes_on)):
+            return max(turned, 0), ""
+        return None
+
+    def _holders(self, moments: np.ndarray) -> dict[str, np.ndarray]:
+        """At these moments, whether each thing is held."""
+        scenario, held = self.scenario, {"fence": self._on_fence[moments]}
+        if scenario.obstacle:
+            capsules, near = _capsules(scenario.obstacle), self.near[moments]
+            dog, centre, stray = self.dog[moments], self.centre[moments], self.stray[moments]
+            reach = np.minimum(scenario.gathering_radius / np.maximum(self.distance, 1e-9), 1)
+            ahead = centre + reach[moments] * (self.target - centre)
+            loose = self.spread[moments] > 0
+            held["dog"] = clearances(capsules, dog) < scenario.dog_speed
+            held["flock"] = near & ~loose & ~are_clear(capsules, centre, ahead)
+            held["stray"] = near & loose & ~are_clear(capsules, stray, centre)
+        return held
+
+    def blocked(self) -> tuple[int, str] | None:
+        if not (self.scenario.fence or self.scenario.obstacle) or self._gains(self.late):
+            return None
+        late = np.linspace(self.late, self.count - 1, _TESTED_MOMENTS).astype(int)
+        held = self._holders(late)
+        moved = _extent(self.centre[self.late :]) / self.scenario.sheep_speed
+        if np.any([*held.values()], axis=0).mean() < 0.5 or (
+            moved > (self.count - self.late) * self.stride / 4
+        ):
+            return None
+        return -1, max(held, key=lambda name: held[name].sum())
+
+    def flock_lost(self) -> tuple[int, str] | None:
+        scenario, best = self.scenario, int(self.work.argmin())
+        driven = self.distance[-1] - self.distance[best]
+        scattered = self.spread[-1] - self.spread[0]
+        lost, cause = max((driven, "driven"), (scattered, "scattered"))
+        growth = self.work[self.late :].mean() - self.work[self.half : self.late + 1].mean()
+        going = growth > self._grazing(self.count - self.late) or (
+            cause == "driven" and self.near[self.late :].mean() > 0.9
+        )
+        if lost < (scenario.sensing_range / 2 if going else scenario.diagonal):
+            return None
+        if cause == "driven" and self._circles() and not self.spread[-1]:
+            return None
+        return best, cause
+
+    def stalled(self) -> tuple[int, str] | None:
+        if not self._stands() or self._gains(self.late):
+            return None
+        return self._settled(self._still), ""
+
+    def looping(self) -> tuple[int, str] | None:
+        if not self._circles() or self._gains(self.half):
+            return None
+        return self._last_gain(), ""
+
+    def blocked_since(self) -> int:
+        moments = np.arange(0, self.count, max(self.count // (8 * _TESTED_MOMENTS), 1))
+        return int(moments[self._settled(np.any([*self._holders(moments).values()], axis=0))])
+
+
+def failure_of(scenario: Scenario, trace: np.ndarray, stride: int, timed: bool = False) -> Failure:
+    """The first of the kinds, in this order, that any dog shows. Only `timed` sets every step."""
+    readings = [_Reading(scenario, trace[:, dog], stride) for dog in range(trace.shape[1])]
+    for kind in ("runaway", "flock_lost", "blocked", "stalled", "looping"):
+        found = [(dog, getattr(reading, kind)()) for dog, reading in enumerate(readings)]
+        if kind == "stalled" and not all(shown for _, shown in found):
+            continue
+        for dog, (moment, cause) in ((dog, shown) for dog, shown in found if shown):
+            if kind == "blocked" and timed:
+                moment = readings[dog].blocked_since()
+            return Failure(kind, dog, moment * stride, cause)
+    return Failure("slow", 0, 0)
