@@ -144,7 +144,11 @@ def diagnose(episode: Episode) -> Diagnosis | None:
     if episode.success:
         return None
     stride = trace_stride(episode.steps)
-    failure = failure_of(episode.scenario, moments_of(episode.states[:-1:stride]), stride, True)
+    headings = np.stack([each.headings for each in episode.team], axis=1)
+    if episode.logged is not None:
+        headings = np.diff(episode.states.dogs, axis=0)
+    trace = moments_of(episode.states[:-1:stride], headings[::stride])
+    failure = failure_of(episode.scenario, trace, stride, timed=True)
     own = episode.team[failure.dog]
     first = _first_step(own, failure, stride)
     steps = _telling_steps(own, failure, first)

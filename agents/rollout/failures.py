@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.rollout.trace import CENTRE, DOG, GAP, RADIUS, STRAY
+from agents.rollout.trace import CENTRE, DOG, GAP, RADIUS, SENT, STRAY
 from shepherd_env import Scenario
 from shepherd_env.scenario.capsules import are_clear, as_complex, capsules_of, clearances
 
@@ -23,6 +23,7 @@ KINDS = {
 }
 _STILL_STEPS, _STILL_SPAN = 4, 32  # a still dog stays within so many of its steps, for so long
 _WINDING = 2.5  # path over extent: 1 for a straight line, and pi for one lap
+_LEAST_MOMENTS, _UNTIMED = 8, -1
 _TESTED_MOMENTS = 24  # against the obstacles
 _capsules = functools.lru_cache(maxsize=8)(capsules_of)
 
@@ -54,7 +55,7 @@ class _Reading:
     def __init__(self, scenario: Scenario, trace: np.ndarray, stride: int) -> None:
         self.scenario, self.stride, self.count = scenario, stride, len(trace)
         self.dog, self.centre, self.stray = (as_complex(trace[:, x:]) for x in (DOG, CENTRE, STRAY))
-        self.radius, self.gap = trace[:, RADIUS], trace[:, GAP]
+        self.radius, self.gap, self.sent = trace[:, RADIUS], trace[:, GAP], trace[:, SENT] > 0
         self.target = complex(scenario.target_x, scenario.target_y)
         self.distance = abs(self.centre - self.target)
         self.spread = np.maximum(self.radius - scenario.gathering_radius, 0)
@@ -88,11 +89,25 @@ class _Reading:
     def _stands(self) -> bool:
         return bool(self._still[self.late :].mean() > 0.8)
 
+    def _orbits(self) -> bool:
+        """Whether the dog goes round the flock, which it may push along."""
+        around = self.dog - self.centre
+        laps = np.angle(around[1:] * around[:-1].conjugate()) / (2 * math.pi)
+        idly = abs(laps.sum()) > 0.7 and abs(laps[self.late :].sum()) > 0.1 and not self._presses()
+        return bool(idly or abs(laps[self.half :].sum()) > 2)
+
     def _circles(self) -> bool:
-        """On the field, or round a flock that it pushes along."""
-        track, around = self.dog[self.half :], (self.dog - self.centre)[self.half :]
-        laps = abs(np.angle(around[1:] * around[:-1].conjugate()).sum()) / (2 * math.pi)
-        return not self._stands() and bool(_path(track) > _WINDING * _extent(track) or laps > 2)
+        track = self.dog[self.half :]
+        return not self._stands() and (_path(track) > _WINDING * _extent(track) or self._orbits())
+
+    def _presses(self) -> bool:
+        """Whether some sheep sense the dog, late on, for most of the time."""
+        return bool(self.near[self.late :].mean() > 0.5)
+
+    def _sheep_move(self) -> bool:
+        """Whether the flock, late on, is going somewhere."""
+        most = self.scenario.sheep_speed * self.stride * (self.count - self.late)
+        return _extent(self.centre[self.late :]) > most / 4
 
     def _settled(self, holds: np.ndarray) -> int:
         """When this began to hold for most of what is left."""
@@ -102,7 +117,7 @@ class _Reading:
     def _on_fence(self) -> np.ndarray:
         scenario, sides = self.scenario, np.array([self.dog.real, self.dog.imag])
         room = np.minimum(sides, scenario.field_side - sides).min(axis=0)
-        return np.asarray((room < scenario.dog_speed / 2) & scenario.fence)
+        return np.asarray((room < scenario.dog_speed / 2) & scenario.fence & self.sent)
 
     def runaway(self) -> tuple[int, str] | None:
         reach = self.scenario.sensing_range
@@ -114,8 +129,9 @@ class _Reading:
         left = gone[-1] - gone.min()
         if self.gap[-1] < self.scenario.diagonal and self._circles():
             return None
-        cornered = self._on_fence[self.late :].mean() > 0.5
-        goes_on = left > 0.5 * self.scenario.dog_speed * self.stride * (self.count - 1 - turned)
+        held = self._holders(np.array([self.count - 1]))
+        cornered = self._on_fence[self.late :].mean() > 0.5 and not held.get("dog", [False])[0]
+        goes_on = left > 0.5 * self.scenario.dog_speed * self.stride * self.count
         if left > reach or (left > 0 and (cornered or goes_on)):
             return max(turned, 0), ""
         return None
@@ -129,40 +145,45 @@ class _Reading:
             reach = np.minimum(scenario.gathering_radius / np.maximum(self.distance, 1e-9), 1)
             ahead = centre + reach[moments] * (self.target - centre)
             loose = self.spread[moments] > 0
-            held["dog"] = clearances(capsules, dog) < scenario.dog_speed
+            held["dog"] = self.sent[moments] & (clearances(capsules, dog) < scenario.dog_speed)
             held["flock"] = near & ~loose & ~are_clear(capsules, centre, ahead)
             held["stray"] = near & loose & ~are_clear(capsules, stray, centre)
         return held
 
     def blocked(self) -> tuple[int, str] | None:
-        if not (self.scenario.fence or self.scenario.obstacle) or self._gains(self.late):
+        if not (self.scenario.fence or self.scenario.obstacle):
             return None
         late = np.linspace(self.late, self.count - 1, _TESTED_MOMENTS).astype(int)
         held = self._holders(late)
-        moved = _extent(self.centre[self.late :]) / self.scenario.sheep_speed
-        if np.any([*held.values()], axis=0).mean() < 0.5 or (
-            moved > (self.count - self.late) * self.stride / 4
-        ):
+        share = np.any([*held.values()], axis=0).mean()
+        if share < (0.75 if self._gains(self.late) else 1 / 3) or self._sheep_move():
             return None
-        return -1, max(held, key=lambda name: held[name].sum())
+        return _UNTIMED, max(held, key=lambda name: held[name].sum())
 
     def flock_lost(self) -> tuple[int, str] | None:
         scenario, best = self.scenario, int(self.work.argmin())
         driven = self.distance[-1] - self.distance[best]
         scattered = self.spread[-1] - self.spread[0]
         lost, cause = max((driven, "driven"), (scattered, "scattered"))
-        growth = self.work[self.late :].mean() - self.work[self.half : self.late + 1].mean()
-        going = growth > self._grazing(self.count - self.late) or (
-            cause == "driven" and self.near[self.late :].mean() > 0.9
-        )
-        if lost < (scenario.sensing_range / 2 if going else scenario.diagonal):
-            return None
-        if cause == "driven" and self._circles() and not self.spread[-1]:
-            return None
-        return best, cause
+        reach, grazed = scenario.sensing_range, self._grazing(self.count)
+        if lost > (1.25 * reach if self._presses() else max(scenario.diagonal, 2 * grazed)):
+            orbited = cause == "driven" and self._orbits() and not self.spread[-1]
+            return None if orbited else (best, cause)
+        return None
+
+    def split(self) -> tuple[int, str] | None:
+        """A dog that works for long on a flock that will not gather has lost it."""
+        scenario, near = self.scenario, self.near[self.half :].mean()
+        crossing = scenario.diagonal / min(scenario.dog_speed, scenario.sheep_speed)
+        least, most = self.spread[self.half :].min(), self.spread[self.late :].max()
+        works = near > 0.75 or (near > 0.1 and least > scenario.sensing_range)
+        loose = least > 0 and most > 2 * scenario.gathering_radius
+        if works and loose and self.count * self.stride > 3 * crossing:
+            return self._last_gain(), "scattered"
+        return None
 
     def stalled(self) -> tuple[int, str] | None:
-        if not self._stands() or self._gains(self.late):
+        if not self._stands() or self._gains(self.late) or self._sheep_move():
             return None
         return self._settled(self._still), ""
 
@@ -178,13 +199,15 @@ class _Reading:
 
 def failure_of(scenario: Scenario, trace: np.ndarray, stride: int, timed: bool = False) -> Failure:
     """The first of the kinds, in this order, that any dog shows. Only `timed` sets every step."""
+    if len(trace) < _LEAST_MOMENTS:
+        return Failure("slow", 0, 0)
     readings = [_Reading(scenario, trace[:, dog], stride) for dog in range(trace.shape[1])]
-    for kind in ("runaway", "flock_lost", "blocked", "stalled", "looping"):
-        found = [(dog, getattr(reading, kind)()) for dog, reading in enumerate(readings)]
-        if kind == "stalled" and not all(shown for _, shown in found):
+    for test in ("runaway", "flock_lost", "blocked", "stalled", "split", "looping"):
+        found = [(dog, getattr(reading, test)()) for dog, reading in enumerate(readings)]
+        if test == "stalled" and not all(shown for _, shown in found):
             continue
         for dog, (moment, cause) in ((dog, shown) for dog, shown in found if shown):
-            if kind == "blocked" and timed:
+            if test == "blocked" and timed:
                 moment = readings[dog].blocked_since()
-            return Failure(kind, dog, moment * stride, cause)
+            return Failure("flock_lost" if test == "split" else test, dog, moment * stride, cause)
     return Failure("slow", 0, 0)

@@ -194,8 +194,6 @@ def play_episodes(
         while not cancelled[0]:
             if episode < len(kept) and status.step % stride == 0:
                 kept[episode, status.step // stride, 0] = team[status.step // stride % dogs]
-            if len(traces) and status.step % trace_stride == 0:
-                add_moment(sheep, team, traces[episode, status.step // trace_stride])
             shown = team
             if world.noise or world.delay:
                 sight(world, terrain, sheep, team, work, seen[status.step % len(seen)], work)
@@ -208,6 +206,8 @@ def play_episodes(
                     x, y = _heading(world, compiled, own, inputs, values)
                 headings[dog, 0], headings[dog, 1] = x, y
                 places[dog, 0], places[dog, 1] = team[dog].dog_x, team[dog].dog_y
+            if len(traces) and status.step % trace_stride == 0:
+                add_moment(sheep, team, headings, traces[episode, status.step // trace_stride])
             step_flock(world, terrain, sheep, team, headings, work, index)
             for dog in range(dogs if len(turns) else 0):
                 x, y = team[dog].dog_x - places[dog, 0], team[dog].dog_y - places[dog, 1]

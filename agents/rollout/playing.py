@@ -188,9 +188,9 @@ def play_in_python(
         ends, turns, kept, kept_sheep, failures, stride = records.part(part)
         traces = empty_traces(scenario, len(failures))
         steps = steps_of(controller, scenario, seeds[part])
-        for step, (rows, state, _, flocks) in enumerate(steps):
+        for step, (rows, state, headings, flocks) in enumerate(steps):
             if len(traces) and step % every == 0:
-                traces[rows, step // every] = moments_of(state)
+                traces[rows, step // every] = moments_of(state, headings)
             if step % stride == 0 and (watched := rows < len(kept)).any():
                 seen, at = seen_by(state[watched], step // stride), (rows[watched], step // stride)
                 kept[at] = seen._status[:, : kept.shape[2]]

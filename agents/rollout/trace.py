@@ -11,8 +11,8 @@ from agents.control.compiling import inline_kernel, kernel
 from shepherd_env import Scenario, State
 from shepherd_env.kernel.layout import X, Y
 
-# Points take two columns. GAP is from the dog to its nearest sheep.
-DOG, CENTRE, STRAY, RADIUS, GAP, COLUMNS = 0, 2, 4, 6, 7, 8
+# Points take two columns. GAP is from the dog to its nearest sheep. SENT is 0 if it should stand.
+DOG, CENTRE, STRAY, RADIUS, GAP, SENT, COLUMNS = 0, 2, 4, 6, 7, 8, 9
 _MOST_MOMENTS = 1_000
 
 
@@ -26,7 +26,9 @@ def empty_traces(scenario: Scenario, episodes: int) -> np.ndarray:
 
 
 @inline_kernel
-def add_moment(sheep: np.ndarray, team: np.ndarray, moment: np.ndarray) -> None:
+def add_moment(
+    sheep: np.ndarray, team: np.ndarray, headings: np.ndarray, moment: np.ndarray
+) -> None:
     for dog in range(len(team)):
         status, row, least = team[dog], moment[dog], math.inf
         for i in range(sheep.shape[1]):
@@ -36,16 +38,20 @@ def add_moment(sheep: np.ndarray, team: np.ndarray, moment: np.ndarray) -> None:
         row[CENTRE], row[CENTRE + 1] = status.centre_x, status.centre_y
         row[STRAY], row[STRAY + 1] = status.stray_x, status.stray_y
         row[RADIUS], row[GAP] = status.radius, math.sqrt(least)
+        row[SENT] = headings[dog, 0] != 0 or headings[dog, 1] != 0
 
 
 @kernel
-def _add_moments(sheep: np.ndarray, teams: np.ndarray, moments: np.ndarray) -> None:
+def _add_moments(
+    sheep: np.ndarray, teams: np.ndarray, headings: np.ndarray, moments: np.ndarray
+) -> None:
     for row in range(len(teams)):
-        add_moment(sheep[row], teams[row], moments[row])
+        add_moment(sheep[row], teams[row], headings[row], moments[row])
 
 
-def moments_of(state: State) -> np.ndarray:
+def moments_of(state: State, headings: np.ndarray) -> np.ndarray:
     """A row of a trace for each of a batch."""
     moments = np.empty((*state._status.shape, COLUMNS))
-    _add_moments(state.sheep.transpose(0, 2, 1).copy(), state._status.copy(), moments)
+    sheep = state.sheep.transpose(0, 2, 1).copy()
+    _add_moments(sheep, state._status.copy(), headings.copy(), moments)
     return moments
