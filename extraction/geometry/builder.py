@@ -18,6 +18,7 @@ import numpy as np
 
 from extraction.errors import BudgetError
 from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
+from extraction.geometry.settling import Units
 from extraction.geometry.store import ABOVE, Cells
 from extraction.geometry.walk import DEPTH, LAW, NO_ACTION, Graft, Walk, walk_subtree
 from extraction.models.circuit import BREAKPOINTS, FIRST, STOP, make_circuit
@@ -83,11 +84,13 @@ class _Walker(threading.local):
         cells = make_cells(low, high, self.by_vertices, levels, capacity, 1 + self.growth)
         units, leaves = len(self.circuit.biases), self.leaves_per_job
         return cells, Walk(
-            maps=np.eye(units, width + 2),
-            sums=np.empty((levels, (width + 2) * self.widest)),
-            unsettled=np.empty((levels, self.widest, 2), np.int64),
-            hull=np.empty((2, width)),
-            plane=np.empty(width + 2),
+            units=Units(
+                maps=np.eye(units, width + 2),
+                sums=np.empty((levels, (width + 2) * self.widest)),
+                unsettled=np.empty((levels, self.widest, 2), np.int64),
+                hull=np.empty((2, width)),
+                plane=np.empty(width + 2),
+            ),
             slots=np.arange(levels),
             waiting=np.empty((levels, 3), np.int64),
             path=np.empty(self.deepest + 1, np.uint8),

@@ -8,28 +8,32 @@ Certification". The affine part is bounded over the cell itself, so with no erro
 import numpy as np
 
 from extraction.geometry.cutting import ROUNDING, measure
+from extraction.geometry.settling import (
+    Units,
+    aim,
+    enter,
+    feed,
+    settle,
+    start_sums,
+    weights_at,
+    width_of,
+)
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_SLOT, ZERO, Cells
 from extraction.geometry.vertices import range_over
-from extraction.models.circuit import (
-    BREAKPOINTS,
-    FIRST,
-    INTERCEPT,
-    SLOPE,
-    SOURCE,
-    STOP,
-    UPPER,
-    WEIGHTS_AT,
-    Circuit,
-)
+from extraction.models.circuit import BREAKPOINTS, FIRST, INTERCEPT, SLOPE, UPPER, Circuit
 from extraction.models.compiling import inline_kernel
 from extraction.proofs.layout import (
     AMBIGUOUS,
     ASK_CATEGORY,
     ASK_PLANE,
     CATEGORIES,
+    ENTERED,
+    FIRST_MODEL,
     OFF,
     ON,
     OPEN,
+    STAGE,
+    UNSETTLED,
     Cube,
     Scratch,
     Stack,
@@ -56,63 +60,77 @@ def _side(cells: Cells, slot: int, hull: np.ndarray, plane: np.ndarray, error: f
     return ABOVE if least > margin else BELOW if most < -margin else ACROSS
 
 
+@merged_kernel
+def units_of(stack: Stack, scratch: Scratch, record: np.ndarray) -> Units:
+    maps = stack.maps[record[STAGE] - FIRST_MODEL]
+    return Units(maps, stack.sums, stack.unsettled, scratch.hull, scratch.trial)
+
+
 @inline_kernel
-def _start_forms(cube: Cube, record: np.ndarray, forms: np.ndarray, answers: np.ndarray) -> int:
-    """Write the inputs' forms. An open category is a half, give or take a half, and is posed."""
-    axes, errors = len(cube.free), ZERO
+def _start_error(circuit: Circuit, layer: int, unit: int, size: float, target: np.ndarray) -> None:
+    """Write what an error of this size in a unit adds to each sum of the `layer` after it."""
+    weights = circuit.weights[weights_at(circuit, layer, unit) :]
+    for row in range(width_of(circuit, layer)):
+        target[row] = size * weights[row]
+
+
+@merged_kernel
+def _feed_inputs(
+    circuit: Circuit,
+    cube: Cube,
+    cells: Cells,
+    record: np.ndarray,
+    sums: np.ndarray,
+    scratch: Scratch,
+) -> int:
+    """Write the first layer's sums, and return how many errors they have.
+
+    An open category is a half, give or take a half, and is posed.
+    """
+    axes, plane, errors = len(cube.free), scratch.unit, ZERO
+    start_sums(circuit, ZERO, sums, axes)
     for i in range(len(cube.middle)):
-        errors += record[CATEGORIES + i] == OPEN
-    column = axes + 2
-    for i in range(len(cube.middle)):
-        for k in range(axes + 2 + errors):
-            forms[i, k] = 0.0
-        forms[i, axes] = cube.middle[i] + (record[CATEGORIES + i] == ON)
+        for k in range(axes):
+            plane[k] = cube.half[i] if cube.free[k] == i else 0.0
+        plane[axes] = cube.middle[i] + (record[CATEGORIES + i] == ON)
         if record[CATEGORIES + i] == OPEN:
-            forms[i, axes], forms[i, column], column = 0.5, 0.5, column + 1
-            pose(answers, CATEGORIES + i, ZERO + OFF, CATEGORIES + i, ZERO + ON)
-    for k in range(axes):
-        forms[cube.free[k], k] = cube.half[cube.free[k]]
+            start = (axes + 2 + errors) * width_of(circuit, ZERO)
+            _start_error(circuit, ZERO, i, 0.5, scratch.layers[0, start:])
+            pose(scratch.answers, CATEGORIES + i, ZERO + OFF, CATEGORIES + i, ZERO + ON)
+            plane[axes], errors = 0.5, errors + 1
+        feed(circuit, ZERO, i, 1.0, 0.0, plane, sums, cells.box)
     return errors
 
 
-@inline_kernel
-def _sum_layer(
-    circuit: Circuit, layer: int, forms: np.ndarray, targets: np.ndarray, box: np.ndarray, used: int
-) -> None:
-    """Write the layer's sums to `targets`, in the first `used` columns."""
-    shape, axes = circuit.layers[layer], box.shape[1]
-    width = shape[STOP] - shape[FIRST]
-    for row in range(width):
-        for k in range(used):
-            targets[row, k] = 0.0
-        targets[row, axes] = circuit.biases[shape[FIRST] + row]
-        targets[row, axes + 1] = abs(targets[row, axes])
-    for unit in range(shape[SOURCE], shape[FIRST]):
-        source, size, loose = forms[unit], abs(forms[unit, axes]), False
-        for k in range(axes):
-            size += abs(source[k]) * box[1, k]
-        for k in range(axes + 2, used):
-            loose |= source[k] != 0.0
-        source[axes + 1] = 0.0
-        weights = circuit.weights[np.uint64(shape[WEIGHTS_AT] + (unit - shape[SOURCE]) * width) :]
-        for row in range(width if loose or size else 0):
-            target, weight = targets[row], weights[row]
-            for k in range(used if loose else axes + 1):
-                target[k] += weight * source[k]
-            target[axes + 1] += abs(weight) * size
+@merged_kernel
+def _settle_layers(
+    circuit: Circuit, cells: Cells, slot: int, record: np.ndarray, known: np.ndarray, units: Units,
+    level: int,
+) -> None:  # fmt: skip
+    """Go on to the first layer that cuts the cell, or to the last hidden one."""
+    layer, count, unsettled = record[ENTERED] - 1, ZERO + record[UNSETTLED], units.unsettled[level]
+    while count or layer + 2 < len(circuit.layers):
+        if not count:
+            layer += 1
+            count = enter(circuit, layer, units, level)
+        for entry in range(count):
+            unsettled[entry, 1] = known[unsettled[entry, 0]]
+        count = settle(circuit, cells, slot, units, level, layer, count, count > 0)
+        if count:
+            break
+    record[ENTERED], record[UNSETTLED] = layer + 1, count
 
 
 @inline_kernel
-def _aim(form: np.ndarray, level: float, plane: np.ndarray) -> None:
-    for k in range(len(plane)):
-        plane[k] = form[k]
-    plane[-2] -= level
-    plane[-1] += abs(level)
+def _chord(circuit: Circuit, layer: int, low: int, least: float, most: float) -> tuple:
+    """A slope, an intercept and an error that hold the activation from `least` to `most`.
 
-
-@inline_kernel
-def _chord(pieces: np.ndarray, low: int, high: int, least: float, most: float) -> tuple:
-    """A slope, an intercept and an error that hold the activation from `least` to `most`."""
+    Those are measured from the end of piece `low`, which is the lowest that the unit may be on.
+    """
+    pieces, high = circuit.pieces[layer], low + 1
+    least, most = pieces[low, UPPER] + min(least, 0.0), pieces[low, UPPER] + max(most, 1e-300)
+    while most > pieces[high, UPPER]:
+        high += 1
     start = pieces[low, SLOPE] * least + pieces[low, INTERCEPT]
     slope = (pieces[high, SLOPE] * most + pieces[high, INTERCEPT] - start) / (most - least)
     under = over = start - slope * least
@@ -123,69 +141,100 @@ def _chord(pieces: np.ndarray, low: int, high: int, least: float, most: float) -
 
 
 @inline_kernel
-def _influence(circuit: Circuit, layer: int, row: int) -> float:
-    """The size of the weights that leave a unit."""
-    after, total = circuit.layers[layer + 1], 0.0
-    width = after[STOP] - after[FIRST]
-    for target in range(width):
-        total += abs(circuit.weights[after[WEIGHTS_AT] + row * width + target])
+def _influence(circuit: Circuit, layer: int, unit: int) -> float:
+    weights, total = circuit.weights[weights_at(circuit, layer, unit) :], 0.0
+    for row in range(width_of(circuit, layer)):
+        total += abs(weights[row])
     return total
 
 
 @merged_kernel
 def bound_scores(
-    circuit: Circuit, cube: Cube, cells: Cells, slot: int, record: np.ndarray, scratch: Scratch
+    circuit: Circuit, cube: Cube, cells: Cells, stack: Stack, level: int, scratch: Scratch
 ) -> tuple[int, int]:
     """Write the scores' forms, and pose the split that would tighten them most.
 
     Returns the number of errors, or -1 if there are too many to hold, and the kind of split.
     """
-    actions = circuit.layers[-1, STOP] - circuit.layers[-1, FIRST]
-    forms, trial, axes = scratch.forms[actions:], scratch.trial, len(cube.free)
-    known = record[CATEGORIES + len(cube.middle) + 2 * actions :]
-    errors, at = _start_forms(cube, record, forms, scratch.answers), len(record) - len(known)
-    question, greatest = ASK_CATEGORY if errors else ASK_PLANE, -1.0
-    for layer in range(len(circuit.layers)):
-        shape, pieces, used = circuit.layers[layer], circuit.pieces[layer], axes + 2 + errors
-        last = layer + 1 == len(circuit.layers)
-        targets = scratch.forms if last else forms[shape[FIRST] :]
-        _sum_layer(circuit, layer, forms, targets, cells.box, used)
-        for unit in range(shape[FIRST], shape[FIRST] if last else shape[STOP]):
-            form, error = forms[unit], 0.0
-            low, high = ZERO + known[2 * unit], min(known[2 * unit + 1], shape[BREAKPOINTS])
-            for k in range(axes + 2, used):
-                error += abs(form[k])
-            while low < high:
-                _aim(form, pieces[low, UPPER], trial)
-                side = _side(cells, slot, scratch.hull, trial, error)
-                if side == ACROSS:
-                    break
-                low, high = (low + 1, high) if side == ABOVE else (low, low)
-            known[2 * unit], known[2 * unit + 1] = low, high
-            slope, intercept = pieces[low, SLOPE], pieces[low, INTERCEPT]
-            for k in range(used, axes + 2 + errors):
-                form[k] = 0.0
-            if low < high:
+    record, slot, trial, form = (
+        stack.records[level],
+        stack.slots[level],
+        scratch.trial,
+        scratch.unit,
+    )
+    at, units = (
+        CATEGORIES + len(cube.middle) + 2 * len(scratch.forms),
+        units_of(stack, scratch, record),
+    )
+    known, exact, used = record[at:], len(trial), len(trial)
+    if not record[ENTERED]:
+        used += _feed_inputs(circuit, cube, cells, record, units.sums[level], scratch)
+    question, greatest = ASK_CATEGORY if used > exact else ASK_PLANE, -1.0
+    if question == ASK_PLANE:
+        _settle_layers(circuit, cells, slot, record, known, units, level)
+    front, target, source = record[ENTERED] - 1, scratch.layers[0], scratch.layers[1]
+    width = width_of(circuit, front + 1)
+    for i in range(exact * width):
+        target[i] = units.sums[level, i]
+    for layer in range(max(front, 0), len(circuit.layers) - 1):
+        rows, before, pieces = ZERO + record[UNSETTLED], used, circuit.pieces[layer]
+        if layer > front:
+            source, target, rows, width = target, source, width, width_of(circuit, layer + 1)
+            start_sums(circuit, layer + 1, target, exact - 2)
+            for i in range(exact * width, used * width):
+                target[i] = 0.0
+        for row in range(rows):
+            error = 0.0
+            if layer == front:
+                unit, piece = units.unsettled[level, row, 0], units.unsettled[level, row, 1]
+                aim(units.maps[unit], 0.0, form)
+                aim(form, pieces[piece, UPPER], trial)
+            else:
+                unit = circuit.layers[layer, FIRST] + row
+                piece = ZERO + known[unit]
+                if piece < 0 and pieces[~piece, SLOPE] == 0.0 and pieces[~piece, INTERCEPT] == 0.0:
+                    continue
+                for k in range(exact):
+                    form[k] = source[np.uint64(k * rows + row)]
+                for k in range(exact, before if piece >= 0 else 0):
+                    error += abs(source[np.uint64(k * rows + row)])
+                while piece >= 0:
+                    side = BELOW
+                    if piece < circuit.layers[layer, BREAKPOINTS]:
+                        aim(form, pieces[piece, UPPER], trial)
+                        side = _side(cells, slot, scratch.hull, trial, error)
+                    if side == ACROSS:
+                        break
+                    piece = piece + 1 if side == ABOVE else ~piece
+            known[unit] = piece
+            if piece < 0:
+                slope, intercept = pieces[~piece, SLOPE], pieces[~piece, INTERCEPT]
+            else:
                 least, most = span(cells, slot, trial)
-                bend, top = pieces[low, UPPER], low + 1
-                least, most = bend + min(least - error, 0.0), bend + max(most + error, 1e-300)
-                while top < high and most > pieces[top, UPPER]:
-                    top += 1
-                slope, intercept, gap = _chord(pieces, low, top, least, most)
-                gain = gap * _influence(circuit, layer, unit - shape[FIRST])
-                if used == axes + 2 and not gain <= greatest:  # only an exact unit can be cut by
-                    greatest = gain
-                    _aim(form, bend, scratch.plane)
-                    pose(scratch.answers, at + 2 * unit + 1, low, at + 2 * unit, low + 1)
-                if axes + 2 + errors == len(form):
+                slope, intercept, gap = _chord(circuit, layer, piece, least - error, most + error)
+                if layer == front:
+                    gain = gap * _influence(circuit, layer + 1, unit)
+                    if not gain < greatest:
+                        greatest = gain
+                        aim(trial, 0.0, scratch.plane)
+                        pose(scratch.answers, at + unit, ~piece, at + unit, piece + 1)
+                if used == scratch.forms.shape[1]:
                     return -1, question
-                for other in range(shape[FIRST], unit):
-                    forms[other, axes + 2 + errors] = 0.0
-                form[axes + 2 + errors], errors = gap, errors + 1
-            for k in range(used):
-                form[k] *= slope
-            form[axes] += intercept
-    return errors, question
+                _start_error(circuit, layer + 1, unit, gap, target[used * width :])
+                used += 1
+            feed(circuit, layer + 1, unit, slope, intercept, form, target, cells.box)
+            weights = circuit.weights[weights_at(circuit, layer + 1, unit) :]
+            for k in range(exact, before):
+                factor, errors = (
+                    slope * source[np.uint64(k * rows + row)],
+                    target[np.uint64(k * width) :],
+                )
+                for i in range(width):
+                    errors[i] += weights[i] * factor
+    for action in range(width):
+        for k in range(used):
+            scratch.forms[action, k] = target[k * width + action]
+    return used - exact, question
 
 
 @inline_kernel

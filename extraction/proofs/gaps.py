@@ -82,7 +82,7 @@ class GapSearch:
         return Gauge(ends, np.empty(axes + 2), np.empty(axes), figures)
 
     def _sweep(self, inputs: Inputs, floor: float) -> float:
-        sweeper = Sweeper(inputs, 1, max(len(each.circuit.biases) for each in self.deciders))
+        sweeper = Sweeper(inputs, 1, self.deciders)
         gauge = self._gauge(len(sweeper.cube.free), max(self.gap, floor))
         for cell in sweeper.violations(self.deciders, _ANY, self.meter, gauge=gauge):
             reached = float(gauge.figures[REACHED])

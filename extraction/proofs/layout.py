@@ -11,14 +11,14 @@ import numpy as np
 
 from extraction.models.circuit import Circuit
 
-# The columns of a cell's record. A category for each input follows, and then a pair of pieces for
-# each unit: the lowest and the highest that it may be on. The first pairs stand for the actions.
+# The columns of a cell's record. A category for each input follows, then a pair for each action,
+# and then the lowest piece that each unit may be on, as in `geometry.settling`.
+# A network has ENTERED so many layers, and the last of them has so many UNSETTLED units.
 # A cell is AMBIGUOUS if rounding errors choose its action. It counts as a violation.
 # A FLAT one has no volume: it is a tie, as in `geometry.contacts`, or a part of one.
-STAGE, NODE, FIRST_ACTION, DEPTH, AMBIGUOUS, FLAT, CATEGORIES = range(7)
+STAGE, NODE, FIRST_ACTION, DEPTH, AMBIGUOUS, FLAT, ENTERED, UNSETTLED, CATEGORIES = range(9)
 REGION, FIRST_MODEL, SECOND_MODEL, DONE = range(4)  # stages
 OFF, ON, OPEN = range(3)  # a one-hot input is OPEN while it may be 0 or 1; any other input is OFF
-ANY_PIECE = 2**30
 # What a decider says of a cell, if not an action. SCORED only marks a leaf.
 SCORED, OUTSIDE, ASK_PLANE, ASK_CATEGORY, AGAIN, CELL_FULL, WIDER = range(-1, -8, -1)
 FINISHED, PAUSED, FOUND, STACK_FULL = range(4)  # why a sweep returns, if not CELL_FULL
@@ -59,12 +59,17 @@ class Stack(NamedTuple):
     weights: np.ndarray  # (levels,): halved by each split, to measure progress
     planes: np.ndarray  # (depth, axes + 2); zero for a split of categories
     sides: np.ndarray  # (depth,)
+    maps: np.ndarray  # as in `Units`, for each of the two models
+    sums: np.ndarray  # as in `Units`
+    unsettled: np.ndarray
 
 
 class Scratch(NamedTuple):
     """A *form* is a plane, then the weights of unknown errors that each lie from -1 to 1."""
 
-    forms: np.ndarray  # (units, axes + 2 + errors); the first are the actions' scores
+    forms: np.ndarray  # (actions, axes + 2 + errors): the scores
+    layers: np.ndarray  # the forms of two layers in turn, each flat, as (axes + 2 + errors, width)
+    unit: np.ndarray  # one unit's plane
     plane: np.ndarray  # the plane to cut by
     trial: np.ndarray  # any other plane
     hull: np.ndarray

@@ -35,8 +35,7 @@ class CounterexampleSearch:
             self.doubt = "the box is too narrow for float64, so far from zero"
 
     def _sweeper(self, inputs: Inputs) -> Sweeper:
-        units = max(len(decider.circuit.biases) for decider in self.deciders)
-        return Sweeper(inputs, self.fine.shape[1], units)
+        return Sweeper(inputs, self.fine.shape[1], self.deciders)
 
     def _confirmed(self, sweeper: Sweeper, measures: bool) -> Iterator[Violation]:
         for violation in sweeper.violations(

@@ -7,16 +7,17 @@ sweep can return at any step and go on later, since all its state is in arrays.
 
 import numpy as np
 
+from extraction.geometry.settling import inherit
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, ZERO, Cells
 from extraction.geometry.vertices import enclose
 from extraction.geometry.volume import Faces, volume
+from extraction.models.circuit import Circuit
 from extraction.models.compiling import inline_kernel, kernel
-from extraction.proofs.bounds import bound_scores, strike_losers
+from extraction.proofs.bounds import bound_scores, strike_losers, units_of
 from extraction.proofs.gap_bounds import ask_gap
 from extraction.proofs.layout import (
     AGAIN,
     AMBIGUOUS,
-    ANY_PIECE,
     ASK_CATEGORY,
     ASK_PLANE,
     CATEGORIES,
@@ -24,6 +25,7 @@ from extraction.proofs.layout import (
     CELLS,
     DEPTH,
     DONE,
+    ENTERED,
     FINISHED,
     FIRST_ACTION,
     FLAT,
@@ -42,6 +44,7 @@ from extraction.proofs.layout import (
     STACK_FULL,
     STAGE,
     TOP,
+    UNSETTLED,
     WIDER,
     Cube,
     Decider,
@@ -98,8 +101,9 @@ def _is_above(state: np.ndarray, cube: Cube, plane: np.ndarray) -> bool:
 
 @merged_kernel
 def _split(
-    question: int, cube: Cube, cells: Cells, stack: Stack, scratch: Scratch, tally: Tally
-) -> bool:
+    question: int, circuit: Circuit, cube: Cube, cells: Cells, stack: Stack, scratch: Scratch,
+    tally: Tally,
+) -> bool:  # fmt: skip
     """Leave the top cell's upper part waiting, and put its lower part on top. False for no room."""
     top, slots, answers = tally.counts[TOP], stack.slots, scratch.answers
     record, position, tied = stack.records[top], answers[ABOVE, 0] - CATEGORIES, False
@@ -122,6 +126,9 @@ def _split(
     record[DEPTH] += 1
     for column in range(len(record)):
         stack.records[top + 1, column] = record[column]
+    if record[ENTERED]:
+        units = units_of(stack, scratch, record)
+        inherit(circuit, units, top, record[ENTERED] - 1, ZERO + record[UNSETTLED])
     stack.records[top + 1, FLAT] |= tied
     stack.weights[top + 1] = 0.0 if tied else stack.weights[top] / 2
     stack.weights[top] -= stack.weights[top + 1]
@@ -190,7 +197,7 @@ def sweep(
             if cells.by_vertices:
                 enclose(cells, slots[0], scratch.hull)
             if is_network:
-                errors, word = bound_scores(decider.circuit, cube, cells, slots[0], record, scratch)
+                errors, word = bound_scores(decider.circuit, cube, cells, stack, top, scratch)
             else:
                 word = read_scores(decider.scores[-1 - record[NODE]], cube, record, scratch)
                 errors = ZERO - (word == ASK_CATEGORY)
@@ -201,7 +208,8 @@ def sweep(
                 strike_losers(cells, slots, stack, record, at, tally.fine.shape[1], errors, scratch)
                 word = ask_scores(errors, word, weighs, cells, slots[0], record, at, scratch, tally)
         if word in (ASK_PLANE, ASK_CATEGORY):
-            word = AGAIN if _split(word, cube, cells, stack, scratch, tally) else CELL_FULL
+            has_room = _split(word, decider.circuit, cube, cells, stack, scratch, tally)
+            word = AGAIN if has_room else CELL_FULL
         if word == CELL_FULL:
             return CELL_FULL
         if word == WIDER:
@@ -215,6 +223,7 @@ def sweep(
         elif word >= 0:
             record[STAGE] += 1
             record[NODE], record[FIRST_ACTION] = deciders[record[STAGE]].root, word
-            for column in range(at, len(record), 2):
-                record[column], record[column + 1] = 0, ANY_PIECE
+            record[ENTERED] = record[UNSETTLED] = 0
+            for column in range(at, len(record)):
+                record[column] = 0
     return PAUSED

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from extraction.errors import InputError
 from extraction.geometry.cutting import box_cell, make_cells, put_cell, suits_vertices
 from extraction.geometry.flats import tolerance_of
 from extraction.geometry.volume import make_faces
+from extraction.models.circuit import FIRST, STOP
 from extraction.models.inputs import Inputs
 from extraction.proofs import layout
 from extraction.proofs.counterexamples import Violation
@@ -82,9 +83,9 @@ class Meter:
 
 
 class Sweeper:
-    """Reusable arrays for sweeping one box. `units` is the most that a network in it has."""
+    """Reusable arrays for sweeping one box. It can sweep any of the `deciders`, and any rules."""
 
-    def __init__(self, inputs: Inputs, actions: int, units: int = 0) -> None:
+    def __init__(self, inputs: Inputs, actions: int, deciders: Sequence[Decider] = ()) -> None:
         self.inputs, self.cube = inputs, make_cube(inputs)
         free, middle, half, groups, sizes = self.cube
         axes, self._corner = len(free), np.ones(len(free))
@@ -92,9 +93,16 @@ class Sweeper:
         self._reach = 1 + abs(middle[free]) / half[free]  # each axis's size, in its half-widths
         self.tolerance = tolerance_of(inputs)
         self._box = box_cell(-self._corner, self._corner, self.can_measure)
+        circuits = [each.circuit for each in deciders]
+        self._units = units = max((len(each.biases) for each in circuits), default=0)
+        self._widest = max(
+            (x[STOP] - x[FIRST] for each in circuits for x in each.layers), default=0
+        )
         errors = min(units, _MOST_ERRORS) + int(sizes.sum()) if units else 0
         self._scratch = Scratch(
-            forms=np.empty((actions + units, axes + 2 + errors)),
+            forms=np.empty((actions, axes + 2 + errors)),
+            layers=np.empty((2, (axes + 2 + errors) * self._widest)),
+            unit=np.empty(axes + 2),
             plane=np.empty(axes + 2),
             trial=np.empty(axes + 2),
             hull=np.array([0 * self._corner, self._corner]),
@@ -102,7 +110,7 @@ class Sweeper:
         )
         choices = np.append(sizes, 0)[groups]
         categories = np.select([choices > 1, choices == 1], [layout.OPEN, layout.ON], layout.OFF)
-        pieces = [0, layout.ANY_PIECE] * (actions + units)
+        pieces = [0] * (2 * actions + units)
         self._first_record = np.array([0] * CATEGORIES + [*categories, *pieces], np.int32)
         self._allocate(32, 4 * len(self._box[0]) if self.can_measure else 2 * axes + 32, 1)
         self.finished, self._steps = False, 8
@@ -118,6 +126,9 @@ class Sweeper:
             weights=np.empty(levels),
             planes=np.empty((2 * levels, len(corner) + 2)),
             sides=np.empty(2 * levels, np.int64),
+            maps=np.empty((2, self._units, len(corner) + 2)),
+            sums=np.empty((levels, (len(corner) + 2) * self._widest)),
+            unsettled=np.empty((levels, self._widest, 2), np.int64),
         )
 
     def _grow(self, lacking: int) -> None:
