@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from extraction.geometry.cutting import box_cell, cut, make_cells, measure, put_cell, suits_vertices
+from extraction.geometry.linking import merged_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
 from extraction.models.compiling import inline_kernel, kernel
 from extraction.models.inputs import Inputs
@@ -56,7 +57,7 @@ def keep_face(cells: Cells, source: int, target: int, plane: np.ndarray) -> None
                 cells.rows[target, row, column] = 0.0
 
 
-@kernel
+@merged_kernel
 def is_left_out(cells: Cells, slot: int, planes: np.ndarray, sides: np.ndarray) -> bool:
     """Whether the cell lies on a plane that it must be above. A plane of zeros is none."""
     for row in range(len(planes) - 1, -1, -1):

@@ -7,6 +7,7 @@ rounding error.
 
 import numpy as np
 
+from extraction.geometry.linking import called_kernel
 from extraction.geometry.simplex import box_tableau, cut_tableau, span_tableau
 from extraction.geometry.store import ABOVE, BELOW, Cells
 from extraction.geometry.vertices import box_vertices, cut_vertices, span_vertices
@@ -74,7 +75,7 @@ def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) ->
     return cut_tableau(cells, source, below, above, plane, tolerance, largest)
 
 
-@inline_kernel
+@called_kernel
 def span(cells: Cells, slot: int, plane: np.ndarray) -> tuple[float, float]:
     """The plane's least and greatest value in the cell. A tableau must have a row to spare."""
     if cells.by_vertices:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extraction.geometry.cutting import ROUNDING, cut, measure
+from extraction.geometry.linking import merged_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, Cells
 from extraction.geometry.vertices import range_over
 from extraction.models.circuit import (
@@ -108,7 +109,7 @@ def aim(form: np.ndarray, level: float, plane: np.ndarray) -> None:
     plane[-1] += abs(level)
 
 
-@inline_kernel
+@merged_kernel
 def settle(
     circuit: Circuit, cells: Cells, slot: int, units: Units, level: int, layer: int, count: int,
     has_hull: bool,

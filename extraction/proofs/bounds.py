@@ -3,11 +3,15 @@
 A unit that stays on one piece of its activation is affine. Any other is replaced by its chord,
 give or take a new error, as in the zonotopes of Singh et al., "Fast and Effective Robustness
 Certification". The affine part is bounded over the cell itself, so with no errors all is exact.
+
+A cell inherits the units that its ancestors settled, as in `geometry.settling`. So only those that
+still cut it, in its *front* layer, and the layers after that are worked out for each cell.
 """
 
 import numpy as np
 
-from extraction.geometry.cutting import ROUNDING, measure
+from extraction.geometry.cutting import ROUNDING, cut, measure, span
+from extraction.geometry.linking import merged_kernel
 from extraction.geometry.settling import (
     Units,
     aim,
@@ -38,7 +42,7 @@ from extraction.proofs.layout import (
     Scratch,
     Stack,
 )
-from extraction.proofs.linking import cut, has_tie, merged_kernel, span
+from extraction.proofs.ties import has_tie
 
 
 @inline_kernel
@@ -76,13 +80,9 @@ def _start_error(circuit: Circuit, layer: int, unit: int, size: float, target: n
 
 @merged_kernel
 def _feed_inputs(
-    circuit: Circuit,
-    cube: Cube,
-    cells: Cells,
-    record: np.ndarray,
-    sums: np.ndarray,
+    circuit: Circuit, cube: Cube, cells: Cells, record: np.ndarray, sums: np.ndarray,
     scratch: Scratch,
-) -> int:
+) -> int:  # fmt: skip
     """Write the first layer's sums, and return how many errors they have.
 
     An open category is a half, give or take a half, and is posed.
@@ -142,10 +142,40 @@ def _chord(circuit: Circuit, layer: int, low: int, least: float, most: float) ->
 
 @inline_kernel
 def _influence(circuit: Circuit, layer: int, unit: int) -> float:
+    """The size of the weights from a unit into the `layer` after it."""
     weights, total = circuit.weights[weights_at(circuit, layer, unit) :], 0.0
     for row in range(width_of(circuit, layer)):
         total += abs(weights[row])
     return total
+
+
+@inline_kernel
+def _feed_errors(
+    circuit: Circuit, layer: int, unit: int, slope: float, form: np.ndarray, target: np.ndarray
+) -> None:
+    """As `feed`, for the weights of a unit's errors."""
+    weights, width = circuit.weights[weights_at(circuit, layer, unit) :], width_of(circuit, layer)
+    for k in range(len(form)):
+        factor, sums = slope * form[k], target[np.uint64(k * width) :]
+        for row in range(width):
+            sums[row] += weights[row] * factor
+
+
+@merged_kernel
+def _find_piece(
+    circuit: Circuit, layer: int, piece: int, error: float, cells: Cells, slot: int,
+    scratch: Scratch,
+) -> int:  # fmt: skip
+    """The lowest piece that `scratch.unit` may be on, or ~piece if it is the only one."""
+    while piece >= 0:
+        side = BELOW
+        if piece < circuit.layers[layer, BREAKPOINTS]:
+            aim(scratch.unit, circuit.pieces[layer, piece, UPPER], scratch.trial)
+            side = _side(cells, slot, scratch.hull, scratch.trial, error)
+        if side == ACROSS:
+            break
+        piece = piece + 1 if side == ABOVE else ~piece
+    return piece
 
 
 @merged_kernel
@@ -156,16 +186,9 @@ def bound_scores(
 
     Returns the number of errors, or -1 if there are too many to hold, and the kind of split.
     """
-    record, slot, trial, form = (
-        stack.records[level],
-        stack.slots[level],
-        scratch.trial,
-        scratch.unit,
-    )
-    at, units = (
-        CATEGORIES + len(cube.middle) + 2 * len(scratch.forms),
-        units_of(stack, scratch, record),
-    )
+    record, slot = stack.records[level], stack.slots[level]
+    units, form, trial = units_of(stack, scratch, record), scratch.unit, scratch.trial
+    at = CATEGORIES + len(cube.middle) + 2 * len(scratch.forms)
     known, exact, used = record[at:], len(trial), len(trial)
     if not record[ENTERED]:
         used += _feed_inputs(circuit, cube, cells, record, units.sums[level], scratch)
@@ -177,7 +200,7 @@ def bound_scores(
     for i in range(exact * width):
         target[i] = units.sums[level, i]
     for layer in range(max(front, 0), len(circuit.layers) - 1):
-        rows, before, pieces = ZERO + record[UNSETTLED], used, circuit.pieces[layer]
+        rows, columns, pieces = ZERO + record[UNSETTLED], used, circuit.pieces[layer]
         if layer > front:
             source, target, rows, width = target, source, width, width_of(circuit, layer + 1)
             start_sums(circuit, layer + 1, target, exact - 2)
@@ -187,50 +210,38 @@ def bound_scores(
             error = 0.0
             if layer == front:
                 unit, piece = units.unsettled[level, row, 0], units.unsettled[level, row, 1]
-                aim(units.maps[unit], 0.0, form)
-                aim(form, pieces[piece, UPPER], trial)
+                for k in range(exact):
+                    form[k] = units.maps[unit, k]
             else:
                 unit = circuit.layers[layer, FIRST] + row
                 piece = ZERO + known[unit]
                 if piece < 0 and pieces[~piece, SLOPE] == 0.0 and pieces[~piece, INTERCEPT] == 0.0:
                     continue
-                for k in range(exact):
+                for k in range(columns):
                     form[k] = source[np.uint64(k * rows + row)]
-                for k in range(exact, before if piece >= 0 else 0):
-                    error += abs(source[np.uint64(k * rows + row)])
-                while piece >= 0:
-                    side = BELOW
-                    if piece < circuit.layers[layer, BREAKPOINTS]:
-                        aim(form, pieces[piece, UPPER], trial)
-                        side = _side(cells, slot, scratch.hull, trial, error)
-                    if side == ACROSS:
-                        break
-                    piece = piece + 1 if side == ABOVE else ~piece
+                for k in range(exact, columns if piece >= 0 else 0):
+                    error += abs(form[k])
+                piece = _find_piece(circuit, layer, piece, error, cells, slot, scratch)
             known[unit] = piece
             if piece < 0:
                 slope, intercept = pieces[~piece, SLOPE], pieces[~piece, INTERCEPT]
             else:
+                aim(form, pieces[piece, UPPER], trial)
                 least, most = span(cells, slot, trial)
                 slope, intercept, gap = _chord(circuit, layer, piece, least - error, most + error)
-                if layer == front:
+                if layer == front:  # only an exact unit can be cut by
                     gain = gap * _influence(circuit, layer + 1, unit)
                     if not gain < greatest:
                         greatest = gain
-                        aim(trial, 0.0, scratch.plane)
+                        aim(form, pieces[piece, UPPER], scratch.plane)
                         pose(scratch.answers, at + unit, ~piece, at + unit, piece + 1)
-                if used == scratch.forms.shape[1]:
+                if used == len(form):
                     return -1, question
                 _start_error(circuit, layer + 1, unit, gap, target[used * width :])
                 used += 1
             feed(circuit, layer + 1, unit, slope, intercept, form, target, cells.box)
-            weights = circuit.weights[weights_at(circuit, layer + 1, unit) :]
-            for k in range(exact, before):
-                factor, errors = (
-                    slope * source[np.uint64(k * rows + row)],
-                    target[np.uint64(k * width) :],
-                )
-                for i in range(width):
-                    errors[i] += weights[i] * factor
+            errors = form[exact:columns]
+            _feed_errors(circuit, layer + 1, unit, slope, errors, target[exact * width :])
     for action in range(width):
         for k in range(used):
             scratch.forms[action, k] = target[k * width + action]

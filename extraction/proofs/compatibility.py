@@ -5,13 +5,15 @@ import numpy as np
 from extraction.errors import InputError
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model, check_order
+from extraction.models.network import Network
 from extraction.proofs.thresholds import with_box
 
 _SAME_BOUND = 1e-6  # of an input's range: a box may have been through float32
+_MOST_LISTED = 8
 
 
 def _listed(names: tuple[str, ...]) -> str:
-    return ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+    return ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED)
 
 
 def _check_names(a: Model, b: Model) -> None:
@@ -39,6 +41,16 @@ def _check_names(a: Model, b: Model) -> None:
         raise InputError("The two models' one-hot groups differ. Compare models of one table.")
 
 
+def _advice(a: Model, b: Model) -> str:
+    """Rules from an environment have a narrower box than their network, and it is hard to type."""
+    networks = [isinstance(model, Network) for model in (a, b)]
+    box = (b if networks[0] else a).inputs
+    if sum(networks) != 1 or len(box) > _MOST_LISTED or not np.isfinite([box.low, box.high]).all():
+        return "Give a network --low and --high, or make both for one box."
+    low, high = (",".join(map(repr, ends.tolist())) for ends in (box.low, box.high))
+    return f"For the rules' box, add --low={low} --high={high}"
+
+
 def shared_inputs(a: Model, b: Model) -> Inputs:
     """Their one box. Where a network has no bound, it takes the other model's."""
     _check_names(a, b)
@@ -51,6 +63,6 @@ def shared_inputs(a: Model, b: Model) -> Inputs:
         mine, theirs = (f"{start:.15g} to {end:.15g}" for start, end in boxes[:, :, i])
         raise InputError(
             f"The boxes differ: {inputs.names[i]} runs from {mine} in the first model, and from "
-            f"{theirs} in the second. Give a network --low and --high, or make both for one box."
+            f"{theirs} in the second. {_advice(a, b)}"
         )
     return with_box(inputs, low, high)

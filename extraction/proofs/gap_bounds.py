@@ -7,6 +7,8 @@ furthest off makes a clip exact, and divides a tanh's error by about four.
 
 import numpy as np
 
+from extraction.geometry.cutting import cut, span
+from extraction.geometry.linking import called_kernel, merged_kernel
 from extraction.geometry.store import ACROSS, NO_SLOT, ZERO, Cells
 from extraction.models.compiling import inline_kernel
 from extraction.proofs.bounds import pose
@@ -24,7 +26,6 @@ from extraction.proofs.layout import (
     Gauge,
     Scratch,
 )
-from extraction.proofs.linking import called_kernel, cut, span
 
 _LOW, _HIGH, _SQUASH = range(3)
 
@@ -67,7 +68,7 @@ def _mix(a: float, first: np.ndarray, b: float, second: np.ndarray, plane: np.nd
         plane[k] = a * first[k] - b * second[k]
 
 
-@inline_kernel
+@merged_kernel
 def _highest_corner(cells: Cells, slot: int, plane: np.ndarray, point: np.ndarray) -> None:
     span(cells, slot, plane)  # it leaves each vertex's value, or a tableau at the highest
     best = 0
@@ -85,7 +86,7 @@ def _action_at(ends: np.ndarray, form: np.ndarray, point: np.ndarray) -> float:
     return _bounded(ends, value)
 
 
-@inline_kernel
+@merged_kernel
 def _posed(form: np.ndarray, level: float, cells: Cells, slot: int, scratch: Scratch) -> bool:
     """Pose the cut at which the form has this level, unless it would leave the cell whole."""
     trial = scratch.trial

@@ -69,7 +69,7 @@ class Scratch(NamedTuple):
 
     forms: np.ndarray  # (actions, axes + 2 + errors): the scores
     layers: np.ndarray  # the forms of two layers in turn, each flat, as (axes + 2 + errors, width)
-    unit: np.ndarray  # one unit's plane
+    unit: np.ndarray  # one unit's form
     plane: np.ndarray  # the plane to cut by
     trial: np.ndarray  # any other plane
     hull: np.ndarray

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from extraction.geometry.cutting import cut, span
+from extraction.geometry.linking import merged_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
 from extraction.models.compiling import inline_kernel
 from extraction.proofs.bounds import aim_at_lead, pose
@@ -26,7 +28,7 @@ from extraction.proofs.layout import (
     Stack,
     Tally,
 )
-from extraction.proofs.linking import cut, has_tie, merged_kernel, span
+from extraction.proofs.ties import has_tie
 
 
 @inline_kernel

@@ -7,6 +7,8 @@ sweep can return at any step and go on later, since all its state is in arrays.
 
 import numpy as np
 
+from extraction.geometry.cutting import cut
+from extraction.geometry.linking import merged_kernel
 from extraction.geometry.settling import inherit
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, ZERO, Cells
 from extraction.geometry.vertices import enclose
@@ -52,8 +54,8 @@ from extraction.proofs.layout import (
     Stack,
     Tally,
 )
-from extraction.proofs.linking import cut, has_tie, merged_kernel
 from extraction.proofs.next_split import ask_scores, ask_test, read_scores
+from extraction.proofs.ties import has_tie
 
 _SPARE_SLOTS = 4
 

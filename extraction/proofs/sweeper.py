@@ -83,7 +83,7 @@ class Meter:
 
 
 class Sweeper:
-    """Reusable arrays for sweeping one box. It can sweep any of the `deciders`, and any rules."""
+    """Reusable arrays for sweeping one box. They suit any rules, and the networks in `deciders`."""
 
     def __init__(self, inputs: Inputs, actions: int, deciders: Sequence[Decider] = ()) -> None:
         self.inputs, self.cube = inputs, make_cube(inputs)
@@ -93,16 +93,14 @@ class Sweeper:
         self._reach = 1 + abs(middle[free]) / half[free]  # each axis's size, in its half-widths
         self.tolerance = tolerance_of(inputs)
         self._box = box_cell(-self._corner, self._corner, self.can_measure)
-        circuits = [each.circuit for each in deciders]
-        self._units = units = max((len(each.biases) for each in circuits), default=0)
-        self._widest = max(
-            (x[STOP] - x[FIRST] for each in circuits for x in each.layers), default=0
-        )
+        self._units = units = max((len(each.circuit.biases) for each in deciders), default=0)
+        widths = (x[STOP] - x[FIRST] for each in deciders for x in each.circuit.layers)
+        self._widest = max(widths, default=0)
         errors = min(units, _MOST_ERRORS) + int(sizes.sum()) if units else 0
         self._scratch = Scratch(
             forms=np.empty((actions, axes + 2 + errors)),
             layers=np.empty((2, (axes + 2 + errors) * self._widest)),
-            unit=np.empty(axes + 2),
+            unit=np.empty(axes + 2 + errors),
             plane=np.empty(axes + 2),
             trial=np.empty(axes + 2),
             hull=np.array([0 * self._corner, self._corner]),
@@ -112,7 +110,7 @@ class Sweeper:
         categories = np.select([choices > 1, choices == 1], [layout.OPEN, layout.ON], layout.OFF)
         pieces = [0] * (2 * actions + units)
         self._first_record = np.array([0] * CATEGORIES + [*categories, *pieces], np.int32)
-        self._allocate(32, 4 * len(self._box[0]) if self.can_measure else 2 * axes + 32, 1)
+        self._allocate(32, 16 * len(self._box[0]) if self.can_measure else 2 * axes + 32, 1)
         self.finished, self._steps = False, 8
 
     def _allocate(self, levels: int, capacity: int, words: int) -> None:

@@ -1,38 +1,11 @@
-"""How the sweep's large parts are put together, which halves the time that it takes to compile.
-
-Numba optimises every part again with all that it calls, and the geometry that they call is large.
-"""
-
-from typing import Any
+"""Whether a plane that a sweep's cell lies above has states of that cell on it."""
 
 import numpy as np
 
-from extraction.geometry import cutting
 from extraction.geometry.contacts import is_left_out, keep_face, touches
+from extraction.geometry.linking import called_kernel, merged_kernel
 from extraction.geometry.store import ABOVE, Cells
-from extraction.models.compiling import Function, inline_kernel, kernel
 from extraction.proofs.layout import DEPTH, Stack
-
-
-def called_kernel(function: Function) -> Function:
-    """A large part with many callers or few calls, which is kept apart from its callers."""
-    return kernel(function, forceinline=False, no_cpython_wrapper=True)
-
-
-def merged_kernel(function: Function) -> Function:
-    """A large part with few callers, which is compiled only as a piece of them."""
-    always: Any = "always"
-    return kernel(function, inline=always)
-
-
-@called_kernel
-def cut(cells: Cells, source: int, below: int, above: int, plane: np.ndarray) -> int:
-    return cutting.cut(cells, source, below, above, plane)
-
-
-@called_kernel
-def span(cells: Cells, slot: int, plane: np.ndarray) -> tuple[float, float]:
-    return cutting.span(cells, slot, plane)
 
 
 @called_kernel
@@ -49,7 +22,7 @@ def _face_holds_states(
     return not is_left_out(cells, target, planes, sides)
 
 
-@inline_kernel
+@merged_kernel
 def has_tie(
     cells: Cells, source: int, target: int, plane: np.ndarray, stack: Stack, record: np.ndarray
 ) -> bool:
