@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from experiments.bench.agreement import agreement_speed
 from experiments.bench.compact import compact_quality
 from experiments.bench.comparing import compare_overhead
 from experiments.bench.exact import ecdt_large, ecdt_speed
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "fields": field_costs,
     "compare": compare_overhead,
     "ecdt": ecdt_speed,
+    "agreement": agreement_speed,
     "compact": compact_quality,
     "explain": local_rule_speed,
     "lime": lime_speed,

@@ -15,7 +15,7 @@ from extraction.methods.measured import warm_up
 from extraction.models.activations import RELU
 
 _GOALS = {"4-16-16-4": 50, "4-32-32-4": 150, "8-16-16-4": 5, "12-8-8-3": 5, "28-10-10-2": 5}
-_ROOMY = Budget(rules=20_000_000, megabytes=4_000)
+ROOMY = Budget(rules=20_000_000, megabytes=4_000)
 _PEER_REGIONS = 70_000  # the box shrinks until the peer needs minutes, and not hours
 _PEER_SECONDS = 5  # the peer is repeated only while it has used less
 
@@ -107,7 +107,7 @@ def ecdt_large(settings: Settings) -> Iterator[Row]:
 
     def per_region(shape: str) -> float:
         network, counts = random_network(shape, settings.seed), []
-        return timed(lambda: counts.append(extract(network, budget=_ROOMY).n_regions)) / counts[0]
+        return timed(lambda: counts.append(extract(network, budget=ROOMY).n_regions)) / counts[0]
 
     large, small = best_of(2, lambda: per_region("4-64-64-4"), lambda: per_region("4-32-32-4"))
     yield Row("A region of 4-64-64-4", large, "a region of 4-32-32-4", small, at_most=3)

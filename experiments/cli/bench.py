@@ -14,8 +14,8 @@ def bench(
     only: Annotated[
         str | None,
         typer.Option(
-            help="Some of `flock`, `grid`, `compare`, `ecdt`, `compact`, `explain`, `lime`, "
-            "`train`, `export`, `table`, `jobs`, `ecdt-large`."
+            help="Some of `flock`, `grid`, `compare`, `ecdt`, `agreement`, `compact`, `explain`, "
+            "`lime`, `train`, `export`, `table`, `jobs`, `ecdt-large`."
         ),
     ] = None,
     networks: Annotated[
@@ -24,7 +24,7 @@ def bench(
             exists=True,
             file_okay=False,
             help="A folder of .npz networks for `ecdt`, or of policies such as "
-            "`dqn_MountainCar-v0.zip` for `--only compact`.",
+            "`dqn_MountainCar-v0.zip` for `--only compact` or `--only agreement`.",
         ),
     ] = None,
     seed: options.Seed = 0,
