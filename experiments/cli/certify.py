@@ -1,6 +1,7 @@
 """`shepherd certify`"""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -129,6 +130,21 @@ def _opened(
     )
 
 
+@contextlib.contextmanager
+def _progress(label: str) -> Iterator[Callable[[float, int], None]]:
+    """A proof's progress bar, which also says when the wait is for the compiler."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            update(0, 1, "compiling, on first use only")
+
+        on_end = on_start
+
+    with progress_bar(label) as update, event.install_listener("numba:compile", Compiling()):
+        yield lambda share, cells: update(share, 1, f"{cells:,} cells")
+
+
 def _equivalences(
     output: Output,
     first: NamedModels,
@@ -149,11 +165,10 @@ def _equivalences(
         raise InputError("Say which of the run's policies is meant: --behaviour collect or drive.")
     names, reports = (first.name, second.name), []
     for (mine, a), (theirs, b) in zip(first.policies.items(), second.policies.items(), strict=True):
-        with progress_bar("Certifying") as update:
+        with _progress("Certifying") as progress:
             found = certify_equivalent(
-                a, b, effort=effort, seed=seed, max_gap=max_gap,
-                progress=lambda x, n: update(x, 1, f"{n:,} cells"),
-            )  # fmt: skip
+                a, b, effort=effort, seed=seed, max_gap=max_gap, progress=progress
+            )
         behaviour = mine or theirs
         reports.append(found.to_dict() | {"behaviour": behaviour})
         if a.continuous:
@@ -190,11 +205,8 @@ def _proofs(
     with reading(path, "a property file"):
         pairs = pair_properties(subject.models, load_properties(path), behaviour)
     for each, model, claim in pairs:
-        with progress_bar("Proving") as update:
-            proof = certify_property(
-                model, claim, effort=effort, seed=seed,
-                progress=lambda x, n: update(x, 1, f"{n:,} cells"),
-            )  # fmt: skip
+        with _progress("Proving") as progress:
+            proof = certify_property(model, claim, effort=effort, seed=seed, progress=progress)
         verdict, *details = proof_lines(proof, claim, model)
         output.say("\n".join([verdict + f" ({each})" * bool(each), *details, ""]))
         reports.append(proof.to_dict() | {"behaviour": each})

@@ -6,8 +6,8 @@ import pytest
 from agents import Heuristic
 from agents.rollout.playing import play
 from agents.rollout.seeds import episode_seeds
-from experiments.bench import Row, comparing, exact
-from extraction import extract
+from experiments.bench import Row, Settings, agreement, comparing, exact
+from extraction import InputError, extract, load_network
 from shepherd_env import Scenario
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 
@@ -27,6 +27,16 @@ def test_the_peer_finds_the_same_regions():
     pytest.importorskip("affinitree", reason="the bench extra is not installed")
     network = exact.random_network("4-6-6-4", 0)
     assert exact._affinitree_regions(network) == extract(network).n_regions
+
+
+def test_the_agreement_and_its_peer_cover_the_rules_box(tmp_path):
+    network = agreement._centred_network("2-6-6-2", 0)
+    rules = extract(load_network(network, low=[-0.5, -0.5], high=[0.5, 1]))
+    row = agreement._against_ecdt("a network", rules, network)
+    assert row.note.startswith("100.000%") and row.note.endswith(f" {rules.n_regions} regions")
+    assert rules.n_regions < extract(network).n_regions and row.ratio
+    with pytest.raises(InputError, match="must hold a policy"):
+        next(agreement.agreement_speed(Settings(networks=tmp_path)))
 
 
 def test_a_missed_goal_says_so():

@@ -137,7 +137,9 @@ def test_a_mistake_in_a_property_file_is_named(shepherd, files, text, words):
 def test_bad_arguments_are_refused(shepherd, files):
     Network(BRAKING.layers, Inputs([0, 0], [40, 100]), ACTIONS).save("wider.npz")
     written(MIXED).save("table.json")
-    shepherd("certify exact.json --against wider.npz").refused("boxes differ", "speed", "--high")
+    advice = "--low=0.0,0.0 --high=30.0,100.0"
+    shepherd("certify exact.json --against wider.npz").refused("boxes differ", "speed", advice)
+    assert shepherd(f"certify wider.npz --against exact.json {advice}").status == 0
     assert shepherd("certify exact.json --against wider.npz --high=30,").status == 0
     shepherd("certify exact.json --against table.json").refused("2 inputs", "8")
     shepherd("certify exact.json").refused("--against", "--property")

@@ -15,6 +15,7 @@ from extraction.proofs import (
     certify_property,
     equivalence,
     exact_agreement,
+    sweeper,
     thresholds,
 )
 from extraction.rules.rule import Condition
@@ -129,6 +130,36 @@ def test_volumes_match_sampling_and_qhull(method):
         assert ConvexHull(corners.intersections).volume / 16 == pytest.approx(region.share)
         inside = np.all([c.holds(states) for c in region.conditions], axis=0)
         assert set(zip(mine[inside], theirs[inside], strict=True)) == {region.actions}
+
+
+@pytest.mark.parametrize("axes", [2, 3, 4, 5])
+def test_cells_whose_planes_meet_in_many_ways_have_qhulls_volume(axes):
+    rng, box = np.random.default_rng(axes), Inputs([-1] * axes, [1] * axes)
+    walls = np.column_stack([np.vstack([np.eye(axes), -np.eye(axes)]), -np.ones(2 * axes)])
+    for count in range(1, 25, 2):
+        rows = np.column_stack([rng.integers(-1, 2, (count, axes)), -rng.integers(1, 3, count)])
+        rows = rows[rows[:, :-1].any(axis=1)].astype(float)
+        sides = [Condition(tuple(row[:-1]), "<=", -row[-1]) for row in rows]
+        cell = Rules.from_list([(sides, 1)], 0, box, list("abc"), {"method": "written"})
+        corners = HalfspaceIntersection(np.vstack([rows, walls]), np.zeros(axes)).intersections
+        share = ConvexHull(corners).volume / 2**axes
+        assert exact_agreement(cell, written(box)) == pytest.approx(1 - share, abs=1e-12)
+
+
+@pytest.mark.parametrize("most_errors", [3, 256])
+@pytest.mark.parametrize("activation", ["relu", CLIPPED])
+def test_two_deep_networks_agree_as_their_trees_and_samples_do(
+    activation, most_errors, monkeypatch
+):
+    monkeypatch.setattr(sweeper, "_MOST_ERRORS", most_errors)
+    a, b = even_network("2-8-6-7-3", 1, activation), even_network("2-12-9-5-3", 2, activation)
+    found, trees = certify_equivalent(a, b), certify_equivalent(extract(a), extract(b))
+    assert np.count_nonzero(found.confusion) > 4
+    np.testing.assert_allclose(found.confusion, trees.confusion, atol=1e-12)
+    states = a.inputs.sample(50_000, np.random.default_rng(0))
+    assert found.agreement == pytest.approx(
+        np.mean(a.predict(states) == b.predict(states)), abs=0.01
+    )
 
 
 def test_the_worst_loss_is_exact():
