@@ -45,6 +45,7 @@ def _has_exact_agreement(network: Network) -> bool:
 
 def agreement_speed(settings: Settings) -> Iterator[Row]:
     """A random network, or the user's policies in the boxes that their environments give."""
+    cases: list[tuple[str, Network, str | None]]
     if settings.networks is None:
         cases = [(_SHAPE, _centred_network(_SHAPE, settings.seed), None)]
     else:

@@ -1,4 +1,4 @@
-"""How large kernels are put together, which halves the time that they take to compile.
+"""How large kernels are put together, so that they take less time to compile.
 
 Numba optimises every part again with all that it calls, and `cut` is large. So a part that cuts
 cells is merged into its callers, unless it is large itself and has many.

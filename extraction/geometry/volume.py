@@ -88,7 +88,7 @@ def _place(common: np.ndarray, level: int) -> int:
     code = np.uint64(0)
     for word in range(common.shape[1]):
         code = (code + common[level, word]) * _SCATTER
-    return _LEVELS + np.int64(code >> np.uint64(64 - _HASH_BITS))
+    return _LEVELS + int(np.int64(code >> np.uint64(64 - _HASH_BITS)))
 
 
 @inline_kernel
