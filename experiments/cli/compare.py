@@ -14,9 +14,11 @@ from experiments.cli.compare_table import compare_table
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import (
+    counted,
     flock_text,
     herding_table,
     scenario_notes,
+    seed_range,
     size_notes,
     size_table,
 )
@@ -148,7 +150,9 @@ def compare(
         if out is None or out in paths:
             write_tables(output, comparison, paths)
         else:
-            report = save_results(comparison, players, run, out, inches)
+            setting = {"scenario": scenario, "sheep": flock_size, "neighbours": neighbours}
+            setting |= {"dogs": team, "frame": frame}
+            report = save_results(comparison, players, run, out, inches, setting)
             output.say(f"\nSaved CSV, JSON, Markdown, LaTeX and a chart in {out}. Open {report}")
         output.result(comparison.to_dict())
 
@@ -211,7 +215,9 @@ def save_results(
     run: "Run",
     out: Path,
     size: tuple[float, float] | None = None,
+    setting: dict[str, Any] | None = None,
 ) -> Path:
+    """`setting` holds the options that a replay must repeat."""
     from experiments.results import save_comparison, save_report, save_tables
     from extraction.files.changing import changing
 
@@ -220,15 +226,16 @@ def save_results(
         for path in table_paths(out, force=True):
             save_tables(comparison, path)
         return save_report(
-            comparison, players, out, reference=run.network_controller, progress=update
-        )
+            comparison, players, out, reference=run.network_controller, progress=update,
+            run=run.path.name if run.shipped else str(run.path), options=setting,
+        )  # fmt: skip
 
 
 def _print_tables(output: Output, comparison: "Comparison", run: "Run") -> None:
     seeds = comparison.seeds
     output.say(
-        f"{len(seeds):,} episodes of {flock_text(comparison)}, seeds {seeds[0]} to "
-        f"{seeds[-1]}. Brackets hold 95% intervals.\n"
+        f"{counted(len(seeds), 'episode')} of {flock_text(comparison)}, {seed_range(seeds)}. "
+        "Brackets hold 95% intervals.\n"
     )
     output.table(*herding_table(comparison))
     if (sizes := size_table(comparison)).rows:

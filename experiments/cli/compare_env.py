@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from experiments.cli.compare_out import write_tables
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import env_tables
+from experiments.formatting.tables import counted, env_tables
 
 if TYPE_CHECKING:
     from agents.rollout.gym_task import GymTask
@@ -23,9 +23,10 @@ def compare_env(
     from agents import compare_in_env
 
     env = task.name
+    title = f"{counted(episodes, 'episode')} of {env}"
     with progress_bar(f"Playing {env}") as update:
         results = compare_in_env(models, task, episodes, seed=seed, exact=True, progress=update)
-    output.say(f"{episodes:,} episodes of {env}, the same for each. Brackets hold 95% intervals.\n")
+    output.say(f"{title}, the same for each. Brackets hold 95% intervals.\n")
     returns, sizes = env_tables(results)
     output.table(*returns)
     if sizes.rows:
@@ -35,6 +36,6 @@ def compare_env(
         output.say(
             "\nOutside their box, rules may depart from the network. --low and --high widen it."
         )
-    write_tables(output, results, paths, f"{episodes:,} episodes of {env}")
+    write_tables(output, results, paths, title)
     figures = {name: x.to_dict() for name, x in results.items()}
     output.result({"env": env, "episodes": episodes, "controllers": figures})

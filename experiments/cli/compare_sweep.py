@@ -9,6 +9,7 @@ from experiments.cli.compare_out import table_paths, write_tables
 from experiments.cli.output import Output, progress_bar
 from experiments.formatting.tables import (
     scenario_notes,
+    seed_range,
     size_notes,
     size_table,
     sweep_fidelity_note,
@@ -56,9 +57,8 @@ def compare_sweep(
             reference=reference,
             progress=update,
         )
-    seeds = sweep.seeds
     output.say(
-        f"{sweep_title(sweep)}, seeds {seeds[0]} to {seeds[-1]}. "
+        f"{sweep_title(sweep)}, {seed_range(sweep.seeds)}. "
         f"Each controller has its success, and the mean steps of its successes.\n"
     )
     output.table(*sweep_table(sweep), words=0)

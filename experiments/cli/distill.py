@@ -11,7 +11,13 @@ from experiments.cli import lists, network_options, options
 from experiments.cli.distill_env import distill_file, size_limit
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import herding_table, scenario_details, size_notes, size_table
+from experiments.formatting.tables import (
+    counted,
+    herding_table,
+    scenario_details,
+    size_notes,
+    size_table,
+)
 
 if TYPE_CHECKING:
     from agents import Distillation, Run
@@ -162,8 +168,8 @@ def _print_run(
             output.say("\n  ".join([f"{name}, {behaviour}:", *lines, *limit]) + "\n")
     first = result.comparisons[0]
     output.say(
-        f"The first rule that holds decides. Evaluated on {len(first.seeds):,} episodes that "
-        f"played no part in distilling; brackets hold 95% intervals."
+        f"The first rule that holds decides. Evaluated on {counted(len(first.seeds), 'episode')} "
+        f"that played no part in distilling; brackets hold 95% intervals."
     )
     for label, comparison in zip(labels, result.comparisons, strict=True):
         output.say(f"\n{label}")

@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from experiments.cli.output import Output
-from experiments.formatting.tables import ERRORS, error_text, errors, figure, percent, tuned_label
+from experiments.formatting.tables import (
+    ERRORS,
+    counted,
+    error_text,
+    errors,
+    figure,
+    percent,
+    tuned_label,
+)
 
 if TYPE_CHECKING:
     from agents import Frontier
@@ -41,11 +49,12 @@ def _notes(result: "Extraction") -> list[str]:
 
     rules, origin, notes = result.rules, result.rules.origin, []
     if result.regions:
-        notes.append(f"{result.regions:,} regions")
+        notes.append(counted(result.regions, "region"))
     if "simplified_from" in origin:
-        notes.append(f"simplified from {origin['simplified_from']:,} rules, and certified the same")
+        before = counted(origin["simplified_from"], "rule")
+        notes.append(f"simplified from {before}, and certified the same")
     if "hidden_rules" in origin:
-        notes.append(f"{origin['hidden_rules']:,} rules on the hidden layer")
+        notes.append(f"{counted(origin['hidden_rules'], 'rule')} on the hidden layer")
     if is_saturated(rules):
         notes.append(f"more rules stop helping at {len(rules)}")
     if rules.continuous:

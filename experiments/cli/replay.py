@@ -8,7 +8,7 @@ import typer
 from experiments.cli import breakdown_options, options
 from experiments.cli.env_options import EnvArguments, env_option, task_of
 from experiments.cli.output import Output, progress_bar
-from experiments.formatting.tables import percent, tuned_label
+from experiments.formatting.tables import counted, percent, tuned_label
 
 if TYPE_CHECKING:
     from agents import Episode
@@ -41,12 +41,13 @@ def _facts(output: Output, name: str, whole: "Episode", reference: Any, dog: int
     episode = whole.team[dog - 1]
     tuned = any(map(is_tuned, policies_of(episode.controller).values()))
     share, label = network_moves_of(episode, reference).fidelity, tuned_label(name, tuned)
+    length = counted(episode.steps, "step")
     outcome: dict[str, Any]
     if (total := episode.total_reward) is None:
         planned, who = int(episode.planned.sum()), f"dog {dog}" if whole.others else "the dog"
         outcome = {"success": episode.success, "planned_steps": planned}
         ending = "succeeds" if episode.success else "runs out of time"
-        output.say(f"{label} {ending} after {episode.steps:,} steps.")
+        output.say(f"{label} {ending} after {length}.")
         if planned:
             output.say(f"The planner leads {who} in {planned:,} of them.")
         if tuned and share is not None:
@@ -55,7 +56,7 @@ def _facts(output: Output, name: str, whole: "Episode", reference: Any, dog: int
             output.say(f"{subject} makes the network's move in {percent(share)} of {steps}.")
     else:
         outcome = {"return": total, "terminated": episode.terminated, "env": episode.env}
-        output.say(f"{label} gets a return of {return_text(total)} in {episode.steps:,} steps.")
+        output.say(f"{label} gets a return of {return_text(total)} in {length}.")
         if share is not None:
             output.say(f"It takes the network's action in {percent(share)} of them.")
     figures = {"steps": episode.steps, "tuned": tuned, "fidelity": share}
@@ -153,7 +154,8 @@ def replay(
             watch(episodes, reference=reference, dog=dog)
         else:
             with progress_bar("Explaining the episode") as update:
-                save_replay(episodes, out, reference=reference, progress=update, dog=dog)
+                named = None if task else source
+                save_replay(episodes, out, reference=reference, progress=update, dog=dog, run=named)
         facts = [_facts(output, name, each, reference, dog) for name, each in episodes.items()]
         if out is not None:
             output.say(f"Saved {out}.")

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from agents import Comparison, Result
 from experiments.figures.panels import literal
-from experiments.formatting.tables import controller_label, flock_text, percent
+from experiments.formatting.tables import controller_label, counted, flock_text, percent
 from extraction.rules.text import plain
 from shepherd_env.drawing.palette import (
     DARK_GREY,
@@ -87,7 +87,6 @@ def comparison_figure(comparison: Comparison) -> Figure:
         panel.grid(axis="x", color=GRID)
         panel.set_axisbelow(True)
         panel.margins(x=0.12)
-    figure.suptitle(
-        f"{len(comparison.seeds):,} episodes of {flock_text(comparison)}, the same for each"
-    )
+    episodes = counted(len(comparison.seeds), "episode")
+    figure.suptitle(f"{episodes} of {flock_text(comparison)}, the same for each")
     return figure

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from agents import Frontier
 from agents.evaluation.frontier import Point, recommended
 from experiments.figures.panels import literal, panels, series_style, shared_legend
-from experiments.formatting.tables import tuned_label
+from experiments.formatting.tables import counted, tuned_label
 from extraction.methods import method_title
 from shepherd_env.drawing.palette import INK
 
@@ -93,6 +93,6 @@ def frontier_figure(frontiers: Frontier | Mapping[str, Frontier]) -> Figure:
         axes.set_xlabel("rules, in both behaviours" if flocks else "rules")
     shared_legend(figure)
     kind = "tuned rules" if any(x.measurement.tuned for x in points) else "rules"
-    played = f", on {first.episodes:,} episodes a point" if first.episodes else ""
+    played = f", on {counted(first.episodes, 'episode')} a point" if first.episodes else ""
     figure.suptitle(f"What more {kind} buy{played}")
     return figure

@@ -60,6 +60,6 @@ def draw_landmarks(panel: Axes, view: Slice, scenario: Scenario) -> None:
     start, end = view.field_map.landmarks(known[1], held, scenario)
     panel.plot([end.x, start.x], [0, 0], color=INK, linewidth=1, linestyle=(0, (4, 3)))
     if has_walls(scenario):  # the line points along the route, and not straight at its end
-        end = end._replace(name=f"{end.name}, by the route") if end.name == "target" else end
+        end = end._replace(name=f"{end.name},\nby the route") if end.name == "target" else end
     for landmark in (end, start):
         _draw_landmark(panel, landmark, scenario.sheep, view.reach)

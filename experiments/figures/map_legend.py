@@ -16,7 +16,7 @@ from shepherd_env.drawing.palette import action_colour, arrow_glyph
 _COLUMNS = 4
 
 
-def _notes(views: Sequence[Slice]) -> list[str]:
+def map_notes(views: Sequence[Slice]) -> list[str]:
     keys = (x.field_map.legend if x.field_map else x.frame.map_legend for x in views if x.frame)
     lines = list(dict.fromkeys(keys))
     laws = [each for each in views if each.rules.continuous]
@@ -39,28 +39,30 @@ def _notes(views: Sequence[Slice]) -> list[str]:
     return lines
 
 
-def _swatches(views: Sequence[Slice]) -> list[Patch]:
-    choices, swatches = [each for each in views if not each.rules.continuous], []
+def action_keys(views: Sequence[Slice]) -> list[tuple[str, str]]:
+    """Each action's colour and name."""
+    choices, keys = [each for each in views if not each.rules.continuous], []
     if not choices:
         return []
     view = max(choices, key=lambda each: len(each.rules.actions))
     for action, name in enumerate(view.rules.actions):
-        label = literal(plain(name))
+        label = plain(name)
         # A field map mirrors sideways moves about its line, so no one arrow stands for them.
         if view.frame and not (view.reach and abs(view.frame.arrows[action][1]) > 0.1):
             label += f" {arrow_glyph(view.frame.arrows[action])}"
-        swatches.append(Patch(facecolor=action_colour(action), label=f" {label}"))
-    return swatches
+        keys.append((action_colour(action), label))
+    return keys
 
 
 def legend_height(views: Sequence[Slice]) -> float:
     """In inches."""
-    rows = math.ceil(len(_swatches(views)) / _COLUMNS)
-    return 0.43 + 0.22 * (rows + len("\n".join(_notes(views)).splitlines()))
+    rows = math.ceil(len(action_keys(views)) / _COLUMNS)
+    return 0.43 + 0.22 * (rows + len("\n".join(map_notes(views)).splitlines()))
 
 
 def add_legend(figure: Figure, views: Sequence[Slice]) -> None:
-    swatches, notes = _swatches(views), "\n".join(_notes(views))
+    swatches = [Patch(facecolor=x, label=f" {literal(name)}") for x, name in action_keys(views)]
+    notes = "\n".join(map_notes(views))
     if not swatches:
         figure.supxlabel(notes, fontsize=10)
         return

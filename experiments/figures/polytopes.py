@@ -43,6 +43,7 @@ from shepherd_env.errors import unknown
 
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
 _FINE = 11  # places for a number, from one arrow to the next
+_HALF_A_WORD = 0.11  # of the map
 _LEAST_PIECE = 0.01  # of the map, for a further piece of a rule to have its number too
 
 
@@ -59,6 +60,11 @@ def label_axes(panel: Axes, view: Slice) -> None:
         panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
 
+def _inward(x: float) -> str:
+    """The alignment that keeps a word on the map."""
+    return "left" if x < _HALF_A_WORD else "right" if x > 1 - _HALF_A_WORD else "center"
+
+
 def _number_rules(panel: Axes, view: Slice) -> None:
     """Each rule's number, deep inside it. On the field, only on the upper side of the line."""
     across, rules = ARROWS_ACROSS * _FINE, view.rules
@@ -67,7 +73,7 @@ def _number_rules(panel: Axes, view: Slice) -> None:
     fired[: across // 2 if view.reach else 0] = 0
     between = (abs((places * ARROWS_ACROSS + 0.5) % 1 - 0.5) < 1 / _FINE).all(axis=1)
     for number in np.unique(fired[fired > 0]).tolist():
-        text = "else" if rules.listed and number == len(rules) else str(number)
+        text = "otherwise" if rules.listed and number == len(rules) else str(number)
         pieces = ndimage.label(fired == number)[0].ravel()
         sizes = np.bincount(pieces)[1:]
         everywhere = ndimage.distance_transform_edt(np.pad(fired == number, 1))[1:-1, 1:-1].ravel()
@@ -75,8 +81,9 @@ def _number_rules(panel: Axes, view: Slice) -> None:
             depths = everywhere * (pieces == piece + 1)
             if depths.max() >= 2:
                 x, y = places[(depths * np.where(between & (depths >= 3), across, 1)).argmax()]
+                side = "center" if text.isdecimal() else _inward(x)
                 panel.text(
-                    x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
+                    x, y, text, transform=panel.transAxes, ha=side, va="center", fontsize=9,
                     fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
                 )  # fmt: skip
 
@@ -115,16 +122,14 @@ def _draw_polygons(panel: Axes, view: Slice) -> None:
     panel.add_collection(polygons, autolim=False)
 
 
-def draw_map(
-    panel: Axes, view: Slice, name: str, scenario: Scenario | None = None, output: int = 0
-) -> None:
-    """A `shaded` map shows one `output`."""
+def paint_map(panel: Axes, view: Slice, scenario: Scenario | None = None, output: int = 0) -> str:
+    """All that is inside the axes. Returns how far the network differs, if there is one."""
     rules, patches = view.rules, view.patches
     if view.shaded:
         draw_shades(panel, view, output)
     else:
         _draw_polygons(panel, view)
-    differing = "" if view.network is None else f"\n{_stripe_differences(panel, view, output)}"
+    differing = "" if view.network is None else _stripe_differences(panel, view, output)
     arrows = PolyCollection(view.arrows(), facecolors=INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(arrows, autolim=False)
     if view.reach:
@@ -132,14 +137,26 @@ def draw_map(
     few = len({patch.rule for patch in patches} if rules.continuous else rules) <= SHORT_LIST
     if few and (view.reach or rules.listed or rules.continuous or not view.frame):
         _number_rules(panel, view)
-    label_axes(panel, view)
+    return differing
+
+
+def map_title(view: Slice, name: str, output: int = 0) -> str:
+    rules, patches = view.rules, view.patches
     partial = len(patches) < len(rules) and not (view.reach or rules.listed)
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
-    title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
-    count = rule_count(len(rules)).replace("rule", "law" if rules.continuous else "rule")
+    title = plain(tuned_label(method_title(name), is_tuned(rules)))
     if view.shaded and len(rules.actions) > 1:
-        title = f"{literal(plain(rules.actions[output]))}, by {title}"
-    panel.set_title(f"{title}: {share}{count}{differing}", fontsize=11)
+        title = f"{plain(rules.actions[output])}, by {title}"
+    return f"{title}: {share}{rule_count(len(rules), rules.continuous)}"
+
+
+def draw_map(
+    panel: Axes, view: Slice, name: str, scenario: Scenario | None = None, output: int = 0
+) -> None:
+    """A `shaded` map shows one `output`."""
+    differing = paint_map(panel, view, scenario, output)
+    label_axes(panel, view)
+    panel.set_title(f"{literal(map_title(view, name, output))}\n{differing}".strip(), fontsize=11)
 
 
 def holding(view: Slice, most: int = 4) -> str:

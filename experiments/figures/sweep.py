@@ -13,6 +13,7 @@ from agents.evaluation.sweep import AnyPoint, Sweep
 from experiments.figures.panels import literal, panel_grid, series_style
 from experiments.formatting.tables import (
     controller_label,
+    counted,
     percent,
     rule_count,
     scenario_details,
@@ -54,7 +55,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
     fixed = [_phrase(name, sweep.values(name)[0]) for name in axes if name not in varied]
     fixed += scenario_details(sweep.scenario, axes)
     fence = "inside a fence" if sweep.scenario.fence else "no fence"
-    figure.suptitle(", ".join([f"{len(sweep.seeds):,} episodes a point", *fixed, fence]))
+    figure.suptitle(", ".join([f"{counted(len(sweep.seeds), 'episode')} a point", *fixed, fence]))
     return figure
 
 

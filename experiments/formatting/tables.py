@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from agents import Comparison, Episode, Result
     from agents.evaluation.gym_comparison import EnvResult
     from agents.evaluation.statistics import Difference
@@ -47,8 +49,16 @@ def setting(value: float | None) -> str:
     return "all" if value is None else f"{value:,g}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def seed_range(seeds: "np.ndarray") -> str:
+    return f"seeds {seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"seed {seeds[0]}"
+
+
 def rule_count(count: int, laws: bool = False) -> str:
-    return f"{count:,} {'law' if laws else 'rule'}{'s' * (count != 1)}"
+    return counted(count, "law" if laws else "rule")
 
 
 def error_text(rmse: float | None) -> str:
@@ -113,7 +123,8 @@ def sweep_axes(sweep: "Sweep") -> tuple[str, ...]:
 
 def sweep_title(sweep: "Sweep") -> str:
     fixed = scenario_details(sweep.scenario, sweep_axes(sweep))
-    return f"{len(sweep.seeds):,} episodes a row" + (f", with {_joined(fixed)}" if fixed else "")
+    episodes = counted(len(sweep.seeds), "episode")
+    return f"{episodes} a row" + (f", with {joined(fixed)}" if fixed else "")
 
 
 def sweep_fidelity_note(sweep: "Sweep") -> str:
@@ -208,7 +219,7 @@ def size_notes(comparison: "Comparison") -> list[str]:
     return [f"Rules marked tuned were {TUNED}."] if tuned else []
 
 
-def _joined(parts: Sequence[str]) -> str:
+def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
@@ -216,16 +227,16 @@ def scenario_details(scenario: "Scenario", without: Collection[str] = ()) -> lis
     """What sets it apart from one dog and a plain flock on an empty field, less those keys."""
     obstacles = len(scenario.obstacle)
     details = {
-        "neighbours": scenario.neighbours and f"{scenario.neighbours:,} neighbours",
+        "neighbours": scenario.neighbours and counted(scenario.neighbours, "neighbour"),
         "dogs": scenario.dogs > 1 and f"{scenario.dogs} dogs",
-        "obstacle": obstacles and f"{obstacles:,} obstacle{'s' * (obstacles > 1)}",
+        "obstacle": obstacles and counted(obstacles, "obstacle"),
     }
     return [text for key, text in details.items() if text and key not in without]
 
 
 def _scenario_text(scenario: "Scenario", *more: str) -> str:
     details = [*scenario_details(scenario), *more]
-    return f"{scenario.sheep:,} sheep" + (f" with {_joined(details)}" if details else "")
+    return f"{scenario.sheep:,} sheep" + (f" with {joined(details)}" if details else "")
 
 
 def flock_text(played: "Comparison | Episode") -> str:
@@ -238,4 +249,4 @@ def flock_text(played: "Comparison | Episode") -> str:
 def scenario_notes(played: "Scenario", own: "Scenario") -> list[str]:
     """How the scenario that was played differs from the run's `own`, if it does."""
     keys = [key for key, value in vars(own).items() if value != getattr(played, key)]
-    return [f"This scenario differs from the run's own in {_joined(keys)}."] if keys else []
+    return [f"This scenario differs from the run's own in {joined(keys)}."] if keys else []

@@ -1,6 +1,6 @@
 """What inputs are called: on a map's axes, in its caption, and in a sentence."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from matplotlib.ticker import MaxNLocator
 
@@ -36,10 +36,17 @@ def round_ticks(low: float, high: float) -> list[tuple[float, str]]:
     return [(value, f"{value:.10g}") for value in inside]
 
 
-def held_text(inputs: Inputs, held: Mapping[int, float], most: int = 4) -> str:
+def held_text(
+    inputs: Inputs,
+    held: Mapping[int, float],
+    most: int = 4,
+    number: Callable[[int, float], str] | None = None,
+) -> str:
+    """`number` writes an input's value, where four digits may not do."""
+    write = number or (lambda _, value: f"{value:.4g}")
     parts = [
         plain(inputs.names[i])
-        + (f" {with_unit(f'{value:.4g}', inputs.units[i])}" if inputs.numeric[i] else "")
+        + (f" {with_unit(write(i, value), inputs.units[i])}" if inputs.numeric[i] else "")
         for i, value in held.items()
         if value or inputs.numeric[i]
     ]

@@ -40,9 +40,13 @@ def _palette_variables() -> str:
     )
 
 
+def png_address(content: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+
 def picture_address(figure: Figure) -> str:
     figure.savefig(buffer := io.BytesIO(), format="png", dpi=120)
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return png_address(buffer.getvalue())
 
 
 def write_page(
@@ -63,6 +67,7 @@ def write_page(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
+    templates.filters["png"] = png_address
     sheets = ASSETS / "base.css", *sorted(folder.glob(f"{name}*.css"))
     styles = _palette_variables() + "".join(file.read_text("utf-8") for file in sheets)
     if data is not None:

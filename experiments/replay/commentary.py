@@ -1,6 +1,7 @@
 """The explanation of each step of an episode, for the page, the window and the films."""
 
 import contextlib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ from experiments.replay.network_moves import (
     policies_of,
 )
 from experiments.replay.reasons import outputs_text, rule_only
+from experiments.replay.rounding import Rounding
 from extraction import Budget, Explainer, Explanation, InputError, Network, Rules, extract
 from extraction.evaluation.breakdown import Usage, is_short_list, usage_on
 from extraction.evaluation.measurement import Sample
@@ -69,6 +71,10 @@ class Commentary:
         self.wordings = {
             n: Wording(x, input_phrases(x.inputs, self.frame)) for n, x in self.rules.items()
         }
+
+    @functools.cached_property
+    def roundings(self) -> dict[str, Rounding]:
+        return {name: Rounding(self.wordings[name], x.inputs) for name, x in self.rules.items()}
 
     @property
     def fidelity(self) -> str | None:
@@ -166,10 +172,10 @@ class Commentary:
             move = self.episode.moves[step] if (own := self.choice(step)) is None else own
         return outputs_text(self.outputs(step), move) if np.ndim(move) else self.actions[move]
 
-    def headline(self, step: int, explanation: Explanation) -> str:
+    def headline(self, step: int, explanation: Explanation, wording: Wording) -> str:
         if not (explanation.ranges or explanation.category_actions):
             return self.move_text(step)
-        return self.wordings[self.episode.behaviours[step]].headline(explanation)
+        return wording.headline(explanation)
 
     def without_rule(self, step: int) -> str:
         """What to say at a step that has no explanation."""

@@ -23,9 +23,10 @@ class NetworkMoves(NamedTuple):
 
     moves: np.ndarray | None = None  # the reference's, unless networks herded
     agreeing: np.ndarray | None = None  # whether those are the episode's
-    leads: np.ndarray | None = None  # how far the move taken is rated above any other
+    leads: np.ndarray | None = None  # how far the move taken is rated above any other, or below
     significance: np.ndarray | None = None  # each input's share in the network's decision
     fidelity: float | None = None  # the share of steps in which the reference would do the same
+    judge: str = "network"  # whose scores the leads are: "rules" if there is no network to ask
 
 
 def planned_steps(episode: Episode) -> np.ndarray:
@@ -135,4 +136,5 @@ def network_moves_of(episode: Episode, reference: Reference) -> NetworkMoves:
             leads = _leads(scores, episode.moves) * decided
     if _all_networks(models):
         significance = _significance(episode, models)
-    return NetworkMoves(moves, agreeing, leads, significance, fidelity)
+    judge = "network" if peer is not None or _all_networks(own) else "rules"
+    return NetworkMoves(moves, agreeing, leads, significance, fidelity, judge)

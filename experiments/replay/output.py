@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from agents import Controller, Episode
 from experiments.pages.assembly import write_page
@@ -26,6 +27,8 @@ def save_replay(
     reference: Controller | Network | None = None,
     progress: Callable[[int, int], None] | None = None,
     dog: int = 1,
+    run: str | None = None,
+    report: str | None = None,
 ) -> None:
     """Write an episode, beside the map of its rules, as a page or a film.
 
@@ -36,6 +39,8 @@ def save_replay(
             steps at which they would have moved otherwise, and shows how much each input counts.
         progress: Called with (done, total), in steps or frames.
         dog: Which of a team a film follows, from 1. A page has them all, and opens on this one.
+        run: The name of the run, for a page's heading.
+        report: The path of a report for a page to link back to, from the page's own folder.
 
     Examples:
         >>> from agents import load_run, record
@@ -52,7 +57,10 @@ def save_replay(
         data, herding = page_data(commentaries, progress), not commentaries[0].episode.env
         data["dog"] = int(dog) - 1
         swapped = {} if herding else {"field.js": "picture.js"}
-        write_page(path, "episode", data, swapped=swapped, title=title, herding=herding)
+        write_page(
+            path, "episode", data, swapped=swapped, title=title, herding=herding, run=run,
+            report=report and quote(report),
+        )  # fmt: skip
     else:
         video.save_film(Scenes(commentaries), path, progress)
 

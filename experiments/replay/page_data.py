@@ -23,16 +23,19 @@ from experiments.replay.reasons import (
     rule_title,
     shown_rule,
 )
+from experiments.replay.rounding import Rounding
 from extraction import Explanation, Rules
 from extraction.evaluation.breakdown import is_short_list
+from extraction.explanations.explanation import Wording
 from extraction.models.model import Model
 from extraction.rules.rule import Condition, Rule, as_law
-from extraction.rules.text import DIGITS, condition_text, law_lines, output_ranges, plain
+from extraction.rules.text import DIGITS, law_lines, output_ranges, plain
 from shepherd_env.drawing.palette import LAWS, SHADES, action_colour, pale
 
 _DIGITS = 3
 _FULL_STEPS, _MOST_LIST_WORK = 600, 100_000  # past those steps, this many rules × steps in full
 _MOST_CONDITIONS = 8  # of a path through a tree, which may have hundreds
+_MOST_LISTED = 16  # a list of up to this many rules is shown whole
 _MOST_OUTPUTS = 8  # on the timeline and the map
 _MOST_SKETCHES, _SKETCH_SIDE, _LONE_SKETCH_SIDE, _LEVELS = 200, 48, 240, 64
 _OUTSIDE = "This state is outside the box that the rules were made for."
@@ -43,18 +46,20 @@ def _digits(model: Model) -> int:
     return DIGITS if is_short_list(model) else _DIGITS
 
 
-def _texts(conditions: Sequence[Condition], model: Model) -> list[str]:
-    return [condition_text(each, model.inputs, _digits(model)) for each in conditions]
+def _texts(conditions: Sequence[Condition], rounding: Rounding, digits: int) -> list[str]:
+    return [rounding.text(each, digits) for each in conditions]
 
 
 def _policy(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     wording = commentary.wordings[behaviour]
     inputs, phrases = wording.model.inputs, list(map(plain, wording.phrases))
+    names = list(map(plain, inputs.names))
     for each in inputs.attributes:
         if each.levels:
-            phrases[each.positions[0]] = plain(each.name)
+            phrases[each.positions[0]] = names[each.positions[0]] = plain(each.name)
     policy: dict[str, Any] = {
         "phrases": phrases,
+        "names": names,
         "shown": [inputs.attributes[place].positions[0] for place in commentary.shown(behaviour)],
         "groups": [group[0] for group in inputs.categories],
         "units": inputs.units,
@@ -81,11 +86,13 @@ def _map(commentary: Commentary, behaviour: str) -> dict[str, Any]:
     elif not rules.continuous:
         shortened = commentary.explainers[behaviour].shortened
         shown = [shortened(*each) for each in np.argwhere(rules.tree.winners).tolist()]
-    found["conditions"] = [_texts(rule.conditions, rules) for rule in shown]
+    rounding, digits = commentary.roundings[behaviour], _digits(rules)
+    found["conditions"] = [_texts(rule.conditions, rounding, digits) for rule in shown]
+    found["whole"] = 0 < len(rules.listed) <= _MOST_LISTED
     if not rules.continuous:
         return found
     decision, laws = rules.decision.to_dict(), map(as_law, rules.tree.scores)
-    found["laws"] = [", ".join(law_lines(law, rules, _digits(rules))) for law in laws]
+    found["laws"] = [", ".join(law_lines(law, rules, digits)) for law in laws]
     if isinstance(commentary, FlockCommentary):
         found["steering"] = steering(commentary.frames[behaviour]).tolist()
     return found | {"decision": decision, "clips": " ".join(output_ranges(rules))}
@@ -143,26 +150,41 @@ def _plane(condition: Condition) -> list[float]:
     return [*condition.weights, condition.bound, int(condition.op == ">")]
 
 
-def _reasons(commentary: Commentary, step: int, explanation: Explanation) -> dict[str, Any]:
-    wording, model = commentary.wordings[commentary.episode.behaviours[step]], explanation.model
-    conditions = shown_rule(explanation).conditions
-    whole_rule = getattr(model, "listed", ()) or (explanation.ranges and not commentary.episode.env)
+def _values(wording: Wording, state: Sequence[float], shown: Sequence[int]) -> list[str]:
+    return [wording.now(wording.model.inputs.attributes[i], state) for i in shown]
+
+
+def _reasons(
+    commentary: Commentary, step: int, explanation: Explanation, shown: Sequence[int]
+) -> dict[str, Any]:
+    rounding, model = commentary.roundings[commentary.episode.behaviours[step]], explanation.model
+    conditions, listed = shown_rule(explanation).conditions, getattr(model, "listed", ())
+    whole_rule = listed or (explanation.ranges and not commentary.episode.env)
     left = 0 if whole_rule else len(conditions) - _MOST_CONDITIONS
     more = [f"{left:,} more conditions"] * (left > 1)
-    return {
+    conditions = conditions[:_MOST_CONDITIONS] if more else conditions
+    beside = [rule.conditions for rule in listed] if len(listed) <= _MOST_LISTED else []
+    read = [each for own in beside or [conditions] for each in own]
+    wording, digits = rounding.of(explanation, read, usual := _digits(model))
+    title, state = rule_title(explanation), explanation.state
+    reason = {
         "rule": explanation.rule,
-        "title": rule_title(explanation),
-        "isDefault": rule_title(explanation) == DEFAULT_TITLE,
+        "title": title,
+        "isDefault": title == DEFAULT_TITLE,
         "precedence": precedence(explanation),
-        "headline": commentary.headline(step, explanation),
-        "conditions": _texts(conditions[:_MOST_CONDITIONS] if more else conditions, model) + more,
-        "law": law_now(explanation, _digits(model)),
+        "headline": commentary.headline(step, explanation, wording),
+        "values": _values(wording, state, shown),
+        "conditions": _texts(conditions, rounding, digits) + more,
+        "law": law_now(explanation, usual),
         "ranges": [
-            [x.input, *rounded(np.array([x.low, x.high]), 5), x.below, x.above, wording.limits(x)]
+            [x.input, *rounded([x.low, x.high], 5), x.below, x.above, wording.limits(x, state)]
             for x in explanation.ranges
         ],
         "margin": wording.margin(explanation),
     }
+    if beside and digits > usual:
+        reason["finerList"] = [_texts(own, rounding, digits) for own in beside]
+    return reason
 
 
 def _change(commentary: Commentary, step: int, explanation: Explanation, skipped: str) -> str:
@@ -184,7 +206,7 @@ def _every_reason(
     for step, behaviour in enumerate(episode.behaviours):
         briefly = step > _FULL_STEPS and step % stride > 0
         if explanation := commentary.explain(step, briefly):
-            reason = _reasons(commentary, step, explanation)
+            reason = _reasons(commentary, step, explanation, shown[behaviour])
             note = skipped if briefly and not explanation.ranges else ""
             reason["change"] = _change(commentary, step, explanation, note)
         elif commentary.planned[step]:
@@ -197,9 +219,9 @@ def _every_reason(
             reason = {"headline": commentary.without_rule(step)}
         led = commentary.planned[step]
         if explanation or episode.env or (led and behaviour in shown):
-            wording, state = commentary.wordings[behaviour], commentary.seen(step).tolist()
-            attributes = wording.model.inputs.attributes
-            reason["values"] = [wording.now(attributes[i], state) for i in shown[behaviour]]
+            if not explanation:
+                state = commentary.seen(step).tolist()
+                reason["values"] = _values(commentary.wordings[behaviour], state, shown[behaviour])
             reason["unmapped"] = bool(commentary.is_outside(step)) and not episode.env
         if episode.moves is not None and commentary.choice(step) is None and not led:
             arrow = commentary.arrow(step)
@@ -211,7 +233,7 @@ def _every_reason(
 
 
 def _network_moves(commentary: Commentary) -> dict[str, Any]:
-    moves, agreeing, leads, significance, _ = commentary.network_moves
+    moves, agreeing, leads, significance, _, judge = commentary.network_moves
     if significance is not None and commentary.episode.env:
         significance = significance[:, commentary.shown("whole")]
     notices = None
@@ -224,6 +246,7 @@ def _network_moves(commentary: Commentary) -> dict[str, Any]:
     return {
         "notices": notices,
         "leads": None if leads is None else rounded(leads, 3),
+        "judge": judge,
         "significance": None if significance is None else whole(100 * significance),
         "fidelity": commentary.fidelity,
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.formatting.tables import TUNED, flock_text
+from experiments.formatting.tables import TUNED, counted, flock_text
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.env_commentary import EnvCommentary
 from experiments.replay.flock_commentary import FlockCommentary
@@ -29,8 +29,9 @@ def whole(numbers: np.ndarray) -> list:
     return np.round(numbers).astype(int).tolist()
 
 
-def rounded(numbers: np.ndarray, digits: int) -> list:
-    return np.vectorize(lambda number: float(f"{number:.{digits}g}"))(numbers).tolist()
+def rounded(numbers: np.ndarray | list, digits: int) -> list:
+    values = numbers.tolist() if isinstance(numbers, np.ndarray) else numbers
+    return [rounded(x, digits) if isinstance(x, list) else float(f"{x:.{digits}g}") for x in values]
 
 
 def _track(points: np.ndarray, metre: float) -> list[int]:
@@ -98,7 +99,7 @@ def _field(team: Sequence[FlockCommentary], camera: Camera, metre: float) -> dic
     states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
     tracks = ["sheep", "centre", *["waypoint"] * commentary.routed]
     return {
-        "outcome": f"{ending} after {episode.steps:,} steps",
+        "outcome": f"{ending} after {counted(episode.steps, 'step')}",
         "ending": commentary.ending,
         "tuning": f"These rules were {TUNED}." if commentary.tuned else None,
         "tracks": {name: _track(getattr(states, name), metre) for name in tracks},
@@ -149,7 +150,7 @@ def _picture(commentary: EnvCommentary) -> dict[str, Any]:
     total, steps = return_text(commentary.returns[-1]), episode.steps
     traces = [] if episode.pictures else commentary.traces
     return {
-        "outcome": f"gets a return of {total} in {steps:,} step{'s' * (steps > 1)}",
+        "outcome": f"gets a return of {total} in {counted(steps, 'step')}",
         "tuning": text.TUNED if commentary.tuned else None,
         "statuses": [commentary.status(step) for step in range(steps + 1)],
         "rewards": rounded(np.asarray(episode.rewards), 3),

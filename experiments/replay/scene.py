@@ -17,7 +17,9 @@ from experiments.replay.reasons import (
     rule_title,
     shown_rule,
 )
+from experiments.replay.rounding import Rounded
 from extraction import Explanation
+from extraction.explanations.explanation import Wording
 from extraction.rules.text import rule_lines
 from shepherd_env.drawing.field import pygame
 from shepherd_env.drawing.palette import (
@@ -35,6 +37,8 @@ SIZE = (960, 720)
 FIELD = pygame.Rect(16, 48, 448, 448)
 MAP = pygame.Rect(548, 68, 384, 384)
 TEXT_TOP, _LINE, _MOST_LINES, _MOST_EQUATIONS = 508, 18, 7, 4
+_DIGITS = 3
+_INDENTS = {"always": 70, "otherwise": 92}
 
 
 def on_map(points: np.ndarray) -> list:
@@ -46,6 +50,7 @@ class Scene(abc.ABC):
 
     def __init__(self, commentary: Commentary) -> None:
         self.commentary, self.episode = commentary, commentary.episode
+        self._wording: Wording | None = None  # of the step that is being drawn
         pygame.font.init()
         file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
         self._fonts = {size: pygame.font.Font(file, size) for size in (12, 14, 18)}
@@ -63,6 +68,8 @@ class Scene(abc.ABC):
         surface.fill(WHITE)
         explanation = commentary.explain(decision := min(step, episode.steps - 1))
         rule = explanation.rule or 0 if explanation else 0
+        rounded = explanation and self._rounded(decision, explanation)
+        self._wording = rounded and rounded.wording
         status, setting = self._draw_panels(surface, step, decision, rule)
         count = f"{setting}seed {episode.seed}, step {step:,} of {episode.steps:,}"
         room = SIZE[0] - 48 - self._fonts[14].size(count)[0]
@@ -73,9 +80,10 @@ class Scene(abc.ABC):
         if commentary.fidelity:
             note = f"Not a copy of the network: it makes {commentary.fidelity}"
             self._write(surface, note, 12, DARK_GREY, bottomleft=(16, FIELD.top - 1))
-        if explanation:
-            self._draw_headline(surface, decision, commentary.headline(decision, explanation), rule)
-            self._draw_reasons(surface, decision, explanation)
+        if explanation and rounded:
+            headline = commentary.headline(decision, explanation, rounded.wording)
+            self._draw_headline(surface, decision, headline, rule)
+            self._draw_reasons(surface, explanation, rounded)
         elif commentary.planned[decision]:
             surface.fill(PLANNER, badge := pygame.Rect(16, TEXT_TOP, 24, 24))
             self._write(surface, commentary.without_rule(decision), 18, midleft=(50, badge.centery))
@@ -90,6 +98,10 @@ class Scene(abc.ABC):
             self._write(surface, commentary.without_rule(decision), 14, topleft=(16, TEXT_TOP))
         self._write(surface, footer, 12, DARK_GREY, bottomright=(SIZE[0] - 16, SIZE[1] - 4))
         return surface
+
+    def _rounded(self, step: int, explanation: Explanation) -> Rounded:
+        rounding = self.commentary.roundings[self.episode.behaviours[step]]
+        return rounding.of(explanation, shown_rule(explanation).conditions, _DIGITS)
 
     def _fitted(self, text: str, size: int, room: float) -> str:
         while len(text) > 4 and (width := self._fonts[size].size(text)[0]) > room:
@@ -110,10 +122,8 @@ class Scene(abc.ABC):
             pygame.draw.aacircle(surface, colour, on_map(view.place(values)), radius)
 
     def _caption(self, surface: pygame.Surface, view: Slice, most: int, **anchor: tuple) -> None:
-        held = {
-            i: float(f"{x:.3g}") if self.episode.env else round(x, 1) for i, x in view.held.items()
-        }
-        if caption := held_text(view.rules.inputs, held, most):
+        number = self._wording and self._wording.number
+        if caption := held_text(view.rules.inputs, view.held, most, number):
             text = self._fitted(f"at {caption}", 12, SIZE[0] // 2 - 20)
             self._write(surface, text, 12, DARK_GREY, **anchor)
 
@@ -131,27 +141,29 @@ class Scene(abc.ABC):
                 surface.fill(INK, (left, badge.bottom - 2, 4, 2))
         self._write(surface, text, 18, midleft=(50, badge.centery))
 
-    def _draw_reasons(self, surface: pygame.Surface, step: int, explanation: Explanation) -> None:
-        model, wording = explanation.model, self.commentary.wordings[self.episode.behaviours[step]]
+    def _draw_reasons(
+        self, surface: pygame.Surface, explanation: Explanation, rounded: Rounded
+    ) -> None:
+        model, (wording, digits) = explanation.model, rounded
         about = precedence(explanation) or (
             f"{rule_title(explanation)}, rounded, with its tightest condition first. "
             f"{wording.margin(explanation) or ''}"
         )
         self._write(surface, about, 14, DARK_GREY, topleft=(16, TEXT_TOP + 34))
-        *conditions, last = rule_lines(shown_rule(explanation), model, digits=3)
+        *conditions, last = rule_lines(shown_rule(explanation), model, digits)
         word, action = last.split(maxsplit=1)
-        outcome = [f"{text}   →  {now}" for text, now in law_now(explanation, 3)] or [action]
+        outcome = [f"{text}   →  {now}" for text, now in law_now(explanation, _DIGITS)] or [action]
         if left := outcome[_MOST_EQUATIONS:]:
             outcome[_MOST_EQUATIONS - 1 :] = [f"and {len(left) + 1} more outputs"]
         if len(conditions) > (room := _MOST_LINES - len(outcome)):
             conditions[room - 1 :] = [f"and {len(conditions) - room + 1} more conditions"]
-        word = "else" if rule_title(explanation) == DEFAULT_TITLE else word
+        word = "otherwise" if rule_title(explanation) == DEFAULT_TITLE else word
         rows = [line.split(maxsplit=1) for line in conditions]
         rows += [["" if place else word, text] for place, text in enumerate(outcome)]
         for row, (first, rest) in enumerate(rows):
             top, size = TEXT_TOP + 56 + row * _LINE, 14 if len(model.inputs) <= 4 else 12
             self._write(surface, first, size, DARK_GREY, topleft=(16, top))
-            self._write(surface, rest, size, topleft=(70 if word == "always" else 56, top))
+            self._write(surface, rest, size, topleft=(_INDENTS.get(word, 56), top))
 
     def _draw_axes(self, surface: pygame.Surface, view: Slice) -> None:
         for axis, (low, high) in enumerate(view.limits.T[: 1 if view.strip else 2]):

@@ -1,29 +1,38 @@
 """A comparison as a page, with links to its notable episodes."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from agents import Comparison, Controller, break_down_controller, record
 from agents.control.controller import ControllerLike, peer_of
+from agents.evaluation.comparison import tabulate
 from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
-from experiments.figures import comparison_figure
-from experiments.figures.fidelity import departure_figure, fidelity_figure, list_figure
+from experiments.figures.page_maps import page_map
 from experiments.figures.polytopes import BEHAVIOUR_TITLES
 from experiments.formatting.breakdowns import figures_note, findings, tuning_notes, words_table
 from experiments.formatting.tables import (
     controller_label,
+    counted,
     flock_text,
     herding_table,
-    size_notes,
+    seed_range,
     size_table,
 )
+from experiments.maps.labels import input_phrases
 from experiments.maps.pairing import reference_for
-from experiments.pages.assembly import picture_address, write_page
+from experiments.pages.assembly import write_page
 from experiments.replay import save_replay
-from extraction import InputError, Rules
+from experiments.results.charts import fidelity_chart, field_picture, row_charts
+from experiments.results.notable import (
+    NotableEpisode,
+    notable_episodes,
+    outcome_text,
+    replay_command,
+)
+from experiments.results.summary import field_name, meaning_of, result_sentences
+from extraction import InputError, Measurement, Rules
 from extraction.evaluation.breakdown import is_short_list
 from extraction.files.writing import PathLike
 from extraction.models.model import Model
@@ -32,56 +41,34 @@ from shepherd_env import Scenario
 PAGES = ("report.html", "typical.html", "worst.html", "upset.html")
 
 
-class NotableEpisode(NamedTuple):
-    file: str
-    title: str
-    controller: str
-    place: int  # among the episodes
-    paired: bool  # shown against the network
+def _with_reference_row(comparison: Comparison) -> Comparison:
+    """Differences are from the reference, so it has a row even if it was not asked for."""
+    name, outcomes = comparison.reference, comparison.reference_outcomes
+    if name is None or name in comparison or outcomes is None:
+        return comparison
+    played = comparison.scenario, comparison.seeds, comparison.noise
+    row = tabulate(*played, {name: outcomes}, name, {name: Measurement()})
+    return dataclasses.replace(comparison, controllers={**comparison, **row})
 
 
-def notable_episodes(comparison: Comparison) -> list[NotableEpisode]:
-    """Of the rule controllers, or else of all: a typical one, the worst, and an upset."""
-    ruled = [name for name, result in comparison.items() if result.rules is not None]
-    names = ruled or list(comparison)
-    median = int(np.argsort(comparison[names[0]].steps, kind="stable")[len(comparison.seeds) // 2])
-    typical = NotableEpisode("typical.html", "A typical episode", names[0], median, False)
-    costs = np.array([comparison[name].steps + ~comparison[name].success for name in names])
-    row, place = np.unravel_index(costs.argmax(), costs.shape)
-    chosen = [
-        typical,
-        NotableEpisode("worst.html", "The worst episode", names[row], int(place), False),
-    ]
-    if ruled and (network := comparison.reference_outcomes) is not None:
-        gaps = np.where(network.success, costs - network.steps, 0)
-        lost = np.array([~comparison[name].success for name in names]) & network.success
-        row, place = np.unravel_index((gaps * lost if lost.any() else gaps).argmax(), gaps.shape)
-        title = (
-            "The network wins, and the rules lose"
-            if lost.any()
-            else "No episode is lost by rules alone. Here they fall furthest behind"
-        )
-        if gaps.max() > 0:
-            chosen.append(NotableEpisode("upset.html", title, names[row], int(place), True))
-    return chosen
+def _model(policy: object) -> Model | None:
+    return policy if isinstance(policy, Model) else None
 
 
 def _maps(
     controllers: Mapping[str, ControllerLike], reference: Controller | None, scenario: Scenario
-) -> Iterator[dict[str, str]]:
+) -> Iterator[tuple[str, dict[str, Any]]]:
     drawn: list[Rules] = []
+    dogs = {name: x for name, x in controllers.items() if isinstance(x, Controller)}
     for behaviour, title in BEHAVIOUR_TITLES.items():
-        for name, controller in controllers.items():
-            rules = getattr(controller, "policies", {}).get(behaviour)
+        for name, dog in dogs.items():
+            rules = dog.policies.get(behaviour)
             if isinstance(rules, Rules) and not (
                 is_short_list(rules) or any(map(rules.same_as, drawn))
             ):
                 drawn.append(rules)
-                network = peer_of(rules, reference and reference.policies.get(behaviour))
-                figure = departure_figure(
-                    name, rules, network if isinstance(network, Model) else None, scenario
-                )
-                yield {"title": f"{title}: {name}", "address": picture_address(figure)}
+                network = _model(peer_of(rules, reference and reference.policies.get(behaviour)))
+                yield f"{title}: {name}", page_map(name, rules, dog.frame, network, scenario, False)
 
 
 def _short_lists(
@@ -108,10 +95,8 @@ def _short_lists(
         for behaviour, found in break_down_controller(
             controller, scenario, episodes, reference=peer, behaviours=new, seed=seed
         ).items():
-            network = peer and peer.policies[behaviour]
-            figure = list_figure(
-                name, found.rules, network if isinstance(network, Model) else None, scenario
-            )
+            network, inputs = _model(peer and peer.policies[behaviour]), found.rules.inputs
+            names = zip(inputs.names, input_phrases(inputs, controller.frame), strict=True)
             yield {
                 "title": f"{BEHAVIOUR_TITLES[behaviour]}: {label}",
                 "glossary": controller.frame.glossary,
@@ -120,7 +105,9 @@ def _short_lists(
                 "note": figures_note(found),
                 "compared": found.box.fidelity is not None,
                 "findings": [x for x in findings(found) if x[1] or not x[0].endswith(":")],
-                "address": picture_address(figure),
+                # A law's equations use the inputs' names, where its conditions use their phrases.
+                "names": [x for x in names if found.rules.continuous and x[0] != x[1]],
+                "map": page_map(name, found.rules, controller.frame, network, scenario, True),
             }
 
 
@@ -130,12 +117,9 @@ def _link(
     players: Mapping[str, ControllerLike],
     reference: Controller | None,
     folder: Path,
+    run: str | None,
 ) -> dict[str, Any]:
-    seed, result = int(comparison.seeds[notable.place]), comparison[notable.controller]
-    ending = "succeeds" if result.success[notable.place] else "runs out of time"
-    steps = result.steps[notable.place]
-    label = controller_label(notable.controller, result)
-    text = f"{label} {ending} after {steps:,} steps, from seed {seed}."
+    seed, text = int(comparison.seeds[notable.place]), outcome_text(notable, comparison)
     cast = {notable.controller: players[notable.controller]}
     if notable.paired and reference:
         cast[str(comparison.reference)] = reference
@@ -144,7 +128,7 @@ def _link(
             name: record(player, comparison.scenario, seed, noise=comparison.noise)
             for name, player in cast.items()
         }
-        save_replay(episodes, folder / notable.file, reference=reference)
+        save_replay(episodes, folder / notable.file, reference=reference, run=run, report=PAGES[0])
     except InputError as error:  # too large for a page; the rest of the report still stands
         return {"file": None, "title": notable.title, "text": f"{text} {error}"}
     return {"file": notable.file, "title": notable.title, "text": text}
@@ -157,6 +141,8 @@ def save_report(
     *,
     reference: Controller | None = None,
     progress: Callable[[int, int], None] | None = None,
+    run: str | None = None,
+    options: Mapping[str, object] | None = None,
 ) -> Path:
     """Write a comparison as a page, with the episode pages that it links to.
 
@@ -166,6 +152,9 @@ def save_report(
         folder: Where. Files of the same names there are replaced.
         reference: The networks, if they are not among `controllers`.
         progress: Called with (done, total), in pages.
+        run: The run that has these controllers, as `shepherd replay` takes it. The pages then name
+            it, and give each episode's command in place of a Python call.
+        options: What else that command needs to play this scenario, such as `{"sheep": 50}`.
 
     Returns:
         The report's path.
@@ -182,25 +171,34 @@ def save_report(
         named := controllers.get(str(comparison.reference)), Controller
     ):
         reference = named
+    shown, options, scenario = _with_reference_row(comparison), options or {}, comparison.scenario
     for done, notable in enumerate(chosen, 1):
-        links.append(_link(notable, comparison, controllers, reference, folder))
+        link = _link(notable, shown, controllers, reference, folder, run)
+        links.append(link | {"command": replay_command(notable, shown, run, options)})
         if progress:
             progress(done, len(chosen) + 1)
-    has_fidelity = any(result.fidelity is not None for result in comparison.values())
+    players = {str(comparison.reference): reference, **controllers}
     write_page(
         folder / PAGES[0],
         "report",
         None,
         title="Controllers compared",
+        run=run,
         comparison=comparison,
-        herding=herding_table(comparison),
-        sizes=size_table(comparison),
-        notes=size_notes(comparison),
+        summary=result_sentences(shown),
         flock=flock_text(comparison),
+        episodes=counted(len(comparison.seeds), "episode"),
+        limit=counted(scenario.max_steps, "step"),
+        seeds=seed_range(comparison.seeds),
+        field_name=options.get("scenario") or field_name(scenario),
+        field=field_picture(scenario, int(comparison.seeds[chosen[0].place])),
+        meanings=[(x, controller_label(x, shown[x]), meaning_of(players.get(x))) for x in shown],
+        herding=herding_table(shown),
+        charts=row_charts(shown),
         links=links,
-        chart=picture_address(comparison_figure(comparison)),
-        fidelity=picture_address(fidelity_figure(comparison)) if has_fidelity else None,
+        sizes=size_table(comparison),
+        fidelity=fidelity_chart(comparison),
         lists=list(_short_lists(comparison, controllers, reference)),
-        maps=list(_maps(controllers, reference, comparison.scenario)),
+        maps=list(_maps(controllers, reference, scenario)),
     )
     return folder / PAGES[0]

@@ -66,8 +66,9 @@ def _comparison_sheets(results: Any, title: str | None) -> list[Sheet]:
         return _sweep_sheets(results, title)
     if isinstance(results, Comparison):
         seeds = results.seeds
-        title = title or f"{len(seeds):,} episodes of {tables.flock_text(results)}"
-        note = f"{_INTERVALS} Steps are those of successes. Seeds {seeds[0]} to {seeds[-1]}."
+        title = title or f"{tables.counted(len(seeds), 'episode')} of {tables.flock_text(results)}"
+        played = tables.seed_range(seeds).capitalize()
+        note = f"{_INTERVALS} Steps are those of successes. {played}."
         return [_sheet(title, tables.herding_table(results), [note]), _size_sheet(results)]
     first = next(iter(results.values()), None) if isinstance(results, Mapping) else None
     if not isinstance(first, EnvResult | Score):
@@ -79,7 +80,7 @@ def _comparison_sheets(results: Any, title: str | None) -> list[Sheet]:
         notes = [f"{reference} Held-out rows are those that fit and extract never learn from."]
         return [_sheet(title or "Accuracy and fidelity", tables.score_table(results), notes)]
     returns, sizes = tables.env_tables(results)
-    title = title or f"{len(first.returns):,} episodes"
+    title = title or tables.counted(len(first.returns), "episode")
     return [
         _sheet(title, returns, [_INTERVALS]),
         _sheet(_SIZES, sizes, [f"{reference} {tables.FIDELITY}"]),

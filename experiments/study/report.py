@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.figures import save_figure
+from experiments.formatting.tables import counted
 from experiments.formatting.typesetting import Sheet, latex, latex_document, markdown, markdown_text
 from experiments.pages.assembly import picture_address, write_page
 from experiments.results.data_files import as_text, write_csv
@@ -75,8 +76,8 @@ def _provenance(findings: Findings, record: dict[str, Any]) -> Iterator[str]:
     study, missing = findings.plan.study, findings.plan.missing
     seeds = ", ".join(map(str, sorted({problem.seed for problem in study.problems})))
     yield (
-        f"{record['jobs']:,} jobs from seed {seeds}. rows.csv has each job's seed and figures, "
-        f"statistics.csv every test, and {RECORD} every setting."
+        f"{counted(record['jobs'], 'job')} from seed {seeds}. rows.csv has each job's seed and "
+        f"figures, statistics.csv every test, and {RECORD} every setting."
     )
     versions = (f"{name} {' and '.join(found)}" for name, found in record["versions"].items())
     yield f"Versions: {', '.join(versions)}. Written on {record['coordinator']}."

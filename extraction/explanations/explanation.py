@@ -1,6 +1,7 @@
 """An exact explanation, and its words for the terminal, the page, the window and the films."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -113,19 +114,22 @@ def _few(names: Sequence[str]) -> str:
 class Wording:
     model: Model
     phrases: Sequence[str]  # what to call each input in a sentence
+    digits: int = 4  # of an input's whole range
 
-    def value(self, position: int, value: float, digits: int = 4) -> str:
-        """To `digits` digits of the input's whole range."""
-        inputs = self.model.inputs
-        span = inputs.high[position] - inputs.low[position] or abs(value) or 1
-        decimals = digits - 1 - math.floor(math.log10(span))
+    @functools.cached_property
+    def _spans(self) -> list[float]:
+        return (self.model.inputs.high - self.model.inputs.low).tolist()
+
+    def number(self, position: int, value: float) -> str:
+        span = self._spans[position] or abs(value) or 1
+        decimals = self.digits - 1 - math.floor(math.log10(span))
         rounded = round(value, decimals) + 0.0
-        text = (
-            f"{rounded:.{max(decimals, 0)}f}"
-            if decimals < 9
-            else number_text(rounded, digits, span)
-        )
-        return with_unit(text, inputs.units[position])
+        if decimals < self.digits + 5:
+            return f"{rounded:.{max(decimals, 0)}f}"
+        return number_text(rounded, self.digits, span)
+
+    def value(self, position: int, value: float) -> str:
+        return with_unit(self.number(position, value), self.model.inputs.units[position])
 
     def now(self, attribute: Attribute, state: Sequence[float]) -> str:
         values = [state[i] for i in attribute.positions]

@@ -1,6 +1,7 @@
 """Rules in words, in their inputs' names and units."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,24 +67,44 @@ def term_order(weights: np.ndarray, inputs: Inputs) -> list[int]:
     return sorted(order, key=lambda i: i != lead)
 
 
-def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -> str:
-    """The condition scaled so that its first term has weight 1."""
+class Inequality(NamedTuple):
+    """A condition's numbers as they are printed."""
+
+    terms: list[tuple[int, str]]  # each input's position and weight. The first weight is 1
+    op: str
+    limit: str
+
+
+def inequality(condition: Condition, inputs: Inputs, digits: int) -> Inequality | None:
+    """None for a condition on no input, or on one category alone."""
     (weights, bound), spans = _fewer_terms(condition, inputs), inputs.high - inputs.low
     if not (order := term_order(weights, inputs)):
-        return f"0 {condition.op} {number_text(bound, digits)}"
+        return None
     lead, scale = order[0], weights[order[0]]
     if len(order) == 1 and not inputs.numeric[lead] and (bound < 0) != (bound < scale):
-        return _category(lead, inputs, (condition.op == ">") == (scale > 0))
+        return None
     op = condition.op if scale > 0 else {"<=": ">=", ">": "<"}[condition.op]
-    terms = [_term(lead, inputs)]
+    terms = [(lead, "1")]
     for i in order[1:]:
-        weight = weights[i] / scale
         far = abs(inputs.low[i]) / spans[i] if spans[i] else 0  # then its last digits matter too
-        size = number_text(abs(weight), digits + int(np.log10(max(far, 1))))
+        terms.append((i, number_text(weights[i] / scale, digits + int(np.log10(max(far, 1))))))
+    return Inequality(terms, op, number_text(bound / scale, digits, spans[lead]))
+
+
+def condition_text(condition: Condition, inputs: Inputs, digits: int = DIGITS) -> str:
+    """The condition scaled so that its first term has weight 1."""
+    if (shown := inequality(condition, inputs, digits)) is None:
+        weights, bound = _fewer_terms(condition, inputs)
+        for i in np.flatnonzero(weights).tolist():
+            return _category(i, inputs, (condition.op == ">") == (weights[i] > 0))
+        return f"0 {condition.op} {number_text(bound, digits)}"
+    (lead, _), *others = shown.terms
+    terms = [_term(lead, inputs)]
+    for i, weight in others:
+        size = weight.removeprefix("-")
         factor = "" if size == "1" else f"{size} "
-        terms.append(f"{'+' if weight > 0 else '-'} {factor}{_term(i, inputs)}")
-    limit = number_text(bound / scale, digits, spans[lead])
-    return f"{' '.join(terms)} {op} {with_unit(limit, inputs.units[lead])}"
+        terms.append(f"{'+' if size == weight else '-'} {factor}{_term(i, inputs)}")
+    return f"{' '.join(terms)} {shown.op} {with_unit(shown.limit, inputs.units[lead])}"
 
 
 def sum_text(row: Sequence[float], names: Sequence[str], spans: np.ndarray, digits: int) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 # green cones they have nearly one hue.
 ACTIONS = ("#7fc4ee", "#f2b84d", "#6bdcb0", "#c688ac", "#f5ee8d", "#5b93c4", "#e58f5c", "#e2e2e2")
 # Laws have no action to be coloured by. These tell them apart, and are not the first actions' hues.
-LAWS = ("#bfaef0", "#f4b0a0", "#cfe08a", "#8fd6d6", "#dcc9a0", "#f3c6e6", "#aab8cc")
+# None is near the planner's purple.
+LAWS = ("#8fd6d6", "#f4b0a0", "#cfe08a", "#aab8cc", "#dcc9a0", "#f7cfe0", "#7fb88a")
 # A continuous output, from its lowest to its highest. Ink shows on all of them.
 SHADES = ("#4a8cc9", "#a3cdec", "#f4f3ee", "#f6c67f", "#dd7637")
 

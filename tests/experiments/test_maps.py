@@ -57,7 +57,7 @@ def test_the_field_map_mirrors_its_colours_and_arrows():
     expected = rules.predict(np.column_stack([points[:, 0], abs(points[:, 1]), 0 * points + 8]))
     assert share_painted_right(pixels_at(figure, points), COLOURS, expected) > 0.99
     assert figure.axes[0].get_title() == "distill (tuned): a list of 4 rules"
-    assert {"1", "2", "3", "else"} <= {text.get_text() for text in figure.axes[0].texts}
+    assert {"1", "2", "3", "otherwise"} <= {text.get_text() for text in figure.axes[0].texts}
     view = choose_slice(rules, reach=40)
     for side in (1, -1):
         (arrow,) = view.arrows_at(view.place(np.array([[30.0, 30 * side]])), 0.01)  # inward

@@ -15,7 +15,7 @@ from experiments.formatting.breakdowns import share_text
 from experiments.replay import page_data, save_replay
 from experiments.replay.env_commentary import commentaries_of
 from experiments.results import save_report
-from experiments.results.report import notable_episodes
+from experiments.results.notable import notable_episodes
 from extraction import Inputs, Layer, Network, Rules, extract, load_network
 from extraction.local.significance import input_significance
 from shepherd_env import load_scenario

@@ -19,6 +19,16 @@ export function counted(number) {
   return number.toLocaleString("en");
 }
 
+export function stepCount(count) {
+  return `${counted(count)} ${count === 1 ? "step" : "steps"}`;
+}
+
+/** An input's phrase and value, with the name that rules know it by if that is another. */
+export function inputNow({ phrases, names }, input, value) {
+  const name = names[input] === phrases[input] ? [] : [element("code", "", names[input]), " = "];
+  return [`${phrases[input]}: `, element("span", "value", ...name, element("b", "", value))];
+}
+
 /** A cleared context that is sharp on any screen, and measures in CSS pixels. */
 export function freshContext(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
@@ -96,6 +106,6 @@ export function unitVector(degrees) {
 
 export function ruleLines(conditions, action, isDefault = false) {
   const lines = conditions.map((text, place) => `${place ? "and " : "if  "} ${text}`);
-  lines.push(`${lines.length ? "then" : isDefault ? "else" : "always"} ${action.name}`);
+  lines.push(`${lines.length ? "then" : isDefault ? "otherwise" : "always"} ${action.name}`);
   return lines.map((line) => element("div", "", line));
 }

@@ -1,9 +1,10 @@
 // The episode page: loading, playback, and the first disagreement.
 
-import { counted, element } from "./dom.js";
+import { counted, element, inputNow } from "./dom.js";
 import { stepMove } from "./moves.js";
 import { firedLines, outcomeOf, SideView } from "./side.js";
 
+const ADDRESS_PAUSE = 400; // milliseconds. Browsers refuse an address that changes much oftener
 const byId = (id) => document.getElementById(id);
 
 async function loadData() {
@@ -21,6 +22,7 @@ const teamSize = episode.sides[0].dogs.length;
 const viewsByDog = [];
 const dogButtons = [];
 let [views, picked] = [[], null];
+let [addressTimer, pageWidth] = [null, innerWidth];
 
 /** Each side as one of its dogs has it. */
 function sidesOf(dog) {
@@ -44,6 +46,18 @@ function goToParting() {
   if (!episode.parting) return;
   pick(episode.parting.dog);
   goTo(episode.parting.step);
+  byId("parting").open = true;
+  scrollTo({ top: 0 }); // the card is the first thing under the controls
+}
+
+/** It replaces the address, so that Back still leaves the page. */
+function keepAddress() {
+  if (addressTimer || location.hash === byId("link").hash) return;
+  history.replaceState(null, "", byId("link").hash);
+  addressTimer = setTimeout(() => {
+    addressTimer = null;
+    keepAddress();
+  }, ADDRESS_PAUSE);
 }
 
 function redraw() {
@@ -52,7 +66,7 @@ function redraw() {
   byId("link").textContent = `step ${counted(step)} of ${counted(finalStep)}`;
   byId("link").hash = `step=${step}${teamSize > 1 ? `&dog=${picked + 1}` : ""}`;
   byId("play").textContent = playback.playing ? "Pause" : "Play";
-  byId("parting").hidden = step !== episode.parting?.step || playback.playing;
+  keepAddress();
   for (const view of views) view.draw(step);
 }
 
@@ -84,58 +98,70 @@ function changeSpeed(by) {
   menu.selectedIndex = Math.min(Math.max(menu.selectedIndex + by, 0), menu.length - 1);
 }
 
-function followLink() {
-  const linked = Number(location.hash.match(/dog=(\d+)/)?.[1]) - 1;
+function followLink(address) {
+  const { hash } = new URL(address);
+  const linked = Number(hash.match(/dog=(\d+)/)?.[1]) - 1;
+  const step = Number(hash.match(/step=(\d+)/)?.[1] ?? 0);
+  playback.position = Math.min(step, finalStep);
   pick(linked >= 0 && linked < teamSize ? linked : (picked ?? episode.dog));
-  goTo(Number(location.hash.match(/step=(\d+)/)?.[1] ?? 0));
+  goTo(step);
 }
 
+/** A key is left alone where it has a job already: on a control, or in scrolling the page. */
 function press(event) {
-  const stride = event.shiftKey ? 10 : 1;
-  if (event.key === " " && event.target.type === "checkbox") return;
-  if (event.target.matches(".scale select")) return;
+  const { target, shiftKey } = event;
+  const stride = shiftKey ? 10 : 1;
   const keys = {
-    " ": togglePlay,
-    ArrowLeft: () => goTo(currentStep() - stride),
-    ArrowRight: () => goTo(currentStep() + stride),
-    ArrowUp: () => changeSpeed(1),
-    ArrowDown: () => changeSpeed(-1),
-    Home: () => goTo(0),
-    End: () => goTo(finalStep),
+    arrowleft: () => goTo(currentStep() - stride),
+    arrowright: () => goTo(currentStep() + stride),
+    "+": () => changeSpeed(1),
+    "=": () => changeSpeed(1),
+    "-": () => changeSpeed(-1),
     d: goToParting,
-    n: () => pick((picked + 1) % teamSize),
-    N: () => pick((picked + teamSize - 1) % teamSize),
+    n: () => pick((picked + (shiftKey ? teamSize - 1 : 1)) % teamSize),
   };
+  if (!target.matches("button, summary, select, [type=checkbox]")) keys[" "] = togglePlay;
+  if (target.matches("#scrub, .timeline canvas")) {
+    Object.assign(keys, { arrowup: keys["+"], arrowdown: keys["-"] });
+    Object.assign(keys, { home: () => goTo(0), end: () => goTo(finalStep) });
+  }
   for (const dog of dogButtons.keys()) keys[dog + 1] = () => pick(dog);
-  if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
+  const key = event.key.toLowerCase();
+  if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, key)) return;
   event.preventDefault();
-  keys[event.key]();
+  keys[key]();
 }
 
 function describeParting({ step, dog }) {
   const sides = sidesOf(dog);
-  const explained = sides.find((side) => side.reasons[step].values);
-  const { phrases, shown = [] } = explained?.policies[explained.behaviours[step]] ?? {};
-  const state = shown.map(
-    (input, place) => `${phrases[input]} is ${explained.reasons[step].values[place]}`,
-  );
+  // Each side's values are rounded to suit its own conditions.
+  const stateOf = (side) => {
+    const policy = side.policies[side.behaviours[step]];
+    const inputs = (side.reasons[step].values ?? []).map((value, place) =>
+      element("li", "", ...inputNow(policy, policy.shown[place], value)),
+    );
+    return element("ul", "faint", ...inputs);
+  };
   const whose = teamSize > 1 ? `, over dog ${dog + 1}'s move` : "";
-  const dashed = episode.field ? " Dashed lines show what follows." : "";
-  const choices = sides.flatMap((side) => {
-    const { rule, title, conditions, move, planned } = side.reasons[step];
-    const by = rule ? ` by ${title.toLowerCase()}` : "";
+  const dashed = episode.field ? " At that step, dashed lines show what follows." : "";
+  const choices = sides.map((side) => {
+    const { rule: number, title, conditions, move, planned } = side.reasons[step];
+    const by = number ? ` by ${title.toLowerCase()}` : "";
     const lines = conditions ? firedLines(side, step) : [];
     const does = `${planned ? "is" : move ? "sets" : side.words.goes} ${stepMove(side, step).name}`;
     const sentence = ` ${does}${by}, and ${outcomeOf(side)}.`;
-    const summary = element("summary", "", element("b", "", side.title), sentence);
-    const choice = element("details", "", summary, element("div", "conditions", ...lines));
-    return Object.assign(choice, { open: innerWidth > 600 });
+    const words = element("p", "", element("b", "", side.title), sentence);
+    const rule = element("div", "conditions", ...lines);
+    const why = element("details", "", element("summary", "", "Why"), stateOf(side), rule);
+    Object.assign(why, { open: innerWidth > 600, hidden: !side.reasons[step].values });
+    return element("div", "", words, why);
   });
   byId("parting").append(
-    element("h3", "", `They part at step ${counted(step)}${whose}.${dashed}`),
-    element("p", "", state.length ? `For both, ${state.join("; ")}.` : ""),
-    ...choices,
+    element("summary", "", `They part at step ${counted(step)}${whose}.`),
+    element("div", "choices", ...choices),
+    element("p", "faint", `Until then, both see the same.${dashed}`),
   );
+  byId("parting").hidden = false;
 }
 
 function repaint() {
@@ -165,7 +191,16 @@ byId("back").addEventListener("click", () => goTo(currentStep() - 1));
 byId("forward").addEventListener("click", () => goTo(currentStep() + 1));
 byId("jump").addEventListener("click", goToParting);
 document.addEventListener("keydown", press);
-window.addEventListener("hashchange", followLink);
-window.addEventListener("resize", repaint);
+byId("link").style.minWidth = `${9 + 2 * counted(finalStep).length}ch`; // so the slider keeps still
+byId("link").addEventListener("click", (event) => {
+  if (!(event.ctrlKey || event.metaKey || event.shiftKey)) event.preventDefault();
+});
+window.addEventListener("hashchange", (event) => followLink(event.newURL));
+window.addEventListener("resize", () => {
+  if (innerWidth === pageWidth) return; // a phone's address bar comes and goes as it scrolls
+  pageWidth = innerWidth;
+  for (const view of viewsByDog.flat()) view.releaseHeights();
+  repaint();
+});
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
-followLink();
+followLink(location.href);

@@ -19,6 +19,7 @@ const AHEAD_STEPS = 80;
 const FIELD_ARROWS = 16;
 const THINNEST = 2.5; // pixels, so that every obstacle shows
 const PICKING_PIXELS = 22;
+const DOG_RADIUS = 7.5; // pixels, in a team
 const decoded = new WeakMap(); // each dog's view has the same tracks
 
 /** Positions, from the changes that the page stores. Each step has `width` numbers. */
@@ -29,6 +30,18 @@ function positionsOf(changes, width) {
     decoded.set(changes, values);
   }
   return decoded.get(changes);
+}
+
+/** The nearest place to `wanted` at which a dog's marker covers none of those `taken`. */
+function freePlace([x, y], taken, width) {
+  for (let tried = 0; tried < 400; tried++) {
+    const [away, [east, north]] = [5 * Math.sqrt(tried), unitVector(137.5 * tried)];
+    const place = [x + away * east, y - away * north];
+    const inside = !tried || place.every((at) => at > DOG_RADIUS && at < width - DOG_RADIUS);
+    const isClear = ([a, b]) => Math.hypot(a - place[0], b - place[1]) > 2 * DOG_RADIUS + 1;
+    if (inside && taken.every(isClear)) return place;
+  }
+  return [x, y];
 }
 
 export class FieldView {
@@ -109,7 +122,21 @@ export class FieldView {
     }
     this.drawFlock(context, step);
     for (const dog of order) this.drawStray(context, dog, step);
+    this.placeDogs(context, width, order.toReversed(), step);
     for (const dog of order) this.drawDog(context, width, dog, step);
+  }
+
+  /** The first keeps its place. A dog that would be hidden stands aside, on a line to its own. */
+  placeDogs(context, width, dogs, step) {
+    const taken = [];
+    for (const dog of dogs) {
+      const place = this.at(this.side.dogs[dog].trail, step);
+      const shown = place.map((at) => (at < 0 ? 8 : at > width ? width - 8 : at));
+      this.places[dog] = freePlace(shown, taken, width);
+      taken.push(this.places[dog]);
+      paint(context, pathOf([shown, this.places[dog]]), null, themeValue("player"));
+    }
+    this.canvas.dataset.dogs = JSON.stringify(this.places);
   }
 
   drawTrail(context, dog, step) {
@@ -151,19 +178,26 @@ export class FieldView {
     const [place, own] = [this.at(trail, step), dog === this.side.dog];
     const [colour, card] = [themeValue("player"), themeValue("card")];
     const away = place.some((value) => value < 0 || value > width);
-    const [x, y] = place.map((value) => (away ? Math.min(Math.max(value, 8), width - 8) : value));
-    this.places[dog] = [x, y];
+    const [x, y] = this.places[dog];
     if (own && step < this.side.steps) {
       const [[east, north], gap] = [unitVector(headings[step]), this.team ? 18 : 15];
       const arrow = arrowPath([x + gap * east, y - gap * north], [east, north], 8);
       paint(context, arrow, reasons[step].planned ? themeValue("planner") : colour);
     }
-    paint(context, disc([x, y], this.team ? 7.5 : 5), own ? colour : card, this.team && colour);
+    paint(
+      context,
+      disc([x, y], this.team ? DOG_RADIUS : 5),
+      own ? colour : card,
+      this.team && colour,
+    );
     if (this.team) this.number(context, dog, [x, y + 0.5], own ? card : colour);
     if (this.team && !away) return;
     const below = y < 20 || (headings[step] > 20 && headings[step] < 160);
     const middle = away ? Math.min(Math.max(x, 52), width - 52) : x;
-    label(context, away ? "dog, out of view" : "dog", [middle, y + (below ? 13 : -13)]);
+    const top = y + (below ? 13 : -13);
+    const [targetX, targetY] = this.toPixels(...this.field.target);
+    const covers = Math.abs(middle - targetX) < 32 && Math.abs(top - targetY - 10) < 13;
+    if (away || !covers) label(context, away ? "dog, out of view" : "dog", [middle, top]);
   }
 
   /** Dashed from the target back, so that the dashes keep still as the flock moves. */

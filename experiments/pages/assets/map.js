@@ -20,7 +20,6 @@ import { ruleMove } from "./moves.js";
 const MAP_MARGIN = { left: 50, top: 8, right: 12 };
 const PATH_STEPS = 60;
 const MAP_ARROWS = 12;
-const MOST_NUMBERED = 16; // rules of a list
 const NUMBER_GRID = 24;
 
 export class MapView {
@@ -31,12 +30,26 @@ export class MapView {
     section.querySelector("h3").textContent = side.mapTitle;
     this.menu = section.querySelector("select");
     this.addKey(redraw);
-    for (const name of ["pointermove", "pointerdown"]) {
-      this.canvas.addEventListener(name, (event) => this.point(event));
-    }
-    this.canvas.addEventListener("pointerleave", (event) => {
-      if (event.pointerType === "mouse") this.tip.hidden = true;
-    });
+    this.followPointer();
+  }
+
+  /** A mouse shows the rule under it. A tap pins the rule there, until a tap on anything else. */
+  followPointer() {
+    const { canvas } = this;
+    let pinned = false;
+    const follow = (event) => {
+      pinned = event.pointerType !== "mouse";
+      if (!pinned) this.point(event);
+    };
+    for (const name of ["pointermove", "pointerdown"]) canvas.addEventListener(name, follow);
+    canvas.addEventListener("pointerleave", () => pinned || this.closeTip());
+    canvas.addEventListener("pointerup", (event) => pinned && this.point(event, true));
+    document.addEventListener("pointerup", ({ target }) => target === canvas || this.closeTip());
+    document.addEventListener("keydown", ({ key }) => key === "Escape" && this.closeTip());
+  }
+
+  closeTip() {
+    this.tip.hidden = true;
   }
 
   /** Where actions have no arrows: their colours, or an output's scale and a choice of outputs. */
@@ -73,7 +86,7 @@ export class MapView {
     return [MAP_MARGIN.left + x * this.size, MAP_MARGIN.top + (1 - y) * this.size];
   };
 
-  point({ offsetX, offsetY }) {
+  point({ offsetX, offsetY }, pinned = false) {
     const shares = this.sharesOf([offsetX, offsetY]);
     const inside = shares.every((share) => share >= 0 && share <= 1);
     const patch = inside && this.chart?.patchAt(this.valuesOf(shares));
@@ -94,7 +107,9 @@ export class MapView {
       element("div", "faint", clips ?? ""),
       element("div", "faint", listed && rule > 1 ? "Where no earlier rule holds." : ""),
       element("div", "differs", theirs === move ? "" : differs),
+      element("div", "faint", pinned ? "Tap here to close." : ""),
     );
+    this.tip.classList.toggle("pinned", pinned);
     this.tip.style.top = `${this.canvas.offsetTop + offsetY + 18}px`;
   }
 
@@ -104,7 +119,7 @@ export class MapView {
     const { context, width } = freshContext(this.canvas);
     const caption = this.section.querySelector(".held");
     Object.assign(this, { chart, size: width - MAP_MARGIN.left - MAP_MARGIN.right });
-    this.tip.hidden = true;
+    this.closeTip();
     if (!chart) {
       const many = side.reasons[step].values && !side.reasons[step].unmapped;
       const reason = many ? "There are too many rules to map." : "There is no map here.";
@@ -140,7 +155,7 @@ export class MapView {
       laws && side.headings && "Each colour is one law.",
       listed && `Earlier rules cover later ones${pale}.`,
       network && `In stripes the network differs: their colour is its ${side.words.move}.`,
-      sketches ? "It is sampled on a grid." : "Point at a polygon for its rule.",
+      sketches ? "It is sampled on a grid." : "Point at a polygon, or tap it, for its rule.",
     ]
       .filter(Boolean)
       .join(" ");
@@ -157,7 +172,7 @@ export class MapView {
     context.clip();
     chart.paintPatches(context, toPixels, true, lit);
     if (!side.headings) {
-      if (chart.policy.listed?.length <= MOST_NUMBERED) this.numberRules(context);
+      if (chart.policy.whole) this.numberRules(context);
     } else if (side.lines || chart.policy.listed || chart.policy.laws) {
       chart.paintLattice(context, this, square, MAP_ARROWS, MAP_INK);
     } else {
@@ -193,7 +208,10 @@ export class MapView {
     Object.assign(context, { fillStyle: MAP_INK, strokeStyle: MAP_WHITE });
     context.font = "bold 12px system-ui, sans-serif";
     for (const [{ rule, isDefault }, { shares }] of deepest) {
-      const placed = [isDefault ? "else" : rule, ...this.toPixels(this.valuesOf(shares))];
+      const text = isDefault ? "otherwise" : rule;
+      const half = (context.measureText(text).width / 2 + 2) / this.size;
+      const inside = [Math.min(Math.max(shares[0], half), 1 - half), shares[1]];
+      const placed = [text, ...this.toPixels(this.valuesOf(inside))];
       context.strokeText(...placed);
       context.fillText(...placed);
     }

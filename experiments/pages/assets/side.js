@@ -1,13 +1,13 @@
 // One controller's half of the page: its views, its reasons, and the rules that it used.
 
 import { Chart } from "./chart.js";
-import { badge, counted, element, ruleLines } from "./dom.js";
+import { badge, counted, element, inputNow, ruleLines } from "./dom.js";
 import { FieldView } from "./field.js";
 import { MapView } from "./map.js";
 import { ruleMove, stepMove } from "./moves.js";
 import { TimelineView } from "./timeline.js";
 
-const MOST_LISTED = 16; // a list of up to this many rules is shown whole
+const MOST_OPEN = 16; // conditions
 
 export function outcomeOf(side) {
   const who = side.dogs.length > 1 ? `dog ${side.dog + 1} making ` : "";
@@ -15,13 +15,9 @@ export function outcomeOf(side) {
   return side.outcome + fidelity;
 }
 
-function isShortList(policy) {
-  return policy.listed?.length <= MOST_LISTED;
-}
-
 /** Whether it can stand open without pushing the timeline off the screen. */
 function isBrief(policy) {
-  return isShortList(policy) && policy.conditions.flat().length <= MOST_LISTED;
+  return policy.whole && policy.conditions.flat().length <= MOST_OPEN;
 }
 
 /** The lines of the rule that fires. */
@@ -45,6 +41,7 @@ export class SideView {
     this.part(".significance").hidden = !side.significance;
     this.root.classList.toggle("continuous", side.moves?.every((move) => move === null) ?? false);
     this.part("details").open = Object.values(side.policies).every(isBrief);
+    this.part("summary").addEventListener("click", () => this.releaseHeights());
     if (!this.timeline.planned.length) this.part(".left-out")?.remove();
     this.listRules();
     this.listDifferences();
@@ -120,7 +117,7 @@ export class SideView {
       "room faint",
       limits ? `same ${side.words.move} ${limits}` : "\u00a0",
     );
-    const words = element("div", "phrase", `${policy.phrases[input]}: `, element("b", "", text));
+    const words = element("div", "phrase", ...inputNow(policy, input, text));
     const bar = policy.groups.includes(input) ? [] : [element("div", "bar", ...parts, now), room];
     return element("div", "range", words, ...bar);
   }
@@ -167,30 +164,32 @@ export class SideView {
     this.part(".margin").textContent = margin ?? "";
     this.part(".change").textContent = change ?? "";
     // A short list stays, so that the page does not jump as the planner comes and goes.
-    const shown = law || (planned && policy && isShortList(policy));
+    const shown = law || (planned && policy?.whole);
     this.part("details").hidden = !shown;
     if (shown) this.drawRule(step);
   }
 
   drawRule(step) {
     const { side } = this;
-    const { rule, title, precedence } = side.reasons[step];
+    const { rule, title, precedence, finerList } = side.reasons[step];
     const policy = side.policies[side.behaviours[step]];
-    const whole = isShortList(policy);
+    const { whole } = policy;
     const order = precedence ? "as it is written" : "with its tightest condition first";
     this.part(".rule").textContent =
       rule === undefined ? "No rule fires" : `${title} ${whole ? "in its list" : order}`;
     const lines = whole
-      ? policy.listed.map((_, place) => this.listedRule(policy, place, place + 1 === rule))
+      ? (finerList ?? policy.conditions).map((texts, place) =>
+          this.listedRule(policy, place, texts, place + 1 === rule),
+        )
       : firedLines(side, step);
     this.part("details .conditions").replaceChildren(...lines);
   }
 
-  listedRule(policy, place, fires) {
-    const { listed, conditions } = policy;
+  listedRule(policy, place, conditions, fires) {
+    const { listed } = policy;
     const move = ruleMove(this.side, policy, place + 1, listed[place][0]);
     const isDefault = place === listed.length - 1;
-    const lines = ruleLines(conditions[place], move, isDefault);
+    const lines = ruleLines(conditions, move, isDefault);
     const text = lines.map((line) => line.textContent.replace(/ +/, " ")).join(" ");
     const number = isDefault ? "" : `${place + 1}.`;
     return element("div", fires ? "fires" : "", `${number.padEnd(5)}${text}`);
@@ -207,5 +206,17 @@ export class SideView {
     this.timeline.draw(step);
     this.drawReasons(decision);
     if (side.significance) this.drawSignificance(decision);
+    this.holdHeights();
+  }
+
+  /** A card that has grown stays so, or the page would shake as the words change. */
+  holdHeights() {
+    const cards = [...this.root.querySelectorAll(":scope > .card")];
+    const heights = cards.map((card) => card.getBoundingClientRect().height);
+    for (const [place, card] of cards.entries()) card.style.minHeight = `${heights[place]}px`;
+  }
+
+  releaseHeights() {
+    for (const card of this.root.children) card.style.minHeight = "";
   }
 }

@@ -1,21 +1,24 @@
 // The whole episode in rows: the behaviour or the reward, the move or the law, the margin or the
 // outputs, and where the network would differ.
 
-import { counted, freshContext, label, paint, swatch, themeValue } from "./dom.js";
+import { counted, freshContext, label, paint, stepCount, swatch, themeValue } from "./dom.js";
 import { PLANNED, stepMove } from "./moves.js";
 
 const ROW_LABELS = 78;
 const ROW_GAP = 4;
+const DRAG_PIXELS = 8; // sideways, before a finger is taken to drag and not to scroll
+const JUDGES = {
+  network: { owner: "network's", rates: "the network rates" },
+  rules: { owner: "rules'", rates: "the rules rate" },
+};
 
 export class TimelineView {
   constructor(section, side, data, lastStep, go) {
     Object.assign(this, { side, lastStep, chosen: [], picture: null });
     this.canvas = section.querySelector("canvas");
-    const seek = ({ buttons, offsetX }) => {
-      const share = (offsetX - ROW_LABELS) / (this.canvas.clientWidth - ROW_LABELS);
-      if (buttons) go(Math.round(share * lastStep));
-    };
-    for (const name of ["pointerdown", "pointermove"]) this.canvas.addEventListener(name, seek);
+    this.reading = section.querySelector(".reading");
+    this.canvas.ariaValueMax = lastStep;
+    this.followPointer(go);
     this.differing = [...(side.notices?.keys() ?? [])].filter((step) => side.notices[step]);
     this.moves = side.reasons.map((_, step) => stepMove(side, step));
     this.planned = [...side.reasons.keys()].filter((step) => side.reasons[step].planned);
@@ -24,6 +27,33 @@ export class TimelineView {
     const height = this.rows.reduce((sum, [, pixels]) => sum + pixels + ROW_GAP, ROW_GAP);
     this.canvas.style.height = `${height}px`;
     section.querySelector(".legend").append(...this.legend(data));
+  }
+
+  /** A mouse seeks as it is pressed. A finger may be scrolling, so it must tap or go sideways. */
+  followPointer(go) {
+    const { canvas } = this;
+    let press = null;
+    const seek = ({ clientX }) => {
+      const { left, top, width } = canvas.getBoundingClientRect();
+      go(Math.round(((clientX - left - ROW_LABELS) / (width - ROW_LABELS)) * this.lastStep));
+      scrollBy(0, canvas.getBoundingClientRect().top - top); // what is above it may have grown
+    };
+    canvas.addEventListener("pointerdown", (event) => {
+      if (event.button) return;
+      canvas.setPointerCapture(event.pointerId);
+      press = { x: event.clientX, y: event.clientY, dragging: event.pointerType === "mouse" };
+      if (press.dragging) seek(event);
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (!press) return;
+      const [across, down] = [event.clientX - press.x, event.clientY - press.y].map(Math.abs);
+      press.dragging ||= across > Math.max(down, DRAG_PIXELS);
+      if (press.dragging) seek(event);
+    });
+    canvas.addEventListener("pointerup", (event) => press && seek(event));
+    canvas.addEventListener("lostpointercapture", () => {
+      press = null;
+    });
   }
 
   /** Each row's name, its height, and what draws it. */
@@ -40,7 +70,11 @@ export class TimelineView {
         : ["behaviour", 14, strip(doing)],
       this.planned.length && ["planner", 14, marks(() => this.planned, "planner")],
       coloured && [this.lawful ? "law" : side.words.move, 18, strip(moved)],
-      side.leads && ["margin", 36, (row) => this.drawBars(row, this.margins())],
+      side.leads && [
+        `${JUDGES[side.judge].owner}\nmargin`,
+        44,
+        (row) => this.drawBars(row, side.leads, "alert"),
+      ],
       ...side.outputs.map((output) => [output.name, 44, (row) => this.drawOutput(row, output)]),
       side.notices && ["differs", 14, marks(() => this.differing, "alert")],
       ["chosen rule", 14, marks(() => this.chosen, "accent")],
@@ -54,7 +88,7 @@ export class TimelineView {
       doing[name],
     ]);
     if (this.planned.length) {
-      entries.push([PLANNED.colour, `the planner leads: ${counted(this.planned.length)} steps`]);
+      entries.push([PLANNED.colour, `the planner leads: ${stepCount(this.planned.length)}`]);
     }
     const taken = new Set(side.moves?.filter((move) => move !== null));
     for (const move of [...taken].sort((a, b) => a - b)) {
@@ -71,15 +105,12 @@ export class TimelineView {
     const few = laws.size <= side.lawColours.length;
     if (few) entries.push(...[...laws].sort(([a], [b]) => a - b).map(([, entry]) => entry));
     if (side.notices) {
-      entries.push([
-        "var(--alert)",
-        `the network differs: ${counted(this.differing.length)} steps`,
-      ]);
+      entries.push(["var(--alert)", `the network differs: ${stepCount(this.differing.length)}`]);
     }
     const notes = [
       side.rewards ? "Reward bars point up for a gain, and down for a cost." : "",
       few ? "" : "The colour changes with the law.",
-      side.leads ? "A short margin bar is a close call." : "",
+      side.leads ? this.marginNote() : "",
       side.outputs.length && side.headings ? "The outputs are scaled to a length of 1." : "",
       side.outputs.length && side.notices ? "To differ is to be over 5% of a range away." : "",
     ];
@@ -98,22 +129,38 @@ export class TimelineView {
     }
   }
 
-  margins() {
-    return this.side.leads.map((lead) => Math.max(lead, 0));
+  marginNote() {
+    const { leads, judge, words } = this.side;
+    const { owner, rates } = JUDGES[judge];
+    const below = leads.some((lead) => lead < 0) ? ", or below its own choice (red)" : "";
+    return `The ${owner} margin is how far ${rates} the ${words.move} taken above the next best${below}.`;
+  }
+
+  marginAt(step) {
+    const { leads, judge, reasons } = this.side;
+    if (!leads || !reasons[step] || reasons[step].planned) return "";
+    const lead = `${leads[step] < 0 ? "−" : "+"}${Math.abs(leads[step])}`;
+    return `the ${JUDGES[judge].owner} margin here: ${lead}`;
   }
 
   /** Bars up and down from zero. A few huge values are cut short, so that the rest still show. */
-  drawBars(row, values) {
+  drawBars(row, values, colourBelow = "faint") {
     const sizes = values.map(Math.abs).sort((a, b) => a - b);
     const tall = sizes[Math.floor(0.95 * sizes.length)] || sizes.at(-1) || 1;
     const shares = values.map((x) => Math.sign(x) * Math.sqrt(Math.min(Math.abs(x) / tall, 1)));
     const [up, down] = [1, -1].map((sign) => Number(shares.some((share) => sign * share > 0)));
     const unit = row.height / (up + down || 1);
-    const [zero, faint] = [row.top + unit * up, themeValue("faint")];
+    const [zero, above, below] = [
+      row.top + unit * up,
+      themeValue("faint"),
+      themeValue(colourBelow),
+    ];
     row.context.fillStyle = themeValue("line");
     row.context.fillRect(ROW_LABELS, zero - 0.5, row.perStep * values.length, 1);
     shares.forEach((share, step) => {
-      this.fill({ ...row, top: zero, height: -unit * share }, [step], () => faint);
+      this.fill({ ...row, top: zero, height: -unit * share }, [step], () =>
+        share < 0 ? below : above,
+      );
     });
   }
 
@@ -142,13 +189,19 @@ export class TimelineView {
     for (const [name, height, draw] of this.rows) {
       draw({ context, top, height, perStep });
       const shown = name !== "chosen rule" || this.chosen.length;
-      if (shown) label(context, name, [0, top + height / 2], "left", ROW_LABELS - 4);
+      const lines = shown ? name.split("\n") : [];
+      lines.forEach((line, place) => {
+        const middle = top + height / 2 + 13 * (place - (lines.length - 1) / 2);
+        label(context, line, [0, middle], "left", ROW_LABELS - 4);
+      });
       top += height + ROW_GAP;
     }
   }
 
   draw(step) {
     const { context, width, height } = freshContext(this.canvas);
+    this.canvas.ariaValueNow = step;
+    this.reading.textContent = this.marginAt(step);
     if (!this.picture) {
       this.drawRows(context, width);
       this.picture = new OffscreenCanvas(this.canvas.width, this.canvas.height);
