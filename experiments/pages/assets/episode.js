@@ -191,7 +191,7 @@ byId("back").addEventListener("click", () => goTo(currentStep() - 1));
 byId("forward").addEventListener("click", () => goTo(currentStep() + 1));
 byId("jump").addEventListener("click", goToParting);
 document.addEventListener("keydown", press);
-byId("link").style.minWidth = `${9 + 2 * counted(finalStep).length}ch`; // so the slider keeps still
+byId("link").style.minWidth = `${7 + 2 * counted(finalStep).length}ch`; // so the slider keeps still
 byId("link").addEventListener("click", (event) => {
   if (!(event.ctrlKey || event.metaKey || event.shiftKey)) event.preventDefault();
 });

@@ -178,7 +178,7 @@ export class MapView {
     } else {
       chart.paintArrows(context, toPixels, size);
     }
-    if (side.lines) this.drawLine(context, side.lines[step].names);
+    if (side.lines) this.drawLine(context, side.lines[step]);
     paint(context, this.recentPath(step), null, `${MAP_INK}99`, 1.2);
     context.restore();
     paint(context, disc(toPixels(chart.stateAt(step)), 5), MAP_WHITE, MAP_INK, 2.5);
@@ -217,7 +217,8 @@ export class MapView {
     }
   }
 
-  drawLine(context, [start, end]) {
+  /** The name in the middle is on the other side of the line from the dog. */
+  drawLine(context, { names: [start, end], side }) {
     const [x, y] = this.toPixels([0, 0]);
     const edge = [MAP_MARGIN.left, y];
     paint(context, pathOf([edge, [x, y]]), null, MAP_INK);
@@ -226,8 +227,8 @@ export class MapView {
     Object.assign(context, { textAlign: "left", textBaseline: "middle", lineWidth: 4 });
     Object.assign(context, { fillStyle: MAP_INK, strokeStyle: MAP_WHITE });
     [MAP_MARGIN.left + 3, x - 14].forEach((left, place) => {
-      context.strokeText(names[place], left, y + 11 * place);
-      context.fillText(names[place], left, y + 11 * place);
+      context.strokeText(names[place], left, y + 11 * place * side);
+      context.fillText(names[place], left, y + 11 * place * side);
     });
   }
 

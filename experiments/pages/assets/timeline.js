@@ -98,7 +98,7 @@ export class TimelineView {
     side.reasons.forEach(({ rule, law, isDefault }, step) => {
       const entry = [
         this.moves[step].colour,
-        isDefault ? "the default" : `rule ${counted(rule ?? 0)}`,
+        isDefault ? `the ${doing[side.behaviours[step]]} default` : `rule ${counted(rule ?? 0)}`,
       ];
       if (law?.length) laws.set(rule + Number(isDefault) / 2, entry);
     });
