@@ -63,6 +63,7 @@ class Commentary:
     def _follow(self, episode: Episode, reference: Reference) -> None:
         self.episode, self.planned = episode, planned_steps(episode)
         self.network_moves = network_moves_of(episode, reference)
+        self._outside: dict[str, np.ndarray] = {}
 
     def _adopt(self, found: Mapping[str, Rules | None]) -> None:
         self.rules = {name: rules for name, rules in found.items() if rules is not None}
@@ -147,10 +148,12 @@ class Commentary:
         return self.explainers[behaviour].explain(state)
 
     def is_outside(self, step: int) -> bool:
-        rules, inputs = self.rules.get(self.episode.behaviours[step]), self.episode.inputs
-        if rules is None or inputs is None:
+        rules = self.rules.get(behaviour := self.episode.behaviours[step])
+        if rules is None or self.episode.inputs is None:
             return False
-        return bool(rules.inputs.outside(self.seen(step)[None])[0])
+        if behaviour not in self._outside:
+            self._outside[behaviour] = rules.inputs.outside(inputs_of(self.episode, behaviour))
+        return bool(self._outside[behaviour][step])
 
     def choice(self, step: int) -> int | None:
         """The index of this step's move, if that was discrete."""

@@ -203,8 +203,15 @@ def _every_reason(
     stride = math.ceil(longest * episode.steps * dogs / _MOST_LIST_WORK) or 1
     skipped = f"After step {_FULL_STEPS}, this list has its ranges only every {stride} steps."
     shown = {behaviour: commentary.shown(behaviour) for behaviour in commentary.wordings}
-    for step, behaviour in enumerate(episode.behaviours):
-        briefly = step > _FULL_STEPS and step % stride > 0
+    known: dict[tuple, dict[str, Any]] = {}  # a dog that is stuck sees the same again and again
+    for step, behaviour in enumerate(episode.behaviours.tolist()):
+        briefly, led = step > _FULL_STEPS and step % stride > 0, commentary.planned[step]
+        seen = step if episode.inputs is None else episode.inputs[step].tobytes()
+        move = None if episode.moves is None else episode.moves[step].tobytes()
+        if (key := (behaviour, seen, move, briefly, led)) in known:
+            reasons.append(known[key])
+            advance(1)
+            continue
         if explanation := commentary.explain(step, briefly):
             reason = _reasons(commentary, step, explanation, shown[behaviour])
             note = skipped if briefly and not explanation.ranges else ""
@@ -217,7 +224,6 @@ def _every_reason(
             reason["precedence"] = commentary.without_rule(step)
         else:
             reason = {"headline": commentary.without_rule(step)}
-        led = commentary.planned[step]
         if explanation or episode.env or (led and behaviour in shown):
             if not explanation:
                 state = commentary.seen(step).tolist()
@@ -227,7 +233,7 @@ def _every_reason(
             arrow = commentary.arrow(step)
             way = None if arrow is None else rounded(arrow, 3)
             reason["move"] = {"name": commentary.move_text(step), "arrow": way}
-        reasons.append(reason)
+        reasons.append(known.setdefault(key, reason))
         advance(1)
     return reasons
 

@@ -64,7 +64,7 @@ def counterfactual(
             unsure = min(unsure, away)
             break
         reach = math.sqrt(best.distance**2 - away**2) if best else math.inf
-        box = Inputs(*np.where(free, [inputs.low, inputs.high], point))
+        box = inputs if free.all() else Inputs(*np.where(free, [inputs.low, inputs.high], point))
         search = NearestSearch(model, box, point, action, reach)
         if away:
             search.offer(point[None])

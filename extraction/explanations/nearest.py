@@ -13,12 +13,14 @@ from extraction.explanations.projection import Projection
 from extraction.explanations.ranges import Range, around, nudge_of
 from extraction.explanations.regions import ListRegions, NetworkRegions, TreeRegions
 from extraction.geometry.flats import are_met, flipped, heights
+from extraction.models.compiling import kernel
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.proofs.counterexamples import close_calls
 
 _RANDOM_STATES, _STARTS, _ROUNDS = 4_000, 6, 40
 _MOST_BRANCHES = 3_000
+_ROOM = 1e-7  # for rounding, and for states that are nudged out of their region
 _STEP_SHARES = 0.5 ** np.arange(8)
 
 
@@ -28,6 +30,44 @@ class Counterfactual:
     action: int
     distance: float
     nearest: bool  # whether no state can be nearer; if not, it is the nearest found
+
+
+@kernel
+def _least_distance(planes: np.ndarray, state: np.ndarray, widths: np.ndarray) -> float:
+    """No state of a region is nearer than the furthest of the planes that `state` breaks."""
+    least = 0.0
+    for row in range(len(planes)):
+        value, square = planes[row, len(state)], 0.0
+        for i in range(len(state)):
+            value += planes[row, i] * state[i]
+            square += (planes[row, i] * widths[i]) ** 2
+        if square > 0:
+            least = max(least, value / math.sqrt(square))
+    return least
+
+
+@kernel
+def _follow(
+    tests: np.ndarray, children: np.ndarray, node: int, state: np.ndarray, widths: np.ndarray,
+    reach: float, turns: np.ndarray,
+) -> tuple[int, int]:  # fmt: skip
+    """Go down to a leaf on the state's side of each test. Returns it, and a count of `turns`.
+
+    Each is a test within `reach`: its distance, its number, and 1 if the state is above it.
+    """
+    count = 0
+    while node >= 0:
+        value, square = 0.0, 0.0
+        for i in range(len(state)):  # in the rules' own order, since the last bit may count
+            value += tests[node, i] * state[i]
+            square += (tests[node, i] * widths[i]) ** 2
+        value -= tests[node, -1]
+        away = abs(value) / math.sqrt(square) if square > 0 else math.inf
+        if away < reach:
+            turns[count, 0], turns[count, 1], turns[count, 2] = away, node, 1.0 * (value > 0)
+            count += 1
+        node = children[node, np.uint64(value > 0)]
+    return -1 - node, count
 
 
 class NearestSearch:
@@ -83,6 +123,8 @@ class NearestSearch:
         """Offer a region's nearest state. If others have `shared` the region, and that state has
         the explained action, it is returned.
         """
+        if _least_distance(planes, self.state, self.widths) > self.distance + _ROOM:
+            return None
         nearest = None
         for points in self.projection.into(planes, strict):
             if nearest is None:
@@ -114,30 +156,21 @@ def search_tree(search: NearestSearch, regions: TreeRegions) -> None:
     """Branch and bound, nearest subtree first."""
     tree, order = regions.model.tree, itertools.count()
     heap: list[tuple] = [(0.0, 0, 0 if len(tree.tests) else -1, ())]
+    turns = np.empty((len(tree.tests), 3))
     while heap and heap[0][0] < search.distance:
         bound, _, node, crossed = heapq.heappop(heap)
         if len(crossed) > 1:  # one plane's distance is exact, but several may be further together
             point = search.projection.onto(np.array(crossed), depth=-1)
             if point is None or (bound := float(search.distances(point))) >= search.distance:
                 continue
-        while node >= 0:
-            weights, limit = tree.tests[node, :-1], tree.tests[node, -1]
-            value, scaled = float(weights @ search.state - limit), weights * search.widths
-            if size := math.sqrt(scaled @ scaled):
-                far = max(bound, abs(value) / size)
-            else:  # no move changes this test, so its last bit counts
-                value, far = heights(np.append(weights, -limit)[None], search.state)[0], math.inf
-            if far < search.distance:
-                plane = np.append(weights, -limit) * (1 if value > 0 else -1)
-                entry = (
-                    far,
-                    next(order) + 1,
-                    tree.children[node, int(value <= 0)],
-                    (*crossed, plane),
-                )
-                heapq.heappush(heap, entry)
-            node = tree.children[node, int(value > 0)]
-        for action in np.flatnonzero(regions.model.leaves.taken(leaf := int(-1 - node))).tolist():
+        given = tree.tests, tree.children, node, search.state, search.widths, search.distance
+        leaf, count = _follow(*given, turns)
+        for away, test, above in turns[:count].tolist():
+            plane = tree.tests[int(test)] * (1 if above else -1)
+            plane[-1] *= -1
+            other = tree.children.item(int(test), int(not above))
+            heapq.heappush(heap, (max(bound, away), next(order) + 1, other, (*crossed, plane)))
+        for action in regions.model.leaves.taken(leaf).nonzero()[0].tolist():
             if action != search.action:
                 search.enter(*regions.of_leaf(leaf, action)[2:4])
 

@@ -9,6 +9,7 @@ import numpy as np
 from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
 from extraction.geometry.cutting import ROUNDING
+from extraction.models.compiling import kernel
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.proofs.counterexamples import close_calls
@@ -59,6 +60,24 @@ def _stops_on_a_tie(inputs: Inputs, position: int, start: float, end: float) -> 
     return sorted(between.tolist(), reverse=end < start)
 
 
+@kernel
+def _way_out(
+    planes: np.ndarray, point: np.ndarray, position: int, sign: float, edge: float
+) -> tuple[float, bool]:
+    """Where one input leaves the region or meets the `edge`, and whether it runs along a plane."""
+    here, reach, along = point[position], sign * edge, False
+    for row in range(len(planes)):
+        rate, rest = planes[row, position] * sign, 0.0
+        for i in range(len(point)):
+            if i != position:  # so that a threshold keeps all its bits
+                rest += planes[row, i] * point[i]
+        rest += planes[row, -2]
+        if rate > 0 and rate * (sign * edge) > -rest:
+            reach = min(reach, -(rest / rate))
+        along |= abs(rest) + abs(rate * (edge - here)) < ROUNDING * planes[row, -1]
+    return sign * max(reach, sign * here) + 0.0, along
+
+
 def _march(
     regions: Regions, region: Region, state: np.ndarray, way: _Way
 ) -> tuple[list[float], int | None]:
@@ -66,13 +85,9 @@ def _march(
     (position, edge, nudge), point, outcome = way, state.copy(), (region.action, region.law)
     ends, sign, step = [], math.copysign(1, nudge), nudge
     while (region.action, region.law) == outcome:
-        here, point[position] = point.item(position), 0.0  # so that a threshold keeps all its bits
-        rates = region.planes[:, position] * sign
-        rests = region.planes[:, :-2] @ point + region.planes[:, -2]
-        ahead = (rates > 0) & (rates * (sign * edge) > -rests)
-        reach = -(rests[ahead] / rates[ahead]).max(initial=-sign * edge)
-        end = sign * max(float(reach), sign * here) + 0.0
-        if (abs(rests) + abs(rates * (edge - here)) < ROUNDING * region.planes[:, -1]).any():
+        here = point.item(position)
+        end, along = _way_out(region.planes, point, position, sign, edge)
+        if along:
             ends += _stops_on_a_tie(regions.model.inputs, position, here, end)
         ends.append(end)
         if (edge - end) / nudge < 1:
