@@ -1,7 +1,9 @@
 """All that the episode page shows, as JSON. The script draws maps, but words no explanation."""
 
+import contextlib
+import gc
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -310,6 +312,19 @@ def _side(commentary: Commentary) -> dict[str, Any]:
     }
 
 
+@contextlib.contextmanager
+def _without_collector() -> Iterator[None]:
+    """A long episode's words are a million objects, which it would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collector()
 def page_data(
     commentaries: Sequence[Any], progress: Callable[[int, int], None] | None
 ) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The search for a counterfactual that suits the model, over real categories only."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -74,8 +73,10 @@ def counterfactual(
             _move_numbers(search, regions)
         unsure = min(unsure, math.hypot(away, search.unsure))
         if search.best:
-            best = dataclasses.replace(search.best, distance=math.hypot(away, search.distance))
+            distance = math.hypot(away, search.distance)
+            best = Counterfactual(search.best.at, search.best.action, distance, False)
     if best is None:
         return None, unsure == math.inf
-    certain = best.distance <= unsure + max(_AS_NEAR, tolerance_of(inputs))
-    return dataclasses.replace(best, nearest=certain), certain
+    gap = best.distance - unsure
+    certain = gap <= _AS_NEAR or gap <= tolerance_of(inputs)
+    return Counterfactual(best.at, best.action, best.distance, certain), certain

@@ -10,7 +10,7 @@ from extraction.errors import InputError, UnsuitedError
 from extraction.explanations.counterfactuals import counterfactual
 from extraction.explanations.explanation import Explanation
 from extraction.explanations.laws import law_fields, tangent
-from extraction.explanations.ranges import Range, input_ranges
+from extraction.explanations.ranges import Range, input_ranges, ways_of
 from extraction.explanations.regions import (
     ListRegions,
     NetworkRegions,
@@ -96,7 +96,8 @@ class Explainer:
         if not model.continuous:
             self._regions = _regions(self.model)  # so that a smooth one is refused at once
         self.inputs.require_box()
-        self._space = Workspace(self.inputs)
+        self._space, self._ways = Workspace(self.inputs), ways_of(self.inputs)
+        self._widths = (self.inputs.high - self.inputs.low).tolist()
 
     @functools.cached_property
     def _regions(self) -> Regions:
@@ -155,8 +156,8 @@ class Explainer:
             fields = law_fields(model, tangent(model, point), point)
             return explanation(rule=None, conditions=(), ranges=(), exact=False, **fields)
         region = self._regions.at(point)
-        ranges = input_ranges(self._regions, region, point)
-        ranges.sort(key=lambda each: _room(each, point) / (inputs.high - inputs.low)[each.input])
+        ranges = input_ranges(self._regions, region, point, self._ways)
+        ranges.sort(key=lambda each: _room(each, point) / self._widths[each.input])
         explanation = functools.partial(
             explanation,
             rule=region.number or None,
@@ -202,7 +203,7 @@ def _room(each: Range, state: np.ndarray) -> float:
         for end, beyond in ((each.low, each.below), (each.high, each.above))
         if beyond is not None
     ]
-    return min((abs(state[each.input] - end) for end in ends), default=np.inf)
+    return min((abs(state.item(each.input) - end) for end in ends), default=np.inf)
 
 
 def with_box_around(model: Network | Rules, state: ArrayLike) -> Network | Rules:

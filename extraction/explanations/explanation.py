@@ -110,6 +110,15 @@ def _few(names: Sequence[str]) -> str:
     return ", ".join(map(plain, names[:4])) + (f" and {len(names) - 4} more" if names[4:] else "")
 
 
+@functools.lru_cache(maxsize=256)  # a step's numbers are each asked for several times
+def _in_span(value: float, span: float, digits: int) -> str:
+    decimals = digits - 1 - math.floor(math.log10(span))
+    rounded = round(value, decimals) + 0.0
+    if decimals < digits + 5:
+        return f"{rounded:.{max(decimals, 0)}f}"
+    return number_text(rounded, digits, span)
+
+
 @dataclasses.dataclass(frozen=True)
 class Wording:
     model: Model
@@ -121,12 +130,7 @@ class Wording:
         return (self.model.inputs.high - self.model.inputs.low).tolist()
 
     def number(self, position: int, value: float) -> str:
-        span = self._spans[position] or abs(value) or 1
-        decimals = self.digits - 1 - math.floor(math.log10(span))
-        rounded = round(value, decimals) + 0.0
-        if decimals < self.digits + 5:
-            return f"{rounded:.{max(decimals, 0)}f}"
-        return number_text(rounded, self.digits, span)
+        return _in_span(value + 0.0, self._spans[position] or abs(value) or 1, self.digits)
 
     def value(self, position: int, value: float) -> str:
         return with_unit(self.number(position, value), self.model.inputs.units[position])
@@ -145,9 +149,9 @@ class Wording:
 
     def limits(self, each: Range, state: Sequence[float] | None = None) -> str:
         """An end that `state` is right on is said to be included."""
-        low, high = (self.value(each.input, end) for end in (each.low, each.high))
         if each.below is None and each.above is None:
             return "at any value"
+        low, high = self.value(each.input, each.low), self.value(each.input, each.high)
         if each.low == each.high:
             return f"at {low}"
         now = state[each.input] if state else None

@@ -88,7 +88,8 @@ class NearestSearch:
         return Projection(self.inputs, self.state)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
-        return np.linalg.norm((points - self.state) * self._per_width, axis=-1)
+        moves = (points - self.state) * self._per_width
+        return np.sqrt((moves * moves).sum(axis=-1))
 
     def offer(self, points: np.ndarray) -> bool:
         """Take the first that has another action, if it is the nearest yet. False if none has."""
@@ -113,7 +114,7 @@ class NearestSearch:
                 i, gap = each.input, abs(end - self.state[each.input])
                 if beyond is not None and gap * self._per_width[i] < self.distance:
                     past = [] if tie else [end + sign * nudge_of(self.inputs, i)]
-                    points = np.tile(self.state, (len(past) + 3, 1))
+                    points = self.state[None].repeat(len(past) + 3, 0)
                     points[:, i] = [*past, *around(end)]
                     self.offer(points.clip(self.inputs.low, self.inputs.high))
 

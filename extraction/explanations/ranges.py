@@ -108,14 +108,20 @@ def _outcomes(model: Model, region: Region, states: np.ndarray) -> np.ndarray:
     return np.where((model.tree.scores[leaves] == region.law).all(axis=(1, 2)), 0, leaves + 1)
 
 
-def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Range]:
-    """A march steps over ties, so the model is also asked about each boundary that it passed."""
-    model, inputs, now = regions.model, regions.model.inputs, state.tolist()
+def ways_of(inputs: Inputs) -> list[_Way]:
+    """Down and then up, for each input that can move."""
     free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
     sides = (inputs.low, -1), (inputs.high, 1)
-    ways = [
+    return [
         _Way(i, edges.item(i), sign * nudge_of(inputs, i)) for i in free for edges, sign in sides
     ]
+
+
+def input_ranges(
+    regions: Regions, region: Region, state: np.ndarray, ways: list[_Way]
+) -> list[Range]:
+    """A march steps over ties, so the model is also asked about each boundary that it passed."""
+    model, now = regions.model, state.tolist()
     marches = {way: _march(regions, region, state, way) for way in ways}
     limits = {way: (ends[-1], beyond, False) for way, (ends, beyond) in marches.items()}
     probes = [
@@ -129,22 +135,24 @@ def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Ra
             else way.edge <= value < now[way.position]
         )
     ]
-    states = np.tile(state, (len(probes), 1))
-    states[range(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
+    states = state[None].repeat(len(probes), 0)
+    states[np.arange(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
     actions = _outcomes(model, region, states)
     for place in close_calls(model, states):
         way, end, _ = probes[place]
         if end != limits[way][0] or limits[way][1] is None:  # otherwise the range ends there anyway
             actions[place] = model.decide(states[[place]])[0]
-    for place in np.flatnonzero(actions != region.action).tolist():
+    for place in (actions != region.action).nonzero()[0].tolist():
         (way, end, _), other = probes[place], int(actions[place])
         ends, beyond = marches[way]
         if other == beyond and (ends[-1] - end) / way.nudge <= _SAME_BOUNDARY:
             limits[way] = end, other, False
-        elif other == _outcomes(model, region, states[[place]])[0]:  # a batch may round otherwise
+        elif (
+            other == _outcomes(model, region, states[place : place + 1])[0]
+        ):  # a batch may round otherwise
             limits[way] = end, other, True
     found = list(limits.values())
     return [
-        Range(i, down[0], up[0], down[1], up[1], ties=(down[2], up[2]))
-        for i, down, up in zip(free, found[::2], found[1::2], strict=True)
+        Range(way.position, down[0], up[0], down[1], up[1], ties=(down[2], up[2]))
+        for way, down, up in zip(ways[::2], found[::2], found[1::2], strict=True)
     ]
