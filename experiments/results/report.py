@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents import Comparison, Controller, break_down_controller, record
+from agents import Comparison, Controller, break_down_controller
 from agents.control.controller import ControllerLike, peer_of
 from agents.evaluation.comparison import tabulate
 from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
@@ -23,8 +23,8 @@ from experiments.formatting.tables import (
 from experiments.maps.labels import input_phrases
 from experiments.maps.pairing import reference_for
 from experiments.pages.assembly import write_page
-from experiments.replay import save_replay
 from experiments.results.charts import fidelity_chart, field_picture, row_charts
+from experiments.results.episode_pages import EpisodePage, writing
 from experiments.results.notable import (
     NotableEpisode,
     notable_episodes,
@@ -32,7 +32,7 @@ from experiments.results.notable import (
     replay_command,
 )
 from experiments.results.summary import field_name, meaning_of, result_sentences
-from extraction import InputError, Measurement, Rules
+from extraction import Measurement, Rules
 from extraction.evaluation.breakdown import is_short_list
 from extraction.files.writing import PathLike
 from extraction.models.model import Model
@@ -111,27 +111,20 @@ def _short_lists(
             }
 
 
-def _link(
+def _episode_page(
     notable: NotableEpisode,
     comparison: Comparison,
     players: Mapping[str, ControllerLike],
     reference: Controller | None,
     folder: Path,
     run: str | None,
-) -> dict[str, Any]:
-    seed, text = int(comparison.seeds[notable.place]), outcome_text(notable, comparison)
+) -> EpisodePage:
     cast = {notable.controller: players[notable.controller]}
     if notable.paired and reference:
         cast[str(comparison.reference)] = reference
-    try:
-        episodes = {
-            name: record(player, comparison.scenario, seed, noise=comparison.noise)
-            for name, player in cast.items()
-        }
-        save_replay(episodes, folder / notable.file, reference=reference, run=run, report=PAGES[0])
-    except InputError as error:  # too large for a page; the rest of the report still stands
-        return {"file": None, "title": notable.title, "text": f"{text} {error}"}
-    return {"file": notable.file, "title": notable.title, "text": text}
+    steps = sum(int(comparison[name].steps[notable.place]) for name in cast)
+    played = comparison.scenario, int(comparison.seeds[notable.place]), comparison.noise, steps
+    return EpisodePage(folder / notable.file, cast, *played, reference, run, PAGES[0])
 
 
 def save_report(
@@ -166,17 +159,24 @@ def save_report(
         >>> save_report(compare(dogs, "open", 10), dogs, "out").name
         'report.html'
     """
-    folder, links, chosen = Path(folder), [], notable_episodes(comparison)
+    folder, chosen = Path(folder), notable_episodes(comparison)
     if reference is None and isinstance(
         named := controllers.get(str(comparison.reference)), Controller
     ):
         reference = named
     shown, options, scenario = _with_reference_row(comparison), options or {}, comparison.scenario
-    for done, notable in enumerate(chosen, 1):
-        link = _link(notable, shown, controllers, reference, folder, run)
-        links.append(link | {"command": replay_command(notable, shown, run, options)})
-        if progress:
-            progress(done, len(chosen) + 1)
+    pages = [_episode_page(x, shown, controllers, reference, folder, run) for x in chosen]
+    with writing(pages) as finishers:
+        lists = list(_short_lists(comparison, controllers, reference))
+        maps, refusals = list(_maps(controllers, reference, scenario)), {}
+        for done, (path, finish) in enumerate(finishers.items(), 1):
+            refusals[path.name] = finish()  # without that page, the rest of the report still stands
+            if progress:
+                progress(done, len(chosen) + 1)
+    links = [
+        (x, outcome_text(x, shown), refusals[x.file], replay_command(x, shown, run, options))
+        for x in chosen
+    ]
     players = {str(comparison.reference): reference, **controllers}
     write_page(
         folder / PAGES[0],
@@ -198,7 +198,7 @@ def save_report(
         links=links,
         sizes=size_table(comparison),
         fidelity=fidelity_chart(comparison),
-        lists=list(_short_lists(comparison, controllers, reference)),
-        maps=list(_maps(controllers, reference, scenario)),
+        lists=lists,
+        maps=maps,
     )
     return folder / PAGES[0]

@@ -89,7 +89,8 @@ def _policy_meaning(policy: object) -> str:
     if policy.tuned:
         return f"{kind} that were {TUNED}."
     if method := METHODS.get(policy.method):
-        return f"{kind} extracted by the {method.title} method. {method.help}."
+        how = method.help.removeprefix(f"{method.title}: ")
+        return f"{kind} extracted by the {method.title} method. {how}."
     if policy.method == "distill":
         return f"{kind} in a short list that copies the network."
     return f"{kind} that were written or edited as text, or made by a method of your own."

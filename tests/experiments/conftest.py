@@ -22,10 +22,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a file. Afterwards there must have been no error, and no request but for files."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
+def _visiting(page):
+    faults = []
     page.on(
         "console",
         lambda message: message.type in ("error", "warning") and faults.append(message.text),
@@ -45,3 +43,16 @@ def visit(browser):
     yield open_file
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. Afterwards there must have been no error, and no request but for files."""
+    yield from _visiting(browser.new_page(viewport={"width": 1280, "height": 900}))
+
+
+@pytest.fixture
+def phone(browser):
+    """As `visit`, on a small screen that is touched."""
+    screen = {"width": 390, "height": 800}
+    yield from _visiting(browser.new_page(viewport=screen, has_touch=True, is_mobile=True))

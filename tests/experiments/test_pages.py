@@ -167,7 +167,8 @@ def test_the_report_links_to_the_notable_episodes(visit, paddock, tmp_path):
     assert not table[worst.controller].success[worst.place]
     assert upset.controller == "north" and table["network"].success[upset.place]
     page = visit(save_report(table, players, tmp_path))
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.locator(".stencil").count() == 3 and page.locator(".charts figure").count() == 3
     page.click("text=The network wins, and the rules lose")
     expect(page.locator(".outcome").first).to_contain_text("runs out of time")
     expect(page.locator(".outcome").last).to_contain_text("succeeds")
