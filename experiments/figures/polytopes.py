@@ -60,9 +60,11 @@ def label_axes(panel: Axes, view: Slice) -> None:
         panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
 
-def _inward(x: float) -> str:
-    """The alignment that keeps a word on the map."""
-    return "left" if x < _HALF_A_WORD else "right" if x > 1 - _HALF_A_WORD else "center"
+def _is_narrow(region: np.ndarray, x: float, y: float) -> bool:
+    """Whether more of a word at that place would lie in the region if it stood upright."""
+    column, row, half = (int(share * len(region)) for share in (x, y, _HALF_A_WORD))
+    level = region[row, max(column - half, 0) : column + half].sum()
+    return bool(level < region[max(row - half, 0) : row + half, column].sum())
 
 
 def _number_rules(panel: Axes, view: Slice) -> None:
@@ -80,11 +82,13 @@ def _number_rules(panel: Axes, view: Slice) -> None:
         for piece in np.flatnonzero(sizes >= min(sizes.max(), _LEAST_PIECE * across**2)):
             depths = everywhere * (pieces == piece + 1)
             if depths.max() >= 2:
-                x, y = places[(depths * np.where(between & (depths >= 3), across, 1)).argmax()]
-                side = "center" if text.isdecimal() else _inward(x)
+                merits = depths * np.where(between & (depths >= 3), across, 1)
+                best = places[merits == merits.max()]
+                x, y = best[0 if text.isdecimal() else len(best) // 2]  # a word needs room around
+                upright = not text.isdecimal() and _is_narrow(fired == number, x, y)
                 panel.text(
-                    x, y, text, transform=panel.transAxes, ha=side, va="center", fontsize=9,
-                    fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
+                    x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
+                    fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5, rotation=90 * upright,
                 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import Controller, Episode
+from experiments.formatting.tables import counted
 from experiments.maps.pairing import reference_for
 from extraction import Decision, InputError, Network, OutsideBoxWarning
 from extraction.local.significance import input_significance
@@ -77,11 +78,14 @@ def check_reference(player: object, reference: Reference) -> None:
         )
     if isinstance(player, Model) and isinstance(reference, Model):
         check_order(player, reference)
-        ours, theirs = ((len(x.inputs), len(x.actions)) for x in (player, reference))
+        ours, theirs = (
+            f"{counted(len(x.inputs), 'input')} and {counted(len(x.actions), 'action')}"
+            for x in (player, reference)
+        )
         if ours != theirs:
             raise InputError(
-                f"The reference has {theirs[0]} inputs and {theirs[1]} actions, and what plays has "
-                f"{ours[0]} and {ours[1]}. Give a network for this environment."
+                f"The reference has {theirs}, and what plays has {ours}. "
+                "Give a network for this environment."
             )
 
 

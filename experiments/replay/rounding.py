@@ -5,7 +5,6 @@ A reader who puts the shown values into the shown conditions must find what the 
 
 import dataclasses
 import functools
-import operator
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -18,7 +17,6 @@ from extraction.rules.text import condition_text, inequality
 
 _MOST_EXTRA = 13  # digits, after which a float has no more
 _NEARLY_A_TIE = 1e-12
-_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Rounded(NamedTuple):
@@ -55,7 +53,8 @@ class Rounding:
         if abs(gap) <= _NEARLY_A_TIE * sum(map(abs, terms)):  # a reader sums in decimals
             gap = sum(Fraction(x) * Fraction(values[i]) for i, x in shown.terms)
             gap -= Fraction(shown.limit)
-        return _COMPARE[shown.op](gap, 0) == _holds(condition, state)
+        seems = shown.op.endswith("=") if gap == 0 else (gap > 0) == shown.op.startswith(">")
+        return seems == _holds(condition, state)
 
     def of(self, explanation: Explanation, conditions: Sequence[Condition], digits: int) -> Rounded:
         """The fewest digits with which each condition holds or fails as it truly does, and no

@@ -68,8 +68,8 @@ class Scene(abc.ABC):
         surface.fill(WHITE)
         explanation = commentary.explain(decision := min(step, episode.steps - 1))
         rule = explanation.rule or 0 if explanation else 0
-        rounded = explanation and self._rounded(decision, explanation)
-        self._wording = rounded and rounded.wording
+        rounded = self._rounded(decision, explanation) if explanation else None
+        self._wording = rounded.wording if rounded else None
         status, setting = self._draw_panels(surface, step, decision, rule)
         count = f"{setting}seed {episode.seed}, step {step:,} of {episode.steps:,}"
         room = SIZE[0] - 48 - self._fonts[14].size(count)[0]
@@ -122,7 +122,7 @@ class Scene(abc.ABC):
             pygame.draw.aacircle(surface, colour, on_map(view.place(values)), radius)
 
     def _caption(self, surface: pygame.Surface, view: Slice, most: int, **anchor: tuple) -> None:
-        number = self._wording and self._wording.number
+        number = self._wording.number if self._wording else None
         if caption := held_text(view.rules.inputs, view.held, most, number):
             text = self._fitted(f"at {caption}", 12, SIZE[0] // 2 - 20)
             self._write(surface, text, 12, DARK_GREY, **anchor)

@@ -70,7 +70,8 @@ def show_window(scenes: Scenes, title: str) -> None:
                 if event.type == pygame.QUIT or key in (pygame.K_ESCAPE, pygame.K_q):
                     return
                 playback.press(key)
-            pace = f"{playback.speed:g} steps a second{', paused' if playback.paused else ''}"
+            steps = f"{playback.speed:g} step{'s' * (playback.speed != 1)}"
+            pace = f"{steps} a second{', paused' if playback.paused else ''}"
             if shown != (now := (int(playback.position), f"{pace}    |    {_KEYS}", window.size)):
                 picture = scenes.draw(*now[:2])
                 fitted = picture.get_rect().fit(window.get_rect())

@@ -34,8 +34,8 @@ def _axis(values: Iterable[float], unit: str = "") -> Axis:
     """Few ticks, and whole ones, so that their texts never meet."""
     low, high = min(seen := [*values] or [0]), max(seen)
     low = min(low, math.floor(high) - 1)
-    ticks = MaxNLocator(3, steps=[1, 2, 5], integer=True).tick_values(low, high).tolist()
-    return Axis(low, high, [(x, f"{x + 0.0:,.0f}{unit}") for x in ticks if low <= x <= high])
+    ticks = MaxNLocator(3, steps=[1, 2, 5], integer=True).tick_values(low, high)
+    return Axis(low, high, [(float(x), f"{x + 0.0:,.0f}{unit}") for x in ticks if low <= x <= high])
 
 
 class Row(NamedTuple):

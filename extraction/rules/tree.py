@@ -152,7 +152,7 @@ class Rules(Model):
     def __str__(self) -> str:
         lines = list(text.listing(self, itertools.islice(self, _PRINTED_RULES)))
         left = len(self) - _PRINTED_RULES
-        return "\n".join(lines) + (f"\n\n... and {left:,} more rules" if left > 0 else "")
+        return "\n".join(lines) + f"\n\n... and {left:,} more rule{'s' * (left > 1)}" * (left > 0)
 
     def save(self, path: PathLike) -> None:
         """Write a file that `load_rules` reads.

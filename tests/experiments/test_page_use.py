@@ -162,10 +162,11 @@ def test_the_disagreement_opens_in_view_and_then_keeps_still(request, pair, scre
 
 def test_keys_keep_their_usual_jobs(visit, tuned):
     page = visit(tuned[0], "#step=9")
-    page.keyboard.press("ArrowDown")
-    page.wait_for_function("() => scrollY > 0")
-    page.keyboard.press("End")
-    page.wait_for_function("() => scrollY + innerHeight > document.body.scrollHeight - 2")
+    page.evaluate(
+        "window.taken = []; addEventListener('keydown', x => taken.push(x.defaultPrevented))"
+    )
+    page.keyboard.press("ArrowDown"), page.keyboard.press("End")
+    assert page.evaluate("taken") == [False, False]  # so they scroll
     assert (step_of(page), page.input_value("#speed")) == (9, "30")
     page.press("#forward", "Space")
     assert (step_of(page), page.inner_text("#play")) == (10, "Play")
@@ -200,9 +201,9 @@ def narrowly(paddock):
     return Controller(rules, paddock.drive)
 
 
-@pytest.mark.parametrize("case", ["narrow", pytest.param("ecdt", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("case", ["narrow", pytest.param("c5", marks=pytest.mark.slow)])
 def test_the_shown_values_make_the_shown_rule_the_first_that_holds(visit, paddock, tmp_path, case):
-    dog, steps = (narrowly(paddock), 3) if case == "narrow" else (paddock.controller(case), 200)
+    dog, steps = (narrowly(paddock), 3) if case == "narrow" else (paddock.controller(case), 300)
     episode = record(dog, load_scenario(max_steps=steps), 1)
     parts = [".ranges b", ".why .conditions > div", ".words"]
     shown = visit(saved(tmp_path, episode)).evaluate(EACH_STEP, parts)
@@ -211,7 +212,7 @@ def test_the_shown_values_make_the_shown_rule_the_first_that_holds(visit, paddoc
     ):
         rules = dog.policies[behaviour]
         values = dict(zip(rules.inputs.names, (x.rstrip(" m°") for x in texts), strict=True))
-        if case == "ecdt":
+        if case == "c5":
             assert len(lines) > 1 and all(reads_true(line[5:], values) for line in lines[:-1])
             continue
         each = [re.search("if (.*) then", line)[1].split(" and ") for line in lines[:-1]]

@@ -66,7 +66,7 @@ def test_play_step_scrub_and_link(visit, pages, request, case):
         page.keyboard.press("ArrowLeft"),
     )
     assert step_of(page) == 50 and page.get_attribute("#link", "href").endswith("#step=50")
-    page.keyboard.press("Space")
+    page.click("h1"), page.keyboard.press("Space")
     expect(page.locator("#link")).not_to_contain_text("step 50 ")
     page.click("#play")
     expect(page.locator("#play")).to_have_text("Play")

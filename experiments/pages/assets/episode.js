@@ -144,6 +144,7 @@ function describeParting({ step, dog }) {
   };
   const whose = teamSize > 1 ? `, over dog ${dog + 1}'s move` : "";
   const dashed = episode.field ? " At that step, dashed lines show what follows." : "";
+  const isBrief = sides.every((side) => !(side.reasons[step].conditions?.length > 3));
   const choices = sides.map((side) => {
     const { rule: number, title, conditions, move, planned } = side.reasons[step];
     const by = number ? ` by ${title.toLowerCase()}` : "";
@@ -153,7 +154,7 @@ function describeParting({ step, dog }) {
     const words = element("p", "", element("b", "", side.title), sentence);
     const rule = element("div", "conditions", ...lines);
     const why = element("details", "", element("summary", "", "Why"), stateOf(side), rule);
-    Object.assign(why, { open: innerWidth > 600, hidden: !side.reasons[step].values });
+    Object.assign(why, { open: innerWidth > 600 && isBrief, hidden: !side.reasons[step].values });
     return element("div", "", words, why);
   });
   byId("parting").append(
