@@ -49,10 +49,10 @@ class Rounding:
         if (shown := self._inequality(condition, digits)) is None:
             return True
         terms = [float(weight) * float(values[i]) for i, weight in shown.terms]
-        gap: float | Fraction = sum(terms) - float(shown.limit)
+        gap = sum(terms) - float(shown.limit)
         if abs(gap) <= _NEARLY_A_TIE * sum(map(abs, terms)):  # a reader sums in decimals
-            gap = sum(Fraction(x) * Fraction(values[i]) for i, x in shown.terms)
-            gap -= Fraction(shown.limit)
+            total = sum(Fraction(x) * Fraction(values[i]) for i, x in shown.terms)
+            gap = float(total - Fraction(shown.limit))
         seems = shown.op.endswith("=") if gap == 0 else (gap > 0) == shown.op.startswith(">")
         return seems == _holds(condition, state)
 
