@@ -221,7 +221,8 @@ def replay(
             main.save(out)
         else:
             with progress_bar("Explaining the episode") as update:
-                save_replay(episodes, out, reference=reference, progress=update, dog=dog)
+                named = source if herding else None
+                save_replay(episodes, out, reference=reference, progress=update, dog=dog, run=named)
         told = [facts(output, name, each, reference, dog) for name, each in episodes.items()]
         if out is not None:
             output.say(f"Saved {out}.")

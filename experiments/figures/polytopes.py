@@ -43,6 +43,7 @@ from shepherd_env.errors import unknown
 
 BEHAVIOUR_TITLES = {"drive": "Driving", "collect": "Collecting", "whole": "The whole task"}
 _FINE = 11  # places for a number, from one arrow to the next
+_HALF_A_WORD = 0.11  # of the map
 _LEAST_PIECE = 0.01  # of the map, for a further piece of a rule to have its number too
 
 
@@ -59,6 +60,13 @@ def label_axes(panel: Axes, view: Slice) -> None:
         panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
 
+def _is_narrow(region: np.ndarray, x: float, y: float) -> bool:
+    """Whether more of a word at that place would lie in the region if it stood upright."""
+    column, row, half = (int(share * len(region)) for share in (x, y, _HALF_A_WORD))
+    level = region[row, max(column - half, 0) : column + half].sum()
+    return bool(level < region[max(row - half, 0) : row + half, column].sum())
+
+
 def _number_rules(panel: Axes, view: Slice) -> None:
     """Each rule's number, deep inside it. On the field, only on the upper side of the line."""
     across, rules = ARROWS_ACROSS * _FINE, view.rules
@@ -67,17 +75,20 @@ def _number_rules(panel: Axes, view: Slice) -> None:
     fired[: across // 2 if view.reach else 0] = 0
     between = (abs((places * ARROWS_ACROSS + 0.5) % 1 - 0.5) < 1 / _FINE).all(axis=1)
     for number in np.unique(fired[fired > 0]).tolist():
-        text = "else" if rules.listed and number == len(rules) else str(number)
+        text = "otherwise" if rules.listed and number == len(rules) else str(number)
         pieces = ndimage.label(fired == number)[0].ravel()
         sizes = np.bincount(pieces)[1:]
         everywhere = ndimage.distance_transform_edt(np.pad(fired == number, 1))[1:-1, 1:-1].ravel()
         for piece in np.flatnonzero(sizes >= min(sizes.max(), _LEAST_PIECE * across**2)):
             depths = everywhere * (pieces == piece + 1)
             if depths.max() >= 2:
-                x, y = places[(depths * np.where(between & (depths >= 3), across, 1)).argmax()]
+                merits = depths * np.where(between & (depths >= 3), across, 1)
+                best = places[merits == merits.max()]
+                x, y = best[0 if text.isdecimal() else len(best) // 2]  # a word needs room around
+                upright = not text.isdecimal() and _is_narrow(fired == number, x, y)
                 panel.text(
                     x, y, text, transform=panel.transAxes, ha="center", va="center", fontsize=9,
-                    fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5,
+                    fontweight="bold", color=INK, bbox=LABEL_BOX, zorder=5, rotation=90 * upright,
                 )  # fmt: skip
 
 
@@ -115,16 +126,14 @@ def _draw_polygons(panel: Axes, view: Slice) -> None:
     panel.add_collection(polygons, autolim=False)
 
 
-def draw_map(
-    panel: Axes, view: Slice, name: str, scenario: Scenario | None = None, output: int = 0
-) -> None:
-    """A `shaded` map shows one `output`."""
+def paint_map(panel: Axes, view: Slice, scenario: Scenario | None = None, output: int = 0) -> str:
+    """All that is inside the axes. Returns how far the network differs, if there is one."""
     rules, patches = view.rules, view.patches
     if view.shaded:
         draw_shades(panel, view, output)
     else:
         _draw_polygons(panel, view)
-    differing = "" if view.network is None else f"\n{_stripe_differences(panel, view, output)}"
+    differing = "" if view.network is None else _stripe_differences(panel, view, output)
     arrows = PolyCollection(view.arrows(), facecolors=INK, linewidths=0, transform=panel.transAxes)
     panel.add_collection(arrows, autolim=False)
     if view.reach:
@@ -132,14 +141,26 @@ def draw_map(
     few = len({patch.rule for patch in patches} if rules.continuous else rules) <= SHORT_LIST
     if few and (view.reach or rules.listed or rules.continuous or not view.frame):
         _number_rules(panel, view)
-    label_axes(panel, view)
+    return differing
+
+
+def map_title(view: Slice, name: str, output: int = 0) -> str:
+    rules, patches = view.rules, view.patches
     partial = len(patches) < len(rules) and not (view.reach or rules.listed)
     share = f"{len(patches):,} of " if partial else "a list of " if rules.listed else ""
-    title = literal(plain(tuned_label(method_title(name), is_tuned(rules))))
-    count = rule_count(len(rules)).replace("rule", "law" if rules.continuous else "rule")
+    title = plain(tuned_label(method_title(name), is_tuned(rules)))
     if view.shaded and len(rules.actions) > 1:
-        title = f"{literal(plain(rules.actions[output]))}, by {title}"
-    panel.set_title(f"{title}: {share}{count}{differing}", fontsize=11)
+        title = f"{plain(rules.actions[output])}, by {title}"
+    return f"{title}: {share}{rule_count(len(rules), rules.continuous)}"
+
+
+def draw_map(
+    panel: Axes, view: Slice, name: str, scenario: Scenario | None = None, output: int = 0
+) -> None:
+    """A `shaded` map shows one `output`."""
+    differing = paint_map(panel, view, scenario, output)
+    label_axes(panel, view)
+    panel.set_title(f"{literal(map_title(view, name, output))}\n{differing}".strip(), fontsize=11)
 
 
 def holding(view: Slice, most: int = 4) -> str:

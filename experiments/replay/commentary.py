@@ -1,6 +1,7 @@
 """The explanation of each step of an episode, for the page, the window and the films."""
 
 import contextlib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ from experiments.replay.network_moves import (
     policies_of,
 )
 from experiments.replay.reasons import outputs_text, rule_only
+from experiments.replay.rounding import Rounding
 from extraction import Budget, Explainer, Explanation, InputError, Network, Rules, extract
 from extraction.evaluation.breakdown import Usage, is_short_list, usage_on
 from extraction.evaluation.measurement import Sample
@@ -61,6 +63,7 @@ class Commentary:
     def _follow(self, episode: Episode, reference: Reference) -> None:
         self.episode, self.planned = episode, planned_steps(episode)
         self.network_moves = network_moves_of(episode, reference)
+        self._outside: dict[str, np.ndarray] = {}
 
     def _adopt(self, found: Mapping[str, Rules | None]) -> None:
         self.rules = {name: rules for name, rules in found.items() if rules is not None}
@@ -69,6 +72,10 @@ class Commentary:
         self.wordings = {
             n: Wording(x, input_phrases(x.inputs, self.frame)) for n, x in self.rules.items()
         }
+
+    @functools.cached_property
+    def roundings(self) -> dict[str, Rounding]:
+        return {name: Rounding(self.wordings[name], x.inputs) for name, x in self.rules.items()}
 
     @property
     def fidelity(self) -> str | None:
@@ -141,10 +148,12 @@ class Commentary:
         return self.explainers[behaviour].explain(state)
 
     def is_outside(self, step: int) -> bool:
-        rules, inputs = self.rules.get(self.episode.behaviours[step]), self.episode.inputs
-        if rules is None or inputs is None:
+        rules = self.rules.get(behaviour := self.episode.behaviours[step])
+        if rules is None or self.episode.inputs is None:
             return False
-        return bool(rules.inputs.outside(self.seen(step)[None])[0])
+        if behaviour not in self._outside:
+            self._outside[behaviour] = rules.inputs.outside(inputs_of(self.episode, behaviour))
+        return bool(self._outside[behaviour][step])
 
     def choice(self, step: int) -> int | None:
         """The index of this step's move, if that was discrete."""
@@ -166,10 +175,10 @@ class Commentary:
             move = self.episode.moves[step] if (own := self.choice(step)) is None else own
         return outputs_text(self.outputs(step), move) if np.ndim(move) else self.actions[move]
 
-    def headline(self, step: int, explanation: Explanation) -> str:
+    def headline(self, step: int, explanation: Explanation, wording: Wording) -> str:
         if not (explanation.ranges or explanation.category_actions):
             return self.move_text(step)
-        return self.wordings[self.episode.behaviours[step]].headline(explanation)
+        return wording.headline(explanation)
 
     def without_rule(self, step: int) -> str:
         """What to say at a step that has no explanation."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import Controller, Episode
+from experiments.formatting.tables import counted
 from experiments.maps.pairing import reference_for
 from extraction import Decision, InputError, Network, OutsideBoxWarning
 from extraction.local.significance import input_significance
@@ -23,9 +24,10 @@ class NetworkMoves(NamedTuple):
 
     moves: np.ndarray | None = None  # the reference's, unless networks herded
     agreeing: np.ndarray | None = None  # whether those are the episode's
-    leads: np.ndarray | None = None  # how far the move taken is rated above any other
+    leads: np.ndarray | None = None  # how far the move taken is rated above any other, or below
     significance: np.ndarray | None = None  # each input's share in the network's decision
     fidelity: float | None = None  # the share of steps in which the reference would do the same
+    judge: str = "network"  # whose scores the leads are: "rules" if there is no network to ask
 
 
 def planned_steps(episode: Episode) -> np.ndarray:
@@ -76,11 +78,14 @@ def check_reference(player: object, reference: Reference) -> None:
         )
     if isinstance(player, Model) and isinstance(reference, Model):
         check_order(player, reference)
-        ours, theirs = ((len(x.inputs), len(x.actions)) for x in (player, reference))
+        ours, theirs = (
+            f"{counted(len(x.inputs), 'input')} and {counted(len(x.actions), 'action')}"
+            for x in (player, reference)
+        )
         if ours != theirs:
             raise InputError(
-                f"The reference has {theirs[0]} inputs and {theirs[1]} actions, and what plays has "
-                f"{ours[0]} and {ours[1]}. Give a network for this environment."
+                f"The reference has {theirs}, and what plays has {ours}. "
+                "Give a network for this environment."
             )
 
 
@@ -135,4 +140,5 @@ def network_moves_of(episode: Episode, reference: Reference) -> NetworkMoves:
             leads = _leads(scores, episode.moves) * decided
     if _all_networks(models):
         significance = _significance(episode, models)
-    return NetworkMoves(moves, agreeing, leads, significance, fidelity)
+    judge = "network" if peer is not None or _all_networks(own) else "rules"
+    return NetworkMoves(moves, agreeing, leads, significance, fidelity, judge)

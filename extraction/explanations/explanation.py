@@ -1,6 +1,7 @@
 """An exact explanation, and its words for the terminal, the page, the window and the films."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -109,23 +110,30 @@ def _few(names: Sequence[str]) -> str:
     return ", ".join(map(plain, names[:4])) + (f" and {len(names) - 4} more" if names[4:] else "")
 
 
+@functools.lru_cache(maxsize=256)  # a step's numbers are each asked for several times
+def _in_span(value: float, span: float, digits: int) -> str:
+    decimals = digits - 1 - math.floor(math.log10(span))
+    rounded = round(value, decimals) + 0.0
+    if decimals < digits + 5:
+        return f"{rounded:.{max(decimals, 0)}f}"
+    return number_text(rounded, digits, span)
+
+
 @dataclasses.dataclass(frozen=True)
 class Wording:
     model: Model
     phrases: Sequence[str]  # what to call each input in a sentence
+    digits: int = 4  # of an input's whole range
 
-    def value(self, position: int, value: float, digits: int = 4) -> str:
-        """To `digits` digits of the input's whole range."""
-        inputs = self.model.inputs
-        span = inputs.high[position] - inputs.low[position] or abs(value) or 1
-        decimals = digits - 1 - math.floor(math.log10(span))
-        rounded = round(value, decimals) + 0.0
-        text = (
-            f"{rounded:.{max(decimals, 0)}f}"
-            if decimals < 9
-            else number_text(rounded, digits, span)
-        )
-        return with_unit(text, inputs.units[position])
+    @functools.cached_property
+    def _spans(self) -> list[float]:
+        return (self.model.inputs.high - self.model.inputs.low).tolist()
+
+    def number(self, position: int, value: float) -> str:
+        return _in_span(value + 0.0, self._spans[position] or abs(value) or 1, self.digits)
+
+    def value(self, position: int, value: float) -> str:
+        return with_unit(self.number(position, value), self.model.inputs.units[position])
 
     def now(self, attribute: Attribute, state: Sequence[float]) -> str:
         values = [state[i] for i in attribute.positions]
@@ -141,9 +149,9 @@ class Wording:
 
     def limits(self, each: Range, state: Sequence[float] | None = None) -> str:
         """An end that `state` is right on is said to be included."""
-        low, high = (self.value(each.input, end) for end in (each.low, each.high))
         if each.below is None and each.above is None:
             return "at any value"
+        low, high = self.value(each.input, each.low), self.value(each.input, each.high)
         if each.low == each.high:
             return f"at {low}"
         now = state[each.input] if state else None

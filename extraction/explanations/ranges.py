@@ -9,6 +9,7 @@ import numpy as np
 from extraction.explanations.projection import NUDGE
 from extraction.explanations.regions import Region, Regions
 from extraction.geometry.cutting import ROUNDING
+from extraction.models.compiling import kernel
 from extraction.models.inputs import Inputs
 from extraction.models.model import Model
 from extraction.proofs.counterexamples import close_calls
@@ -59,6 +60,24 @@ def _stops_on_a_tie(inputs: Inputs, position: int, start: float, end: float) -> 
     return sorted(between.tolist(), reverse=end < start)
 
 
+@kernel
+def _way_out(
+    planes: np.ndarray, point: np.ndarray, position: int, sign: float, edge: float
+) -> tuple[float, bool]:
+    """Where one input leaves the region or meets the `edge`, and whether it runs along a plane."""
+    here, reach, along = point[position], sign * edge, False
+    for row in range(len(planes)):
+        rate, rest = planes[row, position] * sign, 0.0
+        for i in range(len(point)):
+            if i != position:  # so that a threshold keeps all its bits
+                rest += planes[row, i] * point[i]
+        rest += planes[row, -2]
+        if rate > 0 and rate * (sign * edge) > -rest:
+            reach = min(reach, -(rest / rate))
+        along |= abs(rest) + abs(rate * (edge - here)) < ROUNDING * planes[row, -1]
+    return sign * max(reach, sign * here) + 0.0, along
+
+
 def _march(
     regions: Regions, region: Region, state: np.ndarray, way: _Way
 ) -> tuple[list[float], int | None]:
@@ -66,13 +85,9 @@ def _march(
     (position, edge, nudge), point, outcome = way, state.copy(), (region.action, region.law)
     ends, sign, step = [], math.copysign(1, nudge), nudge
     while (region.action, region.law) == outcome:
-        here, point[position] = point.item(position), 0.0  # so that a threshold keeps all its bits
-        rates = region.planes[:, position] * sign
-        rests = region.planes[:, :-2] @ point + region.planes[:, -2]
-        ahead = (rates > 0) & (rates * (sign * edge) > -rests)
-        reach = -(rests[ahead] / rates[ahead]).max(initial=-sign * edge)
-        end = sign * max(float(reach), sign * here) + 0.0
-        if (abs(rests) + abs(rates * (edge - here)) < ROUNDING * region.planes[:, -1]).any():
+        here = point.item(position)
+        end, along = _way_out(region.planes, point, position, sign, edge)
+        if along:
             ends += _stops_on_a_tie(regions.model.inputs, position, here, end)
         ends.append(end)
         if (edge - end) / nudge < 1:
@@ -93,14 +108,20 @@ def _outcomes(model: Model, region: Region, states: np.ndarray) -> np.ndarray:
     return np.where((model.tree.scores[leaves] == region.law).all(axis=(1, 2)), 0, leaves + 1)
 
 
-def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Range]:
-    """A march steps over ties, so the model is also asked about each boundary that it passed."""
-    model, inputs, now = regions.model, regions.model.inputs, state.tolist()
+def ways_of(inputs: Inputs) -> list[_Way]:
+    """Down and then up, for each input that can move."""
     free = np.flatnonzero(inputs.numeric & (inputs.low < inputs.high)).tolist()
     sides = (inputs.low, -1), (inputs.high, 1)
-    ways = [
+    return [
         _Way(i, edges.item(i), sign * nudge_of(inputs, i)) for i in free for edges, sign in sides
     ]
+
+
+def input_ranges(
+    regions: Regions, region: Region, state: np.ndarray, ways: list[_Way]
+) -> list[Range]:
+    """A march steps over ties, so the model is also asked about each boundary that it passed."""
+    model, now = regions.model, state.tolist()
     marches = {way: _march(regions, region, state, way) for way in ways}
     limits = {way: (ends[-1], beyond, False) for way, (ends, beyond) in marches.items()}
     probes = [
@@ -114,22 +135,24 @@ def input_ranges(regions: Regions, region: Region, state: np.ndarray) -> list[Ra
             else way.edge <= value < now[way.position]
         )
     ]
-    states = np.tile(state, (len(probes), 1))
-    states[range(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
+    states = state[None].repeat(len(probes), 0)
+    states[np.arange(len(probes)), [x[0].position for x in probes]] = [x[2] for x in probes]
     actions = _outcomes(model, region, states)
     for place in close_calls(model, states):
         way, end, _ = probes[place]
         if end != limits[way][0] or limits[way][1] is None:  # otherwise the range ends there anyway
             actions[place] = model.decide(states[[place]])[0]
-    for place in np.flatnonzero(actions != region.action).tolist():
+    for place in (actions != region.action).nonzero()[0].tolist():
         (way, end, _), other = probes[place], int(actions[place])
         ends, beyond = marches[way]
         if other == beyond and (ends[-1] - end) / way.nudge <= _SAME_BOUNDARY:
             limits[way] = end, other, False
-        elif other == _outcomes(model, region, states[[place]])[0]:  # a batch may round otherwise
+        elif (
+            other == _outcomes(model, region, states[place : place + 1])[0]
+        ):  # a batch may round otherwise
             limits[way] = end, other, True
     found = list(limits.values())
     return [
-        Range(i, down[0], up[0], down[1], up[1], ties=(down[2], up[2]))
-        for i, down, up in zip(free, found[::2], found[1::2], strict=True)
+        Range(way.position, down[0], up[0], down[1], up[1], ties=(down[2], up[2]))
+        for way, down, up in zip(ways[::2], found[::2], found[1::2], strict=True)
     ]

@@ -15,7 +15,7 @@ from experiments.formatting.breakdowns import share_text
 from experiments.replay import page_data, save_replay
 from experiments.replay.env_commentary import commentaries_of
 from experiments.results import save_report
-from experiments.results.report import notable_episodes
+from experiments.results.notable import notable_episodes
 from extraction import Inputs, Layer, Network, Rules, extract, load_network
 from extraction.local.significance import input_significance
 from shepherd_env import load_scenario
@@ -66,7 +66,7 @@ def test_play_step_scrub_and_link(visit, pages, request, case):
         page.keyboard.press("ArrowLeft"),
     )
     assert step_of(page) == 50 and page.get_attribute("#link", "href").endswith("#step=50")
-    page.keyboard.press("Space")
+    page.click("h1"), page.keyboard.press("Space")
     expect(page.locator("#link")).not_to_contain_text("step 50 ")
     page.click("#play")
     expect(page.locator("#play")).to_have_text("Play")
@@ -167,7 +167,8 @@ def test_the_report_links_to_the_notable_episodes(visit, paddock, tmp_path):
     assert not table[worst.controller].success[worst.place]
     assert upset.controller == "north" and table["network"].success[upset.place]
     page = visit(save_report(table, players, tmp_path))
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.locator(".stencil").count() == 3 and page.locator(".charts figure").count() == 3
     page.click("text=The network wins, and the rules lose")
     expect(page.locator(".outcome").first).to_contain_text("runs out of time")
     expect(page.locator(".outcome").last).to_contain_text("succeeds")
