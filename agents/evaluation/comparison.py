@@ -223,6 +223,15 @@ def tabulate(
     return Comparison(scenario, seeds, reference, results, theirs, noise)
 
 
+def with_reference_row(comparison: Comparison) -> Comparison:
+    """Differences are from the reference, so a table shows it even if it was not asked for."""
+    name, outcomes = comparison.reference, comparison.reference_outcomes
+    if name is None or name in comparison or outcomes is None:
+        return comparison
+    row = _result(outcomes, None, Measurement())
+    return dataclasses.replace(comparison, controllers={**comparison, name: row})
+
+
 def _result(mine: Outcomes, rival: Outcomes | None, measurement: Measurement) -> Result:
     figures = measurement.figures(*_FIGURES)
     if rival is not None:

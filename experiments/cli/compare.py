@@ -151,8 +151,8 @@ def compare(
         if out is None or out in paths:
             write_tables(output, comparison, paths)
         else:
-            setting = {"scenario": scenario, "sheep": flock_size, "neighbours": neighbours}
-            setting |= {"dogs": team, "frame": frame}
+            setting = {"scenario": scenario, "rescale": rescale or None, "frame": frame}
+            setting |= given | {"neighbours": neighbours}
             report = save_results(comparison, players, run, out, inches, setting)
             output.say(f"\nSaved CSV, JSON, Markdown, LaTeX and a chart in {out}. Open {report}")
         output.result(comparison.to_dict())

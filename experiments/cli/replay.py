@@ -104,6 +104,7 @@ def _read_log(output: Output, path: Path, world: "Scenario", log: dict[str, Any]
 
 
 def replay(
+    context: typer.Context,
     source: Annotated[
         str,
         typer.Argument(
@@ -138,7 +139,7 @@ def replay(
     frame: options.FrameOption = None,
     delay: options.Delay = None,
     max_turn: options.MaxTurn = None,
-    noise: options.Noise = None,
+    noise: options.Noise = 0.0,
     rescale: options.Rescale = False,
     seed: Annotated[
         int, typer.Option(help="The episode, as `episodes.csv` lists it and `env.reset` takes it.")
@@ -163,6 +164,7 @@ def replay(
 
     with Output(as_json) as output:
         task, saved = task_of(env, env_arg), is_saved_episode(episode)
+        noise = noise if context.get_parameter_source("noise").name != "DEFAULT" else None  # type: ignore[union-attr]
         limits = {"delay": delay, "max_turn": max_turn, "noise": noise}
         flock = {"sheep": sheep, "neighbours": neighbours, "dogs": dogs}
         if episode is None or saved:

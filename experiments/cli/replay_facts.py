@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from experiments.cli.output import Output
-from experiments.formatting.tables import percent, tuned_label
+from experiments.formatting.tables import counted, percent, tuned_label
 
 if TYPE_CHECKING:
     from agents import Episode
@@ -11,20 +11,17 @@ if TYPE_CHECKING:
 
 def _of_flock(output: Output, label: str, whole: "Episode", who: str, dog: int) -> dict[str, Any]:
     from agents import diagnose
+    from experiments.replay.leads import agreement_text
 
     episode, found = whole.team[dog - 1], diagnose(whole)
-    planned, steps = int(episode.planned.sum()), f"{episode.steps:,} steps"
+    planned, steps = int(episode.planned.sum()), counted(episode.steps, "step")
     if episode.logged is None:
         output.say(
             f"{label} {'succeeds' if episode.success else 'runs out of time'} after {steps}."
         )
     else:
         output.say(f"After {steps}, the flock is {'' if episode.success else 'not '}at the target.")
-        output.say(
-            "No dog moves in it."
-            if whole.agreement is None
-            else f"Of the logged moves, {percent(whole.agreement)} are within 45° of {label}'s."
-        )
+        output.say(agreement_text(whole, label))
     if found:
         output.say(f"{found.kind}: {found.words}")
     if planned:
@@ -51,8 +48,9 @@ def facts(output: Output, name: str, whole: "Episode", reference: Any, dog: int)
             subject = who.capitalize() if episode.logged is None else label
             output.say(f"{subject} makes the network's move in {percent(share)} of {steps}.")
     else:
+        steps = counted(episode.steps, "step")
         outcome = {"return": total, "terminated": episode.terminated, "env": episode.env}
-        output.say(f"{label} gets a return of {return_text(total)} in {episode.steps:,} steps.")
+        output.say(f"{label} gets a return of {return_text(total)} in {steps}.")
         if share is not None:
             output.say(f"It takes the network's action in {percent(share)} of them.")
     figures = {"steps": episode.steps, "tuned": tuned, "fidelity": share}

@@ -88,6 +88,9 @@ def without_if_blank(titles: list[str], header: list[str], rows: list[list[str]]
 
 def herding_table(comparison: "Comparison") -> TextTable:
     """Where some rules are tuned, fidelity stands beside success."""
+    from agents.evaluation.comparison import with_reference_row
+
+    comparison = with_reference_row(comparison)
     header, rows = (
         [
             "controller",

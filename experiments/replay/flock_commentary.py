@@ -118,6 +118,8 @@ class FlockCommentary(Commentary):
         behaviour = self.episode.behaviours[step]
         if self.planned[step]:
             return _PLANNER
+        if self.episode.controller is None:
+            return "This episode holds no controller. To see its decisions, let one shadow it."
         if isinstance(self.episode.controller, Heuristic):
             return _HEURISTIC[behaviour].format(
                 stray="its stray" if self.team[1:] else "the furthest sheep",
@@ -133,7 +135,8 @@ class FlockCommentary(Commentary):
 
     @property
     def ending(self) -> str:
-        return "success" if self.episode.success else "out of time"
+        unfinished = "out of time" if self.episode.logged is None else "the log ends"
+        return "success" if self.episode.success else unfinished
 
 
 def _gaps(first: Episode, second: Episode) -> np.ndarray:

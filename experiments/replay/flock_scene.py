@@ -7,6 +7,7 @@ import numpy as np
 from experiments.maps.polygons import ARROWS_ACROSS, Slice, lattice
 from experiments.replay.camera import Camera
 from experiments.replay.flock_commentary import FlockCommentary
+from experiments.replay.leads import logged_moves
 from experiments.replay.network_moves import planned_steps
 from experiments.replay.scene import FIELD, MAP, Scene, on_map
 from shepherd_env.drawing.field import Story, Viewport, draw_field, pygame
@@ -19,6 +20,7 @@ class FlockScene(Scene):
     def __init__(self, commentary: FlockCommentary, camera: Camera) -> None:
         super().__init__(commentary)
         team, self.camera = commentary.team, camera
+        self._logged = logged_moves(self.episode)
         self._trails = team[0].states.dogs
         self._planned = np.column_stack([*map(planned_steps, team)])
         self._collecting = np.column_stack([*map(commentary.collecting, range(len(team)))])
@@ -42,6 +44,8 @@ class FlockScene(Scene):
             doing = "led by the planner"
         if commentary.team[1:]:
             doing = f"dog {dog + 1} of {len(commentary.team)}, {doing}"
+        if self._logged:
+            doing = f"{doing}. {self._logged[decision]['words']}"
         noise = f"{episode.noise:g} m of noise, " if episode.noise else ""
         return doing if step < episode.steps else commentary.ending, noise
 

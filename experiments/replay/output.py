@@ -8,6 +8,7 @@ from agents import Controller, Episode
 from experiments.pages.assembly import write_page
 from experiments.replay import video, window
 from experiments.replay.env_commentary import commentaries_of
+from experiments.replay.leads import leads_of
 from experiments.replay.page_data import page_data
 from experiments.replay.scenes import Scenes
 from extraction import InputError, Network
@@ -33,7 +34,7 @@ def save_replay(
     """Write an episode, beside the map of its rules, as a page or a film.
 
     Args:
-        episodes: One episode, from `record` or `record_in_env`, or one or two by name.
+        episodes: One episode, or one or two by name.
         path: Its suffix names the format: .html, .gif or .mp4. A file there is replaced.
         reference: A flock's networks, or in any other environment one network. A page marks the
             steps at which they would have moved otherwise, and shows how much each input counts.
@@ -59,7 +60,8 @@ def save_replay(
         swapped = {} if herding else {"field.js": "picture.js"}
         write_page(
             path, "episode", data, swapped=swapped, title=title, herding=herding, run=run,
-            report=report and quote(report),
+            report=report and quote(report), leads=list(leads_of(commentaries)),
+            notes=commentaries[0].episode.notes,
         )  # fmt: skip
     else:
         video.save_film(Scenes(commentaries), path, progress)

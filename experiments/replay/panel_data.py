@@ -10,6 +10,7 @@ from experiments.formatting.tables import TUNED, counted, flock_text
 from experiments.replay.camera import Camera, cameras_of
 from experiments.replay.env_commentary import EnvCommentary
 from experiments.replay.flock_commentary import FlockCommentary
+from experiments.replay.leads import logged_moves
 from experiments.replay.reasons import return_text
 from extraction import InputError
 from extraction.rules import text
@@ -89,6 +90,7 @@ def _dog(commentary: FlockCommentary, metre: float) -> dict[str, Any]:
         "collecting": whole(commentary.collecting(commentary.dog) * 1),
         "headings": whole(np.angle(episode.headings @ (1, 1j), deg=True)),
         "lines": _lines(commentary, metre),
+        "logged": logged_moves(episode),
         "stood": (~np.diff(states.dog, axis=0).any(axis=1) * 1).tolist(),
     }
 
@@ -97,6 +99,8 @@ def _field(team: Sequence[FlockCommentary], camera: Camera, metre: float) -> dic
     commentary = team[0]
     episode, known = commentary.episode, commentary.frame.inputs
     states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
+    if episode.logged is not None:
+        ending = f"shadows a dog that ends with the flock {'home' if episode.success else 'out'}"
     tracks = ["sheep", "centre", *["waypoint"] * commentary.routed]
     return {
         "outcome": f"{ending} after {counted(episode.steps, 'step')}",

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import loky
 import numba
 
-from agents import Controller, Heuristic, record
+from agents import Controller, Diagnosis, Heuristic, diagnose, record
 from agents.control.steering import ControllerLike
 from experiments.replay import save_replay
 from extraction import InputError, Network, Rules
@@ -36,8 +36,12 @@ class EpisodePage(NamedTuple):
     report: str
 
 
-def _write(page: EpisodePage) -> str | None:
-    """Returns why not, if the episode is too large for a page."""
+class Written(NamedTuple):
+    refusal: str | None  # why there is no page, if the episode is too large for one
+    diagnosis: Diagnosis | None = None
+
+
+def _write(page: EpisodePage) -> Written:
     try:
         episodes = {
             name: record(player, page.scenario, page.seed, noise=page.noise)
@@ -45,8 +49,8 @@ def _write(page: EpisodePage) -> str | None:
         }
         save_replay(episodes, page.path, reference=page.reference, run=page.run, report=page.report)
     except InputError as error:
-        return str(error)
-    return None
+        return Written(str(error))
+    return Written(None, diagnose(next(iter(episodes.values()))))
 
 
 def _is_only_data(player: object) -> bool:
@@ -63,19 +67,19 @@ def _suits_a_worker(page: EpisodePage) -> bool:
     return long and page.scenario.force is None and all(map(_is_only_data, players))
 
 
-def _fetch(page: EpisodePage, draft: Path, written: Future) -> str | None:
+def _fetch(page: EpisodePage, draft: Path, written: Future) -> Written:
     """This process writes the folder, so that a failure can undo all of it."""
     try:
-        refusal: str | None = written.result()
+        done: Written = written.result()
     except loky.BrokenProcessPool:
         return _write(page)
-    if refusal is None:
+    if done.refusal is None:
         write_text(page.path, draft.read_text("utf-8"))
-    return refusal
+    return done
 
 
 @contextlib.contextmanager
-def writing(pages: Sequence[EpisodePage]) -> Iterator[dict[Path, Callable[[], str | None]]]:
+def writing(pages: Sequence[EpisodePage]) -> Iterator[dict[Path, Callable[[], Written]]]:
     """Starts the long pages, and gives a call that finishes each page, as `_write` does.
 
     They are in the best order for calling: last come those that a worker has.

@@ -73,10 +73,12 @@ def replay_command(
     flags = {
         "controller": name,
         "against": comparison.reference if notable.paired else None,
-        **options,
         "noise": comparison.noise or None,
+        **options,
         "seed": seed,
         "out": notable.file.replace(".", f"-{seed}."),
     }
-    words = [word for key, x in flags.items() if x is not None for word in (f"--{key}", str(x))]
+    words = []
+    for key, value in ((key, x) for key, x in flags.items() if x is not None):
+        words += [f"--{key.replace('_', '-')}", *([] if value is True else [str(value)])]
     return shlex.join(["shepherd", "replay", f"./{run}" if run.startswith("-") else run, *words])

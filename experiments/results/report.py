@@ -1,6 +1,5 @@
 """A comparison as a page, with links to its notable episodes."""
 
-import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 from agents import Comparison, Controller, break_down_controller
 from agents.control.controller import peer_of
 from agents.control.steering import ControllerLike
-from agents.evaluation.comparison import tabulate
+from agents.evaluation.comparison import with_reference_row
+from agents.rollout.playing import with_noise
 from agents.rollout.seeds import SEEDS_APART, WATCHED_EPISODES
 from experiments.figures.page_maps import page_map
 from experiments.figures.polytopes import BEHAVIOUR_TITLES
@@ -32,24 +32,14 @@ from experiments.results.notable import (
     outcome_text,
     replay_command,
 )
-from experiments.results.summary import field_name, meaning_of, result_sentences
-from extraction import Measurement, Rules
+from experiments.results.summary import failure_sentences, field_name, meaning_of, result_sentences
+from extraction import Rules
 from extraction.evaluation.breakdown import is_short_list
 from extraction.files.writing import PathLike
 from extraction.models.model import Model
 from shepherd_env import Scenario
 
 PAGES = ("report.html", "typical.html", "worst.html", "upset.html")
-
-
-def _with_reference_row(comparison: Comparison) -> Comparison:
-    """Differences are from the reference, so it has a row even if it was not asked for."""
-    name, outcomes = comparison.reference, comparison.reference_outcomes
-    if name is None or name in comparison or outcomes is None:
-        return comparison
-    played = comparison.scenario, comparison.seeds, comparison.noise
-    row = tabulate(*played, {name: outcomes}, name, {name: Measurement()})
-    return dataclasses.replace(comparison, controllers={**comparison, **row})
 
 
 def _model(policy: object) -> Model | None:
@@ -76,7 +66,7 @@ def _short_lists(
     comparison: Comparison, controllers: Mapping[str, ControllerLike], reference: Controller | None
 ) -> Iterator[dict[str, Any]]:
     """A section for each short list, on its own steps in the comparison's first episodes."""
-    scenario, shown = comparison.scenario, list[Rules]()
+    scenario, shown = with_noise(comparison.scenario, comparison.noise), list[Rules]()
     episodes, seed = (
         min(len(comparison.seeds), WATCHED_EPISODES),
         int(comparison.seeds[0]) // SEEDS_APART,
@@ -165,17 +155,17 @@ def save_report(
         named := controllers.get(str(comparison.reference)), Controller
     ):
         reference = named
-    shown, options, scenario = _with_reference_row(comparison), options or {}, comparison.scenario
+    shown, options, scenario = with_reference_row(comparison), options or {}, comparison.scenario
     pages = [_episode_page(x, shown, controllers, reference, folder, run) for x in chosen]
     with writing(pages) as finishers:
         lists = list(_short_lists(comparison, controllers, reference))
-        maps, refusals = list(_maps(controllers, reference, scenario)), {}
+        maps, written = list(_maps(controllers, reference, scenario)), {}
         for done, (path, finish) in enumerate(finishers.items(), 1):
-            refusals[path.name] = finish()  # without that page, the rest of the report still stands
+            written[path.name] = finish()  # without a page, the rest of the report still stands
             if progress:
                 progress(done, len(chosen) + 1)
     links = [
-        (x, outcome_text(x, shown), refusals[x.file], replay_command(x, shown, run, options))
+        (x, outcome_text(x, shown), written[x.file], replay_command(x, shown, run, options))
         for x in chosen
     ]
     players = {str(comparison.reference): reference, **controllers}
@@ -187,6 +177,7 @@ def save_report(
         run=run,
         comparison=comparison,
         summary=result_sentences(shown),
+        failures=failure_sentences(shown),
         flock=flock_text(comparison),
         episodes=counted(len(comparison.seeds), "episode"),
         limit=counted(scenario.max_steps, "step"),

@@ -4,12 +4,14 @@ import dataclasses
 from collections.abc import Callable, Iterable
 
 from agents import Comparison, Controller, Heuristic, Result
+from agents.rollout.failures import KINDS
 from experiments.formatting.tables import TUNED, counted, figure, joined, percent
 from extraction import Network, Rules
 from extraction.methods import METHODS
 from shepherd_env import Scenario
 from shepherd_env.scenario.built_in import SCENARIOS
 
+_NOT_THE_FIELD = ("sheep", "neighbours", "dogs", "max_steps", "delay", "max_turn", "noise")
 _BEHAVIOURS = {"collect": "Collecting", "drive": "Driving", "whole": "The whole task"}
 
 
@@ -68,12 +70,30 @@ def result_sentences(comparison: Comparison) -> list[str]:
     return [_best(comparison), *([_against_reference(comparison)] if compared else [])]
 
 
+def failure_sentences(comparison: Comparison) -> list[str]:
+    """For each controller that fails: how often in each way, most first, and a seed to replay."""
+    sentences = []
+    for name, result in comparison.items():
+        kinds = sorted(
+            filter(result.failures.get, result.failures), key=lambda x: -result.failures[x]
+        )
+        ways = [
+            f"{result.failures[kind]:,} {kind.replace('_', ' ')} ({KINDS[kind]}; first on seed "
+            f"{comparison.seeds[result.failure_kinds == kind][0]})"
+            for kind in kinds
+        ]
+        if ways:
+            failed = counted(sum(result.failures.values()), "episode")
+            sentences.append(f"{name} fails in {failed}: {joined(ways)}.")
+    return sentences
+
+
 def field_name(scenario: Scenario) -> str | None:
     """The built-in scenario that this is, or else the one that it is but for its animals."""
 
     def with_animals(other: Scenario) -> Scenario:
-        animals = {key: getattr(scenario, key) for key in ("sheep", "neighbours", "dogs")}
-        return dataclasses.replace(other, max_steps=scenario.max_steps, **animals)
+        animals = {key: getattr(scenario, key) for key in _NOT_THE_FIELD}
+        return dataclasses.replace(other, **animals)
 
     changes: list[Callable[[Scenario], Scenario]] = [lambda other: other, with_animals]
     found = (name for change in changes for name, x in SCENARIOS.items() if change(x) == scenario)

@@ -166,7 +166,8 @@ def json_keys(lines):
 def scenarios():
     from shepherd_env import load_scenario
 
-    return {x: dataclasses.asdict(load_scenario(x)) for x in ("paddock", "open", "scattered")}
+    named = {x: dataclasses.asdict(load_scenario(x)) for x in ("paddock", "open", "scattered")}
+    return json.loads(json.dumps(named))
 
 
 def environments():

@@ -61,6 +61,8 @@ export class FieldView {
     section.querySelector(this.team ? ".alone" : ".team").remove();
     section.querySelector(".obstacles").hidden = !field.obstacles.length;
     const key = [
+      side.logged && ["var(--player)", "where the controller would go"],
+      side.logged && ["var(--accent)", "where the dog went"],
       field.obstacles.length && ["var(--obstacle)", "obstacle"],
       side.routes && ["var(--route)", "route, and ◆ waypoint"],
       side.dogs.some(({ reasons }) => reasons.some(({ planned }) => planned)) && [
@@ -76,7 +78,8 @@ export class FieldView {
     const { steps, ending, behaviours, moves, headings, actions, stood, reasons, dog } = this.side;
     if (step === steps) return ending;
     const own = actions[moves?.[step]]?.name ?? `toward ${headings[step]}°`;
-    const move = `${reasons[step].planned ? PLANNED.name : own}${stood[step] ? " (blocked)" : ""}`;
+    const held = stood[step] && !this.side.logged;
+    const move = `${reasons[step].planned ? PLANNED.name : own}${held ? " (blocked)" : ""}`;
     return `${this.team ? `dog ${dog + 1}, ` : ""}${this.doing[behaviours[step]]}: ${move}`;
   }
 
@@ -182,6 +185,12 @@ export class FieldView {
     if (own && step < this.side.steps) {
       const [[east, north], gap] = [unitVector(headings[step]), this.team ? 18 : 15];
       const arrow = arrowPath([x + gap * east, y - gap * north], [east, north], 8);
+      const went = this.side.logged?.[step].angle;
+      if (went !== undefined) {
+        const [way, far] = [unitVector(went), gap + 14];
+        const made = arrowPath([x + far * way[0], y - far * way[1]], way, 8);
+        paint(context, made, themeValue("accent"));
+      }
       paint(context, arrow, reasons[step].planned ? themeValue("planner") : colour);
     }
     paint(

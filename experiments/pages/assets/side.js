@@ -35,6 +35,7 @@ export class SideView {
     this.map = new MapView(this.part(".map"), side, player.redraw);
     this.timeline = new TimelineView(this.part(".timeline"), side, data, lastStep, player.go);
     this.part(".notice").hidden = !data.sides.some((each) => each.dogs[0].notices);
+    this.part(".logged").hidden = !side.logged;
     this.part(".name").textContent = side.title;
     this.part(".outcome").textContent = outcomeOf(side);
     this.part(".tuning").textContent = side.tuning ?? "";
@@ -146,6 +147,8 @@ export class SideView {
     this.part(".precedence").textContent = precedence ?? "";
     this.part(".use").textContent = uses?.[rule] ?? (uses && planned ? "\u00a0" : "");
     this.part(".words").textContent = headline;
+    this.part(".logged").textContent = side.logged?.[step].words ?? "";
+    this.part(".logged").classList.toggle("differs", side.logged?.[step].differs ?? false);
     this.part(".notice").textContent = side.notices?.[step] ?? "";
     const equations = (law ?? []).map(([equation, now]) =>
       element(

@@ -20,6 +20,7 @@ export class TimelineView {
     this.canvas.ariaValueMax = lastStep;
     this.followPointer(go);
     this.differing = [...(side.notices?.keys() ?? [])].filter((step) => side.notices[step]);
+    this.departing = [...(side.logged?.keys() ?? [])].filter((step) => side.logged[step].differs);
     this.moves = side.reasons.map((_, step) => stepMove(side, step));
     this.planned = [...side.reasons.keys()].filter((step) => side.reasons[step].planned);
     this.lawful = side.reasons.some(({ law }) => law?.length);
@@ -77,6 +78,7 @@ export class TimelineView {
       ],
       ...side.outputs.map((output) => [output.name, 44, (row) => this.drawOutput(row, output)]),
       side.notices && ["differs", 14, marks(() => this.differing, "alert")],
+      side.logged && ["dog differs", 14, marks(() => this.departing, "accent")],
       ["chosen rule", 14, marks(() => this.chosen, "accent")],
     ].filter(Boolean);
   }
@@ -106,6 +108,12 @@ export class TimelineView {
     if (few) entries.push(...[...laws].sort(([a], [b]) => a - b).map(([, entry]) => entry));
     if (side.notices) {
       entries.push(["var(--alert)", `the network differs: ${stepCount(this.differing.length)}`]);
+    }
+    if (side.logged) {
+      entries.push([
+        "var(--accent)",
+        `the dog is over 45° off: ${stepCount(this.departing.length)}`,
+      ]);
     }
     const notes = [
       side.rewards ? "Reward bars point up for a gain, and down for a cost." : "",
