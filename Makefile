@@ -44,7 +44,8 @@ shipped: .venv/.base
 	$(BIN)/shepherd extract build/shipped/open --method compact --min-fidelity 0.985 --seed 2
 	$(BIN)/shepherd distill build/shipped/paddock --max-rules 6 --effort 0.5
 	$(BIN)/shepherd distill build/shipped/open --max-rules 6 --sheep 20,50,100
-	$(BIN)/shepherd distill build/shipped/open --max-rules 3 --sheep 20,50,100 --moves any
+	$(BIN)/shepherd distill build/shipped/open --max-rules 3 --sheep 20,50,100 --moves any \
+		--delay 0,5 --max-turn 20,180 --seed 1
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10
 	$(MAKE) shipped-fields shipped-team
 	rm -rf agents/shipped
@@ -62,6 +63,9 @@ shipped: .venv/.base
 	$(BIN)/shepherd compare team --controllers small --dogs 1:6 --episodes 500 --seed 7 \
 		--out build/dogs --force
 	cp build/dogs/sweep.png docs/images/dogs.png
+	$(BIN)/shepherd compare open --controllers heuristic,small,smooth --delay 0:20:5 \
+		--max-turn 10,20,180 --episodes 500 --seed 7 --out build/limits --force
+	cp build/limits/sweep.png docs/images/limits.png
 
 shipped-fields:
 	$(BIN)/shepherd train --out build/shipped/gate --scenario gate --frame goal

@@ -58,6 +58,15 @@ def test_the_tutorial_runs(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_walk_through_mends_a_failure(shepherd):
+    page = (ROOT / "docs" / "failures.md").read_text("utf-8")
+    printed = "".join(follow(*step, ".") for step in blocks(page) if step[0] == "sh")
+    assert re.search("> (From step .*)", page)[1] in printed
+    gain = re.search(r"from 0% to (\S+),", page)[1]
+    assert re.search(rf"small/closer \(tuned\) +{gain}", printed)
+
+
+@pytest.mark.slow
 def test_the_example_method_is_one_file_and_one_line(tmp_path):
     source = tmp_path / "source"
     for package in ("shepherd_env", "extraction", "agents", "experiments"):

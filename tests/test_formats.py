@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agents import load_run, train
+from agents import load_episode, load_run, shadow, train
 from agents.training.records import read_curve
 from extraction import load_model, load_network, load_rules, read_table
 from shepherd_env import Feature, load_scenario, make_frame
@@ -94,3 +94,22 @@ def test_a_run_and_a_checkpoint_with_obstacles_a_team_and_an_own_frame(tmp_path)
     np.testing.assert_allclose(
         resumed.drive.layers[0].weights, stored.drive.layers[0].weights, 1e-5
     )
+
+
+def test_a_run_and_a_checkpoint_with_a_robots_limits(tmp_path):
+    stored = load_run(V1.with_name("run-v3") / "run")
+    assert stored.scenario == load_scenario(sheep=7, max_steps=30, delay=2, max_turn=30, noise=0.5)
+    shutil.copy(V1.with_name("run-v3") / "checkpoint.npz", tmp_path)
+    resumed = train(out=tmp_path, resume=True)
+    np.testing.assert_allclose(
+        resumed.drive.layers[0].weights, stored.drive.layers[0].weights, 1e-5
+    )
+
+
+def test_episodes_of_a_team_and_of_an_environment():
+    team, car = (load_episode(V1.with_name("episode-v1") / x) for x in ("team.npz", "car.npz"))
+    assert team.scenario == load_scenario("gate", sheep=3, dogs=2, max_steps=6, delay=1, noise=0.5)
+    assert (team.seed, team.steps, len(team.team), len(team.controller.drive)) == (9, 6, 2, 2)
+    assert shadow(team.controller, team).logged is None  # its laws still give its headings
+    assert (car.env, car.total_reward, len(car.pictures)) == ("MountainCar-v0", -2, 3)
+    assert car.controller.predict(car.inputs).tolist() == car.moves.tolist()

@@ -48,4 +48,4 @@ def rescaled_policy(policy: Any, frame: Frame, behaviour: str, factor: float) ->
         message = f"Only inputs in m are rescaled, and {each.name} is in {each.unit}."
         warnings.warn(message, stacklevel=3)
     factors = np.array([factor if x.unit == "m" else 1.0 for x in frame.inputs[behaviour]])
-    return rescaled(policy, factors)  # type: ignore[type-var]
+    return rescaled(policy, factors)

@@ -68,7 +68,12 @@ class Diagnosis:
 
 
 def _first_step(own: Episode, failure: Failure, stride: int) -> int:
-    """A trace has only every `stride`-th step, but the dog's turning away can be found exactly."""
+    """A trace has only every `stride`-th step, but the dog's stop or turn can be found exactly."""
+    if failure.kind == "stalled":
+        moves = np.diff(own.states.dog[failure.step :], axis=0)
+        return failure.step + int(
+            np.append((moves[1:] * moves[:-1]).sum(axis=1) <= 0, True).argmax()
+        )
     if failure.kind != "runaway":
         return failure.step
     first = max(failure.step - stride, 0)
@@ -160,6 +165,7 @@ def diagnose(episode: Episode) -> Diagnosis | None:
     what, led = event, float(own.planned[first:].mean()) * followed
     if rules:
         theirs = (own.behaviours == behaviour) & np.isin(fired, rules)
+        first += int(theirs[first:].argmax())
         share = min(float(theirs[first:].mean()), 0.99)
         alone = (theirs | own.planned)[first:].all()
         rest = "and no other rule fired" if alone else f"deciding {share:.0%} of those steps"

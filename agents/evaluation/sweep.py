@@ -156,7 +156,7 @@ def _points(
 
 def _scenario_at(point: AnyPoint, scenario: Scenario) -> Scenario:
     """Without its noise, which a comparison holds beside its scenario."""
-    settings = point._asdict() | {"noise": 0.0}
+    settings: dict[str, Any] = point._asdict() | {"noise": 0.0}
     if settings.get("max_turn") == _NO_TURN_LIMIT:
         settings["max_turn"] = None
     return load_scenario(dataclasses.replace(scenario, **settings))

@@ -35,7 +35,9 @@ def scenario_anywhere(**settings: Any) -> Scenario:
 
 
 def checked_scale(scale: Any) -> float:
-    if isinstance(scale, bool) or not (isinstance(scale, numbers.Real) and 1e-6 <= scale <= 1e6):
+    if isinstance(scale, bool) or not (
+        isinstance(scale, numbers.Real) and 1e-6 <= float(scale) <= 1e6
+    ):
         raise InputError(f"scale must be a number from 1e-6 to 1e6, not {scale!r}.")
     return float(scale)
 

@@ -116,7 +116,7 @@ def _carry_along(sheep: np.ndarray, within: np.ndarray) -> None:
 def _report_filling(
     names: list[str], logged: np.ndarray, within: np.ndarray, report: Report
 ) -> None:
-    empty = ~logged.any(axis=1)
+    empty = logged.sum(axis=1) == 0
     if empty.any():
         report.warn(
             f"filled {counted(int(empty.sum()), 'step')} at which nothing is logged, from step "

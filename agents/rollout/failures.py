@@ -176,8 +176,11 @@ class _Reading:
         scenario, near = self.scenario, self.near[self.half :].mean()
         crossing = scenario.diagonal / min(scenario.dog_speed, scenario.sheep_speed)
         least, most = self.spread[self.half :].min(), self.spread[self.late :].max()
-        works = near > 0.75 or (near > 0.1 and least > scenario.sensing_range)
-        loose = least > 0 and most > 2 * scenario.gathering_radius
+        grazed_apart = max(self.spread[0] + self._grazing(self.count), scenario.sensing_range)
+        works = near > 0.75 or (near > 0.02 and least > grazed_apart)
+        loose = (
+            self.spread[self.half :] > 0
+        ).mean() > 0.75 and most > 2 * scenario.gathering_radius
         if works and loose and self.count * self.stride > 3 * crossing:
             return self._last_gain(), "scattered"
         return None

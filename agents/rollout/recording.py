@@ -163,7 +163,7 @@ def shadow(
     check_scale(controller, episode.scenario)
     headings = _asked(controller, sensed(episode.states[:-1]), progress)
     if episode.logged is not None:
-        logged = np.column_stack([each.logged for each in episode.team])
+        logged = np.column_stack([np.asarray(each.logged) for each in episode.team])
         return episode_of(controller, episode.states, headings, logged, episode.notes)
     played = np.stack([each.headings for each in episode.team], axis=1)
     if np.allclose(headings, played, rtol=1e-9, atol=1e-12):

@@ -184,7 +184,12 @@ def replay(
                     "For an environment, give a file of rules or a network, not a run."
                 )
             chosen = None if controller == "network" else controller
-            rest = {"scenario": scenario, "dog": dog, "frame": frame, "controller": chosen}
+            rest: dict[str, Any] = {
+                "scenario": scenario,
+                "dog": dog,
+                "frame": frame,
+                "controller": chosen,
+            }
             rest |= {"noise": noise or None, "rescale": rescale or None}
             options.refuse_unused(flock | limits | rest, "a run")
             players, reference = _models(names, network, reading)
@@ -228,6 +233,6 @@ def replay(
         told = [facts(output, name, each, reference, dog) for name, each in episodes.items()]
         if out is not None:
             output.say(f"Saved {out}.")
-        others = {"against": told[1] if told[1:] else None, "out": out and str(out)}
+        others: dict[str, Any] = {"against": told[1] if told[1:] else None, "out": out and str(out)}
         others |= {"seed": main.seed, "notes": list(main.notes)}
         output.result(told[0] | others | ({"dog": dog} if herding else {}))

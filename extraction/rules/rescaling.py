@@ -1,6 +1,6 @@
 """A model in other units: it decides at `factors × x` as the old one did at `x`."""
 
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from extraction.models.network import Layer, Network
 from extraction.rules import lists
 from extraction.rules.rule import Condition
 from extraction.rules.tree import Rules
-
-AnyModel = TypeVar("AnyModel", Network, Rules)
 
 
 def _tidy(numbers: np.ndarray) -> np.ndarray:
@@ -43,7 +41,7 @@ def _rules(rules: Rules, inputs: Inputs, factors: np.ndarray) -> Rules:
     return Rules(lists.chain(listed, len(inputs), len(rules.actions)), *rest, listed)
 
 
-def rescaled(model: AnyModel, factors: np.ndarray) -> AnyModel:
+def rescaled(model: Network | Rules, factors: np.ndarray) -> Any:
     """`factors` has a positive number for each input."""
     old = model.inputs
     inputs = Inputs(old.low * factors, old.high * factors, **old.labels())

@@ -64,7 +64,7 @@ def make_world(scenario: Scenario) -> np.ndarray:
     values = {name: getattr(scenario, name) or 0 for name in _NUMBERS} | scenario.start_areas
     values["force"] = scenario.force is not None
     values |= {name: ranges * scenario.repulsion_range for name, ranges in REACHES.items()}
-    turn = math.radians(values["max_turn"])
+    turn = math.radians(scenario.max_turn or 0)
     values |= {"turn_cos": math.cos(turn), "turn_sin": math.sin(turn)}
     values["neighbours"] = min(scenario.neighbours or scenario.sheep, scenario.sheep - 1)
     if scenario.obstacle:

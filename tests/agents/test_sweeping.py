@@ -5,14 +5,18 @@ import pytest
 from scipy import stats
 
 from agents import Controller, Heuristic, compare, record
-from agents.control.sensing import sensed
 from agents.evaluation.sweep import compare_across
 from agents.rollout.playing import play
 from agents.rollout.seeds import episode_seeds
 from extraction import InputError
-from shepherd_env import SettingError, load_scenario
+from shepherd_env import SettingError, State, load_scenario, sensing
 
 SHORT = load_scenario(max_steps=470)
+
+
+def sensed(truth, noise):
+    noisy = load_scenario(truth.scenario, noise=noise)
+    return sensing.sensed(State(noisy, truth.sheep, truth._status))
 
 
 def test_errors_are_independent_gaussians_in_metres():
@@ -55,7 +59,8 @@ def test_noisy_episodes_are_the_same_compiled_and_from_python(paddock, name, fra
     controller = Controller.of(controller.policies, frame) if frame else controller
     scenario = load_scenario(SHORT, sheep=sheep)
     compiled, stepped = (
-        play(c, scenario, seeds, 6, noise=3.0) for c in (controller, controller.headings)
+        play(c, load_scenario(scenario, noise=3), seeds, 6)
+        for c in (controller, controller.headings)
     )
     np.testing.assert_equal(compiled[:2], stepped[:2])
     np.testing.assert_array_equal(compiled.visited.dog, stepped.visited.dog)
@@ -69,7 +74,8 @@ def test_noise_does_not_touch_the_world():
     def blind(state):
         return np.ones((len(state), 2))
 
-    quiet, noisy = (play(blind, SHORT, episode_seeds(0, 2), 2, noise=n).visited for n in (0, 50))
+    worlds = (load_scenario(SHORT, noise=noise) for noise in (0, 50))
+    quiet, noisy = (play(blind, world, episode_seeds(0, 2), 2).visited for world in worlds)
     np.testing.assert_array_equal(quiet.centre, noisy.centre)
     np.testing.assert_array_equal(quiet.dog, noisy.dog)
 
