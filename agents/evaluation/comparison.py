@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.control.controller import Controller
 from agents.control.steering import ControllerLike, Helm
-from agents.evaluation.fidelity import Reference, measure_controller
+from agents.evaluation.fidelity import Reference, has_rules, measure_controller
 from agents.evaluation.statistics import (
     Difference,
     mean_difference,
@@ -20,6 +20,7 @@ from agents.rollout.playing import Outcomes, play, with_noise
 from agents.rollout.progress import counter
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
 from extraction import InputError, Measurement
+from extraction.evaluation.preparing import preparing_proofs
 from shepherd_env import Scenario, load_scenario
 from shepherd_env.scenario import ScenarioLike, scenario_settings
 
@@ -173,10 +174,13 @@ def compare(
     scenario, seeds = load_scenario(scenario), episode_seeds(seed, episodes)
     world, (players, name) = with_noise(scenario, noise), line_up(controllers, reference)
     advance = counter(progress, len(players) * len(seeds))
-    outcomes = {
-        key: play(player, world, seeds, WATCHED_EPISODES * (key == name), advance, diagnosed=True)
-        for key, player in players.items()
-    }
+    with preparing_proofs(exact and any(map(has_rules, controllers.values()))):
+        outcomes = {
+            key: play(
+                player, world, seeds, WATCHED_EPISODES * (key == name), advance, diagnosed=True
+            )
+            for key, player in players.items()
+        }
     fidelity_reference = None
     if name is not None and isinstance(baseline := players[name], Controller):
         fidelity_reference = Reference(baseline, outcomes[name].visited, seed)

@@ -39,6 +39,7 @@ from experiments.cli import (
 )
 from experiments.cli.groups import with_groups
 from experiments.cli.method_options import MethodCommand
+from experiments.cli.output import speak_up
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
@@ -165,6 +166,7 @@ def main() -> NoReturn:
         else:
             sys.__unraisablehook__(unraisable)
 
+    speak_up()
     signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = interrupt_again
     sys.exit(run(sys.argv[1:]))

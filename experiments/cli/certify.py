@@ -132,16 +132,7 @@ def _opened(
 
 @contextlib.contextmanager
 def _progress(label: str) -> Iterator[Callable[[float, int], None]]:
-    """A proof's progress bar, which also says when the wait is for the compiler."""
-    from numba.core import event
-
-    class Compiling(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            update(0, 1, "compiling, on first use only")
-
-        on_end = on_start
-
-    with progress_bar(label) as update, event.install_listener("numba:compile", Compiling()):
+    with progress_bar(label) as update:
         yield lambda share, cells: update(share, 1, f"{cells:,} cells")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from experiments.cli import method_options, network_options, options, table_options
-from experiments.cli.output import Output
+from experiments.cli.output import Output, progress_bar
 
 if TYPE_CHECKING:
     from extraction import Network, Rules
@@ -51,7 +51,8 @@ def explain(
         model, phrases = with_box_around(model, state), input_phrases(model.inputs)
         if local is None:
             options.refuse_unused(settings | {"data": data}, "a --method such as lime or anchor")
-            explanation = Explainer(model).explain(state)
+            with progress_bar("Explaining"):
+                explanation = Explainer(model).explain(state)
             output.say(Wording(model, phrases).text(explanation))
             output.result(explanation.to_dict())
             return
@@ -60,7 +61,8 @@ def explain(
             rows = table_options.read(data, model, table)
             output.say(f"{rows.report}\n")
             states = rows.states
-        found = LocalExplainer(model, local, data=states, seed=seed, **settings).explain(state)
+        with progress_bar("Explaining"):
+            found = LocalExplainer(model, local, data=states, seed=seed, **settings).explain(state)
         output.say(local_text(found, phrases))
         if data is None and model.inputs.schema:
             output.say("\nThe samples are uniform in the box. Add --data TABLE to use its rows.")

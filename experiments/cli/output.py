@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,7 +13,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-_SECONDS_BETWEEN_LINES = 5
+_SECONDS_TO_FIRST_LINE, _SECONDS_BETWEEN_LINES = 1, 5
+_COMPILING = "compiling, on first use only"
+_speaking = threading.Event()
 
 
 class Output:
@@ -50,6 +53,38 @@ class Output:
             print(json.dumps(content, allow_nan=False, default=str), file=self._stdout, flush=True)
 
 
+def speak_up() -> None:
+    """Let progress reach a log. Only a real process does, since when it speaks is up to chance."""
+    _speaking.set()
+
+
+@contextlib.contextmanager
+def _ticking(tick: Callable[[bool], None]) -> Iterator[None]:
+    """Calls `tick(compiling)` a few times a second, on a thread of its own."""
+    from numba.core import event
+
+    compiling, ended = [0], threading.Event()
+
+    class Counter(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            compiling[0] += 1
+
+        def on_end(self, _: event.Event) -> None:
+            compiling[0] -= 1
+
+    def watch() -> None:
+        while not ended.wait(0.25):
+            tick(compiling[0] > 0)
+
+    (thread := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        with event.install_listener("numba:compile", Counter()):
+            yield
+    finally:
+        ended.set()
+        thread.join()
+
+
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     """Yields `update(done, total, note="")`: a bar on a terminal, and occasional lines in a log."""
@@ -58,14 +93,25 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     notes = TimeElapsedColumn(), TextColumn("{task.fields[note]}", markup=False)
     live = console.is_terminal
     bar = Progress(*columns, *notes, console=console, transient=True, disable=not live)
-    task, last_line = bar.add_task(label, total=None, note=""), time.monotonic()
+    task, due = bar.add_task(label, total=None, note=""), time.monotonic() + _SECONDS_TO_FIRST_LINE
+    share, remark = "", ""
 
     def update(done: float, total: float, note: str = "") -> None:
-        nonlocal last_line
+        nonlocal share, remark
         bar.update(task, completed=done, total=total, note=note)
-        if not live and done < total and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            print(f"{label}: {done / total:.0%} {note}".rstrip(), file=sys.stderr, flush=True)
+        share, remark = f"{done / total:.0%}" if done < total else "", note
 
-    with bar if live else contextlib.nullcontext():
+    def tick(compiling: bool) -> None:
+        nonlocal due
+        bar.update(task, note=(note := _COMPILING if compiling else remark))
+        if not live and time.monotonic() > due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            news = f"{share} {note}".strip()
+            print(f"{label}: {news}" if news else label, file=sys.stderr, flush=True)
+
+    with contextlib.ExitStack() as stack:
+        if live:
+            stack.enter_context(bar)
+        if _speaking.is_set():
+            stack.enter_context(_ticking(tick))
         yield update

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from experiments.cli import breakdown_options, lists, options
-from experiments.cli.output import Output
+from experiments.cli.output import Output, progress_bar
 
 
 def _held_values(text: str | None) -> dict[str, str]:
@@ -71,7 +71,7 @@ def plot(
         raise typer.BadParameter("give two different inputs, such as 0,1", param_hint="--axes")
     view: dict[str, Any] = {"axes": pair and tuple(pair), "hold": _held_values(hold)}
     view |= {"field": field, "reach": reach}
-    with Output(as_json) as output:
+    with Output(as_json) as output, progress_bar("Drawing"):
         if options.is_file(source):
             rules, peer = load_rules(source), None
             options.lend_words(frame, rules, source)
@@ -92,5 +92,5 @@ def plot(
                 options.open_run(source, frame), names, behaviour=behaviour, **view
             )
         save_figure(picture, out, inches)
-        output.say(f"Saved {out}.")
-        output.result({"out": str(out)})
+    output.say(f"Saved {out}.")
+    output.result({"out": str(out)})

@@ -1,14 +1,56 @@
 """How this package's kernels are compiled and cached."""
 
 import contextlib
+import gc
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _PartLibrary(JITCodeLibrary):
+    """Numba would optimise a part and make its machine code, and then again in each caller."""
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),  # for which no code is made
+        ):
+            for function in (x for x in module.functions if not x.is_declaration):
+                if module is self._final_module or function.linkage.name == "external":
+                    function.linkage = linkage
+
+
+class _PartCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Kernel(CPUDispatcher):
+    """Python calls this, and compiled code its `part`."""
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.part._numba_type_
+
+    def compile(self, signature: Any) -> Any:
+        """The collector would spend a sixth of the time on Numba's objects, which all stay."""
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_on:
+                gc.enable()
 
 
 def compiler(stamp: str, **options: bool) -> Callable[[Function], Function]:
@@ -17,12 +59,16 @@ def compiler(stamp: str, **options: bool) -> Callable[[Function], Function]:
     Numba notices edits only to a function's own file. With the stamp in its cache name, a kernel
     is also rebuilt when one that it calls has changed.
     """
+    settings: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{stamp}"
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-            function
-        )
+        as_part = settings | options | {"no_cpython_wrapper": True, "pipeline_class": _PartCompiler}
+        part = numba.njit(**as_part)(function)
+        if options.get("no_cpython_wrapper"):
+            return part
+        compiled = numba.njit(**settings, **options)(function)
+        compiled.__class__, compiled.part = _Kernel, part
         with contextlib.suppress(RuntimeError):  # read-only install, no home folder
             compiled.enable_caching()
         return compiled
