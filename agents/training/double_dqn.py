@@ -1,96 +1,73 @@
 """Double DQN (van Hasselt, Guez and Silver, 2016), as a Stable-Baselines3 subclass.
 
-The online network picks the next action and the target network values it. Beyond that it differs
-from `DQN` in four ways: updates run in NumPy, there are no callbacks, all randomness comes from
-its own generator, and its schedules span `planned_steps`, however many calls to `learn` that takes.
+The online network picks the next action and the target network values it. The networks, the replay
+buffer and the schedules are `DQN`'s. Beyond that it differs in four ways: updates are compiled, the
+caller steps the environments, all randomness comes from its own generator, and its schedules span
+`planned_steps`.
 """
 
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.type_aliases import RolloutReturn
-from stable_baselines3.common.vec_env import VecEnv
 
-from agents.training.perceptron import Perceptron, adam_step
+from agents.training.perceptron import Perceptron, forward, update
 
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
 class DoubleDQN(DQN):
     def __init__(
-        self, env: VecEnv, hidden: tuple[int, ...], planned_steps: int, **options: Any
+        self, widths: tuple[int, ...], n_envs: int, planned_steps: int, **options: Any
     ) -> None:
-        super().__init__(
-            "MlpPolicy", env, policy_kwargs={"net_arch": list(hidden)}, device="cpu", **options
-        )
+        """`widths` counts the inputs, each hidden layer's units, and the actions."""
+        inputs, *hidden, actions = widths
+        options |= {"policy_kwargs": {"net_arch": hidden}, "device": "cpu"}
+        super().__init__("MlpPolicy", None, _init_setup_model=False, **options)  # type: ignore[arg-type]
+        self.observation_space = spaces.Box(-np.inf, np.inf, (inputs,))
+        self.action_space, self.n_envs = spaces.Discrete(actions), n_envs
+        self._setup_model()
         self.planned_steps = planned_steps
         self.rng = np.random.default_rng()
         self.online, self.target = Perceptron(self.q_net), Perceptron(self.q_net_target)
         self.moments = np.zeros((2, len(self.online.vector)), np.float32)
-        self.losses: list[float] = []
         self.exploration_rate = self.exploration_initial_eps
         self.set_logger(Logger(None, []))
+        arrays = [getattr(self.replay_buffer, name) for name in _BUFFER_ARRAYS]
+        self._transitions = (  # views, with a row for each transition
+            *(array.reshape(-1, inputs) for array in arrays[:2]),
+            *(array.reshape(-1) for array in arrays[2:]),
+        )
 
-    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
-        self._current_progress_remaining = max(0.0, 1 - num_timesteps / self.planned_steps)
+    def _reach(self, steps: int) -> None:
+        self.num_timesteps = steps
+        self._current_progress_remaining = max(0.0, 1 - steps / self.planned_steps)
 
-    def _sample_action(
-        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def explore(self, seen: np.ndarray) -> np.ndarray:
         """Each environment explores on its own, where `DQN` has them all explore at once."""
-        q_values = self.online.forward(np.asarray(self._last_obs))[-1]
-        explores = self.rng.random(n_envs) < self.exploration_rate
-        random = self.rng.integers(q_values.shape[1], size=n_envs)
-        actions = np.where(explores, random, q_values.argmax(axis=1))
-        return actions, actions
+        q_values = forward(self.online.vector, self.online.layers, seen)[-1]
+        explores = self.rng.random(self.n_envs) < self.exploration_rate
+        random = self.rng.integers(q_values.shape[1], size=self.n_envs)
+        return np.where(explores, random, q_values.argmax(axis=1))
 
-    def collect_rollouts(self, env: VecEnv, *_: Any, **__: Any) -> RolloutReturn:
-        """One step of each environment, without `DQN`'s costly switching of torch's modes."""
-        buffer: Any = self.replay_buffer
-        actions = self._sample_action(0, None, env.num_envs)[0]
-        following, rewards, dones, infos = env.step(actions)
-        self.num_timesteps += env.num_envs
-        self._store_transition(buffer, actions, following, rewards, dones, infos)  # type: ignore[arg-type]
-        self._update_current_progress_remaining(self.num_timesteps, self.planned_steps)
+    def learn_step(self, *transitions: np.ndarray) -> float:
+        """Store one step of each environment, as `_BUFFER_ARRAYS` lists it, and update once.
+
+        Returns the update's loss.
+        """
+        room = len(self._transitions[0])
+        first = self.num_timesteps % room
+        for stored, new in zip(self._transitions, transitions, strict=True):
+            stored[first : first + self.n_envs] = new
+        self._reach(self.num_timesteps + self.n_envs)
         self._on_step()
-        return RolloutReturn(env.num_envs, int(dones.sum()), continue_training=True)
-
-    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        buffer: Any = self.replay_buffer
-        for _ in range(gradient_steps):
-            picks = self.rng.integers(buffer.size() * self.n_envs, size=batch_size)
-            seen, following, actions, rewards, dones, timeouts = (
-                array.reshape(-1, *array.shape[2:]).take(picks, axis=0)
-                for array in (getattr(buffer, name) for name in _BUFFER_ARRAYS)
-            )
-            # An episode that only ran out of time still has a future.
-            self.update(seen, actions[:, 0], rewards, following, dones * (1 - timeouts))
-
-    def update(
-        self,
-        seen: np.ndarray,
-        actions: np.ndarray,
-        rewards: np.ndarray,
-        following: np.ndarray,
-        ended: np.ndarray,
-    ) -> None:
-        """One clipped Adam step on the Huber loss of a batch of transitions."""
-        rows = np.arange(len(seen))
-        chosen = self.online.forward(following)[-1].argmax(axis=1)
-        future = self.target.forward(following)[-1][rows, chosen]
-        values = self.online.forward(seen)
-        errors = values[-1][rows, actions] - (rewards + (1 - ended) * self.gamma * future)
-        clipped = np.minimum(np.maximum(errors, -1), 1)
-        self.losses.append(float(clipped @ (errors - clipped / 2)) / len(seen))
-        slopes = np.zeros_like(values[-1])
-        slopes[rows, actions] = clipped / len(seen)
-        gradient = self.online.gradient(values, slopes)
-        gradient *= min(1.0, self.max_grad_norm / (float(gradient @ gradient) ** 0.5 + 1e-6))
         self._n_updates += 1
-        rate = self.lr_schedule(self._current_progress_remaining)
-        adam_step(self.online.vector, gradient, self.moments, self._n_updates, rate)
+        picks = self.rng.integers(min(self.num_timesteps, room), size=self.batch_size)
+        networks = self.online.vector, self.target.vector, self.online.layers, self.moments
+        adam = self._n_updates, self.lr_schedule(self._current_progress_remaining)
+        return update(*networks, self._transitions, picks, self.gamma, *adam, self.max_grad_norm)
 
     def memory(self) -> dict[str, np.ndarray]:
         """The live arrays that, with `restore`'s count of steps, are all that it has learnt."""
@@ -101,10 +78,6 @@ class DoubleDQN(DQN):
     def restore(self, memory: dict[str, np.ndarray], steps: int) -> None:
         for name, array in self.memory().items():
             array[...] = memory[name].reshape(array.shape)
-        buffer: Any = self.replay_buffer
-        self.num_timesteps = steps
+        self._reach(steps)
         self._n_calls = self._n_updates = steps // self.n_envs
-        buffer.pos = self._n_calls % buffer.buffer_size
-        buffer.full = self._n_calls >= buffer.buffer_size
-        self._update_current_progress_remaining(steps, self.planned_steps)
         self.exploration_rate = self.exploration_schedule(self._current_progress_remaining)

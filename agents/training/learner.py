@@ -1,27 +1,27 @@
 """One behaviour's environment and Double DQN, and its network in the user's units."""
 
+import functools
 import math
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from agents.control.controller import frame_inputs
 from agents.rollout.seeds import training_seeds
 from agents.training import recipe as settings
 from agents.training.double_dqn import DoubleDQN
+from agents.training.perceptron import forward
 from agents.training.recipe import Recipe
-from agents.training.vec_env import SB3VecEnv
-from extraction import Layer, Network
+from extraction import InputError, Layer, Network
 from extraction.files.writing import replacing
-from shepherd_env.env.task import Reward
+from shepherd_env.env.task import Reward, Task
 from shepherd_env.frames import get_frame
 
 ENV_IDS = {"collect": "ShepherdCollect-v0", "drive": "ShepherdDrive-v0"}
@@ -44,105 +44,101 @@ def dqn_options(recipe: Recipe, behaviour: str) -> dict[str, Any]:
     }
 
 
-class _EachDog(VecEnvWrapper):
-    """Each dog of each team as an environment of its own, so that all teach one policy."""
-
-    def __init__(self, envs: SB3VecEnv, dogs: int) -> None:
-        one = envs.envs.unwrapped._task  # type: ignore[attr-defined]
-        super().__init__(envs, one.dog_sees, one.dog_moves)
-        self.num_envs, self._dogs = envs.num_envs * dogs, dogs
-
-    def reset(self) -> np.ndarray:
-        return np.concatenate(np.asarray(self.venv.reset()))
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.venv.step_async(actions.reshape(-1, self._dogs))
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, _, dones, infos = self.venv.step_wait()
-        own = [dict(info) for info in infos for _ in range(self._dogs)]
-        for row in np.flatnonzero(dones := dones.repeat(self._dogs)):
-            own[row]["terminal_observation"] = own[row]["terminal_observation"][row % self._dogs]
-        rewards = np.concatenate([info["dog_rewards"] for info in infos], dtype=np.float32)
-        return np.concatenate(np.asarray(observations)), rewards, dones, own
+def _begin(task: Task, rng: np.random.Generator) -> np.ndarray:
+    """Start a new episode in every flock, and observe them."""
+    first, count = int(training_seeds(rng, 1)[0]), task.flocks.count
+    task.flocks.start(range(first, first + count))
+    return task.restart(np.zeros(count, bool))
 
 
-class _Standardised(VecEnvWrapper):
-    """Centres and scales the inputs, and keeps the rewards for the learning curve."""
+class Learnt(NamedTuple):
+    """A learner at the end of a round."""
 
-    def __init__(self, envs: VecEnv, centre: np.ndarray, scale: np.ndarray) -> None:
-        super().__init__(envs, gymnasium.spaces.Box(-np.inf, np.inf, centre.shape))
-        self.centre, self.scale = centre, scale
-        self.rewards: list[np.ndarray] = []
-
-    def reset(self) -> np.ndarray:
-        return (self.venv.reset() - self.centre) / self.scale
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        for row in np.flatnonzero(dones):
-            last = infos[row]["terminal_observation"]
-            infos[row]["terminal_observation"] = (last - self.centre) / self.scale
-        self.rewards.append(rewards)
-        return (observations - self.centre) / self.scale, rewards, dones, infos
+    memory: dict[str, np.ndarray]  # a copy
+    steps: int
+    reward: float
+    loss: float
 
 
 class Learner:
+    """Each dog of each team is an environment of its own, so that all teach one policy."""
+
     def __init__(self, recipe: Recipe, behaviour: str, reward: Reward | None) -> None:
         self.recipe, self.behaviour = recipe, behaviour
         rng = self._rng(0)
-        options: dict[str, Any] = {"scenario": recipe.scenario, "frame": recipe.frame}
-        starts = gymnasium.make_vec(ENV_IDS[behaviour], _SCALING_STARTS, **options)
-        inputs, _ = starts.reset(seed=int(training_seeds(rng, 1)[0]))
-        inputs, dogs = inputs.reshape(-1, inputs.shape[-1]), recipe.scenario.dogs
-        count = math.ceil(settings.ENVIRONMENTS / dogs)
-        flocks = SB3VecEnv(ENV_IDS[behaviour], count, reward=reward, **options)
-        envs = flocks if dogs == 1 else _EachDog(flocks, dogs)
+        task = functools.partial(Task, behaviour, scenario=recipe.scenario, frame=recipe.frame)
+        inputs = _begin(task(_SCALING_STARTS), rng)
+        inputs = inputs.reshape(-1, inputs.shape[-1])
         spread = inputs.std(axis=0)
-        self.envs = _Standardised(envs, inputs.mean(axis=0), np.where(spread > 0, spread, 1))
-        self._starts = (inputs - self.envs.centre) / self.envs.scale
+        self._centre, self._scale = inputs.mean(axis=0), np.where(spread > 0, spread, 1)
+        self._starts = self._standardised(inputs)
+        self._task = task(math.ceil(settings.ENVIRONMENTS / recipe.scenario.dogs), reward=reward)
         self.model = self._new_model(rng)
+
+    def _standardised(self, inputs: np.ndarray) -> np.ndarray:
+        return (inputs.reshape(-1, len(self._centre)) - self._centre) / self._scale
 
     def _new_model(self, rng: np.random.Generator) -> DoubleDQN:
         options = dqn_options(self.recipe, self.behaviour)
+        widths = len(self._centre), *self.recipe.hidden, int(self._task.dog_moves.n)  # type: ignore[attr-defined]
+        dogs = self._task.flocks.count * self.recipe.scenario.dogs
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(int(rng.integers(2**63)))
-            return DoubleDQN(self.envs, self.recipe.hidden, self.recipe.steps, **options)
+            return DoubleDQN(widths, dogs, self.recipe.steps, **options)
 
     def restart(self, round_number: int) -> None:
         """Forget everything but the inputs' scaling, and draw new weights."""
         self.model = self._new_model(self._rng(round_number).spawn(1)[0])
 
-    def is_dead(self) -> bool:
+    def is_dead(self, vector: np.ndarray) -> bool:
         """Whether a hidden layer is silent in every state, so that no gradient can pass it."""
-        hidden = self.model.online.forward(self._starts)[1:-1]
+        hidden = forward(vector, self.model.online.layers, self._starts)[1:-1]
         return not all(values.any() for values in hidden)
 
     def _rng(self, round_number: int) -> np.random.Generator:
         name = zlib.crc32(self.behaviour.encode())
         return np.random.default_rng([self.recipe.seed, name, round_number])
 
-    def learn_round(self, number: int) -> dict[str, float]:
-        """Train round `number`, from 1. Each starts new episodes, so a resumed one is the same."""
-        model = self.model
-        model.rng, model._last_obs = self._rng(number), None
-        self.envs.seed(int(training_seeds(model.rng, 1)[0]))
-        self.envs.rewards, model.losses = [], []
-        left = self.recipe.steps - model.num_timesteps
-        model.learn(min(settings.ROUND_STEPS, left), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        return {"reward": float(np.mean(self.envs.rewards)), "loss": float(np.mean(model.losses))}
+    def learn_round(self, number: int, check: Callable[[], None]) -> Learnt:
+        """Train round `number`, from 1. Each starts new episodes, so a resumed one is the same.
+
+        `check` is called at every step, and may raise.
+        """
+        model, task, dogs = self.model, self._task, self.recipe.scenario.dogs
+        model.rng = self._rng(number)
+        seen, nobody = (
+            self._standardised(_begin(task, model.rng)),
+            np.zeros(task.flocks.count, bool),
+        )
+        end = min(model.num_timesteps + settings.ROUND_STEPS, self.recipe.steps)
+        earned, losses = [], []
+        while model.num_timesteps < end:
+            check()
+            moves = model.explore(seen)
+            inputs, rewards, arrived, late = task.step(moves, nobody)
+            following, ended = self._standardised(inputs), arrived | late
+            earned.append(rewards.ravel())
+            ends = ended.repeat(dogs), late.repeat(dogs)
+            losses.append(model.learn_step(seen, following, moves, earned[-1], *ends))
+            seen = self._standardised(task.restart(ended)) if np.count_nonzero(ended) else following
+        if not math.isfinite(loss := float(np.mean(losses))):
+            raise InputError(
+                f"The {self.behaviour} policy diverged. Scale its reward to about 1 a step."
+            )
+        memory = {name: array.copy() for name, array in model.memory().items()}
+        return Learnt(memory, model.num_timesteps, float(np.array(earned, np.float32).mean()), loss)
 
     def network(self, vector: np.ndarray) -> Network:
         """These parameters with the scaling folded in, and rounded to float32 for `dqn.zip`."""
         parts = [part.astype(np.float64) for part in self.model.online.split(vector)]
-        parts[0] = parts[0] / self.envs.scale
-        parts[1] = parts[1] - parts[0] @ self.envs.centre
+        parts[0] = parts[0] / self._scale
+        parts[1] = parts[1] - parts[0] @ self._centre
         parts = [part.astype(np.float32) for part in parts]
         layers = [Layer(parts[at], parts[at + 1], "relu") for at in range(0, len(parts) - 2, 2)]
         frame = get_frame(self.recipe.frame)
         inputs = frame_inputs(frame, self.behaviour, self.recipe.scenario)
         moves = frame.moves[: len(parts[-1])]
-        return Network([*layers, Layer(*parts[-2:])], inputs, moves, centre=self.envs.centre)
+        return Network([*layers, Layer(*parts[-2:])], inputs, moves, centre=self._centre)
 
     def save_stock_dqn(self, network: Network, path: Path) -> None:
         """Write the network as a plain `DQN`, which loads without this package."""

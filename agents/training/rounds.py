@@ -1,15 +1,16 @@
 """A training in progress: both learners, the best pair so far, the curve, and the checkpoint."""
 
+import contextvars
 import csv
 import dataclasses
 import functools
 import io
-import itertools
 import math
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Generator, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,9 @@ from agents.runs.folders import CHECKPOINT
 from agents.runs.run import Run, finish_run
 from agents.runs.settings import format_version
 from agents.training import recipe as settings
-from agents.training.learner import Learner
+from agents.training.learner import Learner, Learnt
 from agents.training.recipe import Recipe
 from agents.training.records import CURVE, FORMAT, Restart, Round
-from extraction import InputError
 from extraction.files.changing import remove
 from extraction.files.reading import read_arrays, reading
 from extraction.files.writing import write_arrays, write_text
@@ -32,6 +32,19 @@ from shepherd_env.env.task import Reward
 from shepherd_env.frames import BEHAVIOURS, get_frame
 
 _VALIDATION_SHEEP = 4_000  # 200 episodes of 20 sheep; fewer of larger flocks
+Vectors = dict[str, np.ndarray]
+
+
+class Trial(NamedTuple):
+    """A pair on the validation episodes."""
+
+    steps: float  # their mean, in which a failure counts as the limit
+    success: float
+    vectors: Vectors
+
+
+def _mean_steps(trial: Trial) -> float:
+    return trial.steps
 
 
 class Training:
@@ -41,6 +54,7 @@ class Training:
         self.best = {name: x.model.online.vector.copy() for name, x in self.learners.items()}
         self.curve: list[Round] = []
         self.restarts: list[Restart] = []
+        self._stopped = threading.Event()
         episodes = min(max(_VALIDATION_SHEEP // recipe.scenario.sheep, 8), 200)
         self.validation_seeds = training_seeds(np.random.default_rng([recipe.seed]), episodes)
 
@@ -56,65 +70,71 @@ class Training:
     def steps(self) -> int:
         return self.curve[-1].steps if self.curve else 0
 
-    def _validate(
-        self, vectors: Mapping[str, np.ndarray], to_beat: float = math.inf
-    ) -> tuple[float, float]:
-        """Mean steps, in which a failure counts as the limit, and the success rate.
+    def _check(self, *_: object) -> None:
+        if self._stopped.is_set():
+            raise CancelledError
 
-        A pair that can no longer come in under `to_beat` mean steps is given up, as infinite.
-        """
+    def _validate(self, vectors: Vectors, to_beat: float = math.inf) -> Trial:
+        """A pair that can no longer come in under `to_beat` mean steps is given up, as infinite."""
         networks = {name: self.learners[name].network(vectors[name]) for name in BEHAVIOURS}
         controller = Controller.of(networks, self.recipe.frame)
-        steps, successes, count = 0, 0, len(self.validation_seeds)
-        for seeds in np.array_split(self.validation_seeds, 1 if to_beat == math.inf else 4):
-            outcomes = play(controller, self.recipe.scenario, seeds)
+        played, steps, successes, count = 0, 0, 0, len(self.validation_seeds)
+        end = count if to_beat == math.inf else count // 4
+        while len(seeds := self.validation_seeds[played:end]):
+            outcomes = play(controller, self.recipe.scenario, seeds, advance=self._check)
             steps, successes = steps + outcomes.steps.sum(), successes + outcomes.success.sum()
             if steps / count > to_beat:
-                return math.inf, 0.0
-        return float(steps / count), float(successes / count)
+                return Trial(math.inf, 0.0, vectors)
+            played += len(seeds)
+            # Next, as many as would just put it out at this pace.
+            end = played + 1 + int(min(count, played * (to_beat * count / max(steps, 1) - 1)))
+        return Trial(float(steps / count), float(successes / count), vectors)
 
-    def _learn(self, name: str) -> tuple[np.ndarray, dict[str, float]]:
-        """One round of one behaviour: its new parameters, and its figures."""
-        learner = self.learners[name]
-        learnt = learner.learn_round(len(self.curve) + 1)
-        if not math.isfinite(learnt["loss"]):
-            raise InputError(f"The {name} policy diverged. Scale its reward to about 1 a step.")
-        return learner.model.online.vector.copy(), {f"{name}_{k}": v for k, v in learnt.items()}
+    def _learn(self, number: int) -> tuple[dict[str, Learnt], Trial]:
+        """Train both for a round, and try the new networks together."""
+        learnt = {name: x.learn_round(number, self._check) for name, x in self.learners.items()}
+        return learnt, self._validate({name: x.memory["online"] for name, x in learnt.items()})
 
-    def next_round(self) -> Round:
-        """Train both for a round, then try the new networks together and with the best so far."""
-        figures: dict[str, Any] = {}
-        latest, mixes = {}, []
-        # Learning holds one core, so a new network is tried on the others meanwhile.
-        with ThreadPoolExecutor(1) as pool:
-            for name in BEHAVIOURS:
-                latest[name], learnt = self._learn(name)
-                figures |= learnt
-                if self.curve:
-                    mixed = self.best | {name: latest[name]}
-                    trial = pool.submit(self._validate, mixed, self.curve[-1].best_steps)
-                    mixes.append((trial, mixed))
-            steps, success = current = self._validate(latest)
-        candidates = [(current, latest), *((trial.result(), mixed) for trial, mixed in mixes)]
-        if self.curve:
-            candidates.insert(
-                0, ((self.curve[-1].best_steps, self.curve[-1].best_success), self.best)
-            )
-        # On a tie, as when every episode fails, the longer-trained pair is the better guess.
-        ranked = itertools.chain([candidates[bool(self.curve)]], candidates)
-        best, self.best = min(ranked, key=lambda candidate: candidate[0][0])
-        done = self._began + self.learners["drive"].model.num_timesteps
-        self.curve.append(
-            Round(
-                done,
-                **figures,
-                success=success,
-                episode_steps=steps,
-                best_success=best[1],
-                best_steps=best[0],
-            )
+    def _choose(self, learnt: dict[str, Learnt], latest: Trial) -> None:
+        """Try each new network with the best partner so far, and keep the best pair of all."""
+        best = (
+            latest  # on a tie, as when every episode fails, the longer-trained is the better guess
         )
-        return self.curve[-1]
+        if self.curve:
+            kept = Trial(self.curve[-1].best_steps, self.curve[-1].best_success, self.best)
+            best = min(best, kept, key=_mean_steps)
+            for name in BEHAVIOURS:
+                mixed = self._validate(self.best | {name: latest.vectors[name]}, best.steps)
+                best = min(best, mixed, key=_mean_steps)
+        self.best, collect, drive = best.vectors, learnt["collect"], learnt["drive"]
+        figures = collect.reward, collect.loss, drive.reward, drive.loss
+        trials = latest.success, latest.steps, best.success, best.steps
+        self.curve.append(Round(self._began + drive.steps, *figures, *trials))
+
+    def rounds(self) -> Generator[Restart | None, None, None]:
+        """Train to the end. After each round's checkpoint, yields the restart that it called for.
+
+        Learning does not depend on which pair is best, so the next round runs on another thread
+        while this one is judged and saved. The first runs here, where Ctrl-C is heard in compiling.
+        """
+        ahead = None
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                while self.steps < self.planned_steps:
+                    number = len(self.curve) + 1
+                    learnt, latest = ahead.result() if ahead else self._learn(number)
+                    more = learnt["drive"].steps < self.recipe.steps
+                    context = contextvars.copy_context()  # a user's `np.errstate` goes along
+                    ahead = pool.submit(context.run, self._learn, number + 1) if more else None
+                    self._choose(learnt, latest)
+                    memories = {name: x.memory for name, x in learnt.items()}
+                    if restart := self._restart_due(latest.vectors):
+                        wait([ahead] if ahead else [])  # the round ahead is thrown away
+                        ahead, memories = None, self._restart(restart)
+                    self._save(memories)
+                    yield restart
+            finally:
+                self._stopped.set()
 
     @functools.cached_property
     def _success_is_due(self) -> bool:
@@ -127,29 +147,33 @@ class Training:
         dog = Heuristic(routed=frame.routed)
         return bool(play(dog, recipe.scenario, self.validation_seeds).success.all())
 
-    def _trouble(self) -> str | None:
+    def _trouble(self, latest: Vectors) -> str | None:
         success, done = self.curve[-1].best_success, (self.steps - self._began) / self.recipe.steps
         if success >= settings.FINAL_SUCCESS:
             return None
         for name, learner in self.learners.items():
-            if learner.is_dead():
+            if learner.is_dead(latest[name]):
                 return f"the {name} network is dead, with a hidden layer that never fires"
         stuck = done >= 1 or (done >= 0.5 and success < settings.HALFWAY_SUCCESS)
         return f"it was stuck at {success:.0%} success" if stuck and self._success_is_due else None
 
-    def restart_if_failing(self) -> Restart | None:
-        """Start both afresh if either is dead or the pair is stuck. The best pair stays."""
-        if len(self.restarts) == settings.MOST_RESTARTS or not (reason := self._trouble()):
+    def _restart_due(self, latest: Vectors) -> Restart | None:
+        """If either network is dead, or the pair is stuck."""
+        if len(self.restarts) == settings.MOST_RESTARTS or not (reason := self._trouble(latest)):
             return None
-        self.restarts.append(Restart(self.steps, reason))
+        return Restart(self.steps, reason)
+
+    def _restart(self, restart: Restart) -> dict[str, Vectors]:
+        """Start both afresh, and give their new memories. The best pair stays."""
+        self.restarts.append(restart)
         for learner in self.learners.values():
             learner.restart(len(self.curve))
-        return self.restarts[-1]
+        return {name: learner.model.memory() for name, learner in self.learners.items()}
 
-    def save(self) -> None:
+    def _save(self, memories: dict[str, Vectors]) -> None:
         arrays = {f"{name}.best": vector for name, vector in self.best.items()}
-        for name, learner in self.learners.items():
-            arrays |= {f"{name}.{key}": array for key, array in learner.model.memory().items()}
+        for name, memory in memories.items():
+            arrays |= {f"{name}.{key}": array for key, array in memory.items()}
         recipe = self.recipe.to_dict()
         header = {
             "format": FORMAT,

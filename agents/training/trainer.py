@@ -1,5 +1,6 @@
 """`train`: from a scenario to a run."""
 
+import contextlib
 import dataclasses
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -79,14 +80,13 @@ def train(
             training = Training(recipe, out, rewards)
             if goes_on:
                 training.restore()
-            while training.steps < training.planned_steps:
-                latest = training.next_round()
-                if restart := training.restart_if_failing():
-                    warnings.warn(str(restart), stacklevel=2)
-                training.save()
-                change.keep()
-                if progress:
-                    progress(latest, training.planned_steps)
+            with contextlib.closing(training.rounds()) as rounds:
+                for restart in rounds:
+                    if restart:
+                        warnings.warn(str(restart), stacklevel=2)
+                    change.keep()
+                    if progress:
+                        progress(training.curve[-1], training.planned_steps)
         return training.finish()
 
 

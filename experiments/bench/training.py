@@ -51,6 +51,6 @@ def training_speed(settings: Settings) -> Iterator[Row]:
         timed(lambda: _train_here(recipe)),
         f"Stable-Baselines3's DQN on a DummyVecEnv of {ENVIRONMENTS}",
         timed(lambda: _train_stock(recipe)),
-        at_least=3,
+        at_least=6,
         note="Only ours also validates, saves checkpoints and writes the run.",
     )

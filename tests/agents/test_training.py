@@ -2,19 +2,21 @@ import copy
 import shutil
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
 import torch
 from stable_baselines3 import DQN
 
-from agents import SB3VecEnv, compare, load_run, train
+from agents import Controller, compare, load_run, train
+from agents.rollout.playing import play
 from agents.training import recipe, rounds
 from agents.training.double_dqn import DoubleDQN
 from agents.training.learner import Learner
 from agents.training.records import read_curve
 from extraction import InputError
-from shepherd_env import load_scenario
+from shepherd_env import SettingError, load_scenario
 
 QUICK = load_scenario(max_steps=60)
 
@@ -24,25 +26,24 @@ def weights(run):
 
 
 def test_an_update_equals_double_dqn_in_torch():
-    model = DoubleDQN(
-        SB3VecEnv("ShepherdDrive-v0"),
-        (6, 5),
-        1,
-        learning_rate=0.01,
-        gamma=0.7,
-        max_grad_norm=0.4,
-        seed=0,
-    )
+    options = {"learning_rate": 0.01, "gamma": 0.7, "max_grad_norm": 0.4, "seed": 0}
+    model = DoubleDQN((3, 6, 5, 4), 32, 1, buffer_size=96, batch_size=20, **options)
+    model.rng, twin, stored = np.random.default_rng(1), np.random.default_rng(1), [None] * 3
     rng = np.random.default_rng(0)
     model.target.vector += rng.normal(0, 0.5, model.target.vector.shape).astype(np.float32)
     online, target = copy.deepcopy(model.q_net), copy.deepcopy(model.q_net_target)
     optimiser = torch.optim.Adam(online.parameters(), lr=0.01)
-    for _ in range(25):
-        seen, following = rng.normal(0, 3, (2, 32, 4)).astype(np.float32)
-        rewards, ended = np.float32(rng.normal(0, 2, 32)), np.float32(rng.random(32) < 0.3)
-        batch = seen, rng.integers(4, size=32), rewards, following, ended
-        model.update(*batch)
-        seen, actions, rewards, following, ended = map(torch.from_numpy, batch)
+    for step in range(25):
+        seen, following = rng.normal(0, 3, (2, 32, 3)).astype(np.float32)
+        rewards, chance = np.float32(rng.normal(0, 2, 32)), rng.random(32)
+        given = seen, following, rng.integers(4, size=32), rewards
+        ours = model.learn_step(*given, chance < 0.5, chance < 0.2)
+        stored[step % 3] = *given, np.float32((chance < 0.5) & (chance >= 0.2))
+        picks = twin.integers(32 * min(step + 1, 3), size=20)
+        seen, following, actions, rewards, ended = (
+            torch.from_numpy(np.concatenate(parts)[picks])
+            for parts in zip(*filter(None, stored), strict=True)
+        )
         with torch.no_grad():
             future = target(following).gather(1, online(following).argmax(1, keepdim=True))[:, 0]
         taken = online(seen).gather(1, actions[:, None])[:, 0]
@@ -50,7 +51,7 @@ def test_an_update_equals_double_dqn_in_torch():
         optimiser.zero_grad(), loss.backward()
         torch.nn.utils.clip_grad_norm_(online.parameters(), 0.4)
         optimiser.step()
-        assert model.losses[-1] == pytest.approx(loss.item(), rel=1e-4)
+        assert ours == pytest.approx(loss.item(), rel=1e-4)
     torch.testing.assert_close(model.q_net.state_dict(), online.state_dict(), atol=1e-5, rtol=0)
 
 
@@ -162,3 +163,35 @@ def test_a_stuck_seed_is_restarted_only_where_success_is_possible(tmp_path, monk
         run = train(load_scenario(max_steps=900), tmp_path / "possible", steps=160)
     assert len(run.training["restarts"]) == recipe.MOST_RESTARTS
     assert train(QUICK, tmp_path / "impossible", steps=160).training["restarts"] == []
+
+
+def test_giving_up_on_beaten_pairs_never_changes_the_choice(tmp_path, monkeypatch):
+    validate, given_up = rounds.Training._validate, []
+
+    def checked(self, vectors, to_beat=np.inf):
+        trial = validate(self, vectors, to_beat)
+        networks = {name: x.network(vectors[name]) for name, x in self.learners.items()}
+        steps = play(Controller.of(networks), self.recipe.scenario, self.validation_seeds).steps
+        assert trial.steps == (steps.mean() if steps.mean() <= to_beat else np.inf)
+        given_up.append(trial.steps == np.inf)
+        return trial
+
+    monkeypatch.setattr(rounds, "_VALIDATION_SHEEP", 320)
+    monkeypatch.setattr(rounds.Training, "_validate", checked)
+    train(load_scenario(max_steps=900), tmp_path, seed=5, steps=32_000)
+    assert 0 < sum(given_up) < 6 and len(given_up) == 4 + 6
+
+
+def test_a_failure_in_the_round_ahead_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    calls, threads = [], threading.active_count()
+
+    def brittle(before, after):
+        calls.append(len(before))
+        return np.full(len(before), np.nan if len(calls) > 25 else 1.0)
+
+    monkeypatch.setattr(recipe, "ROUND_STEPS", 160)
+    with pytest.raises(SettingError, match="NaN"):
+        train(QUICK, tmp_path, steps=800, reward={"drive": brittle})
+    curve = (tmp_path / "learning_curve.csv").read_text().splitlines()
+    assert [row.split(",")[0] for row in curve[1:]] == ["160", "320"]
+    assert (tmp_path / "checkpoint.npz").exists() and threading.active_count() <= threads
