@@ -1,7 +1,7 @@
 """C5: a pruned tree of single-input tests, learnt from states that the network labels.
 
-The learner is c50py's implementation of Quinlan's C5.0, at its defaults. This is the only file
-that imports it.
+The learner is c50py's implementation of Quinlan's C5.0, at its defaults. Only this file and
+`c5_learner` import it.
 
 In rule-set mode C5.0 turns the tree into fewer, overlapping rules that vote. Here the most
 confident rule that holds decides instead, which makes them an ordered list.
@@ -30,9 +30,9 @@ _GOAL = 0.91
 
 
 def fit_c5(features: np.ndarray, actions: np.ndarray) -> Graft:
-    from c50py import C5Classifier  # brings in scikit-learn, which takes a second
+    from extraction.methods.c5_learner import QuickC5  # scikit-learn takes a second to import
 
-    nodes = [C5Classifier(infer_categorical=False).fit(features, actions).tree_]
+    nodes = [QuickC5(infer_categorical=False).fit(features, actions).tree_]
     children = []
     for node in nodes:  # grows as it goes
         children.append((0, 0) if node.is_leaf else (len(nodes), len(nodes) + 1))

@@ -3,6 +3,7 @@ import pytest
 from c50py import C5Classifier
 
 from extraction import InputError, Inputs, Layer, Network, extract, fidelity
+from extraction.methods.c5_learner import QuickC5
 from extraction.models.network import apply_layers
 from tests.references.regions import random_network
 
@@ -62,3 +63,23 @@ def test_requests_that_cannot_be_met():
         extract(random_network("2-3-2", 0), "c6")
     with pytest.raises(InputError, match="5,000,000 samples"):
         extract(random_network("2-3-2", 0), "c5", samples=10**9)
+
+
+def nodes_of(node):
+    yield node.feature_index, node.threshold, node.branch_weights, node.class_distribution
+    for child in node.children.values():
+        yield from nodes_of(child)
+
+
+@pytest.mark.parametrize("levels", [None, 2, 5], ids=["real", "binary", "few values"])
+@pytest.mark.parametrize("pruning", [False, True])
+def test_the_short_cuts_give_c50pys_own_tree(levels, pruning):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(900, 6)) if levels is None else rng.integers(levels, size=(900, 6))
+    scores = (features - features.mean()) @ rng.normal(size=(6, 4)) + rng.normal(size=(900, 4))
+    features = np.column_stack([features, -features[:, 0], np.ones(900)])  # a tie, and no split
+    ours, theirs = (
+        list(nodes_of(kind(pruning=pruning).fit(features, 2 * scores.argmax(axis=1)).tree_))
+        for kind in (QuickC5, C5Classifier)
+    )
+    assert ours == theirs and len(ours) > 15
