@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 from agents.evaluation.fidelity import Reference
@@ -14,6 +15,7 @@ from extraction.methods import DEFAULT_METHODS, check_settings
 from extraction.methods.extracting import check_samples, within
 from extraction.methods.measured import Extractor, NotedProgress
 from extraction.methods.settings import MethodSettings
+from extraction.methods.sharing import started
 from extraction.methods.teacher import Teacher
 
 
@@ -47,6 +49,7 @@ def extract_run(
     max_rules: int | None = None,
     budget: Budget = Budget(),  # noqa: B008
     progress: NotedProgress | None = None,
+    pool: Executor | None = None,
     **settings: Any,
 ) -> dict[str, dict[str, Extraction]]:
     """Extract, measure and store rules for each behaviour, as `shepherd extract RUN` does.
@@ -64,6 +67,7 @@ def extract_run(
         max_rules: For each behaviour, as in `extraction.extract`.
         budget: The limits on the rules' size.
         progress: Called with the work done, the likely total and a note.
+        pool: Worker processes, which make the "cnet" and "c5" rules while this one makes the rest.
         **settings: The methods' own, as in `extraction.extract`.
 
     Returns:
@@ -87,10 +91,10 @@ def extract_run(
             message = "The run's compact rules are kept. To replace them, add --force."
             warnings.warn(message, stacklevel=2)
         extractor = run_extractor(run, own, samples, seed, within(budget, max_rules), progress)
-        done = {}
+        done, finishers = {}, started(extractor, names, simplify, pool)
         for method in names:
             try:
-                results = extractor.extractions(method, simplify)
+                results = finishers[method]()
             except (UnsuitedError, BudgetError) as error:
                 if methods:
                     raise

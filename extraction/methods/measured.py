@@ -112,7 +112,7 @@ class Extractor:
         counts = None if own.min_fidelity or stage == "sweeping" else record.counts
 
         def report(done: int, total: int) -> None:
-            self._report(done, total, f"{stage} {done:,} {counts}" if counts else stage)
+            self.report(done, total, f"{stage} {done:,} {counts}" if counts else stage)
 
         given = teacher.network, method, teacher.data, self.samples, self.seed, self.budget
         return dataclasses.replace(make_request(*given, report, own), trials=self.trials)
@@ -120,13 +120,13 @@ class Extractor:
     def extractions(self, method: str, simplify: bool = False) -> dict[str, Extraction]:
         record = find_method(method)
         found: dict[str, Extraction] = {}
-        self._report(0, 1, "compiling")
+        self.report(0, 1, "compiling")
         warm_up(method)
         groups = [list(self.teachers)] if record.together else [[name] for name in self.teachers]
         for names in groups:
             stage = f"{method} for {' and '.join(names)}" if len(self.teachers) > 1 else method
             requests = {name: self.request(method, name, stage) for name in names}
-            self._report(0, 1, stage)
+            self.report(0, 1, stage)
             started = time.perf_counter()
             if record.together:
                 made = record.together(requests)
@@ -154,10 +154,10 @@ class Extractor:
     ) -> Extraction:
         regions, started = rules.n_regions if is_exact(rules) else None, time.perf_counter()
         if simplify:
-            rules = rules.simplified(progress=lambda x, of: self._report(x, of, "simplifying"))
+            rules = rules.simplified(progress=lambda x, of: self.report(x, of, "simplifying"))
         seconds += time.perf_counter() - started
         return Extraction(rules, self.teachers[name].measure(rules, self.seed), seconds, regions)
 
-    def _report(self, done: float, total: float, note: str) -> None:
+    def report(self, done: float, total: float, note: str) -> None:
         if self.progress:
             self.progress(done, total, note.strip())

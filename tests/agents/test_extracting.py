@@ -1,12 +1,15 @@
 """What the commands do, from Python, and that every result measures rules alike."""
 
+import os
+
 import numpy as np
 import pytest
 
 from agents import compare, compare_in_env, extract_network, extract_run, load_run, pair_properties
 from agents.evaluation.fidelity import Reference
 from agents.rollout.seeds import WATCHED_EPISODES, episode_seeds
-from extraction import InputError, Property, compare_on_table, extract, fit
+from extraction import BudgetError, InputError, Property, compare_on_table, extract, fit
+from extraction.evaluation.processes import process_pool
 from tests.releases import surface
 
 
@@ -92,3 +95,22 @@ def test_the_papers_selection_learns_from_uniform_states_alone(tmp_path):
     run = load_run("open").copy(tmp_path / "run")
     stored = extract_run(run, "lime", samples=300, selection="paper")["lime"]["drive"].rules
     assert list(stored) == list(extract(run.drive, "lime", samples=300, selection="paper"))
+
+
+@pytest.mark.slow
+def test_a_pool_gives_the_same_rules_warnings_and_refusals(paddock, tmp_path):
+    def outcome(name, pool):
+        run, methods = paddock.copy(tmp_path / name), ["cnet", "ecdt", "c5"]
+        given = {"overwrite": True, "pool": pool}
+        with pytest.raises(BudgetError):
+            extract_run(run, "c5", samples=2_000, max_rules=3, **given)
+        with pytest.warns(UserWarning) as caught:
+            extract_run(run, "c5", samples=2, rule_set=True, **given)
+        assert list(extract_run(run, methods, samples=2_000, **given)) == methods
+        stored = [(run.path / "drive" / f"{x}.json").read_bytes() for x in methods]
+        return stored, [(x.category, str(x.message)) for x in caught]
+
+    with process_pool(1) as pool:
+        assert outcome("shared", pool) == (alone := outcome("alone", None))
+        pool.submit(os._exit, 1)
+        assert outcome("after a death", pool) == alone
