@@ -70,7 +70,7 @@ shipped: .venv/.base
 shipped-fields:
 	$(BIN)/shepherd train --out build/shipped/gate --scenario gate --frame goal
 	$(BIN)/shepherd distill build/shipped/gate $(LAWS) --episodes 20 \
-		--scenario gate,pen,orchard,random-1:29
+		--scenario gate,pen,orchard,random-1:29 --seed 2
 	$(call borrow,pen,gate)
 	$(call borrow,orchard,gate)
 	for run in pen orchard; do for part in collect drive; do \

@@ -14,6 +14,7 @@ from experiments.bench.lime_speed import lime_speed
 from experiments.bench.table_reading import table_scaling
 from experiments.bench.timing import Row, Settings, machine
 from experiments.bench.training import training_speed
+from experiments.bench.waiting import first_run, report_cost
 
 __all__ = ["BENCHMARKS", "Row", "Settings", "machine"]
 
@@ -22,6 +23,8 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "grid": grid_scaling,
     "fields": field_costs,
     "compare": compare_overhead,
+    "first": first_run,
+    "report": report_cost,
     "ecdt": ecdt_speed,
     "agreement": agreement_speed,
     "compact": compact_quality,

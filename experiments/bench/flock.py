@@ -71,13 +71,13 @@ class _Herd:
 
 
 def flock_speed(settings: Settings) -> Iterator[Row]:
-    for sheep, goal in ((20, 100), (100, 80)):
+    for sheep in (20, 100):
         ours = functools.partial(_Herd(sheep, 256, settings.seed).step_time, 0, _STEPS)
         peer = functools.partial(_numpy_step_time, Scenario(sheep=sheep), settings.seed)
         mine, theirs = best_of(15, ours, peer)
         name = f"A step of {sheep} sheep, in make_vec with 256 environments"
         note = f"{1 / mine:,.0f} against {1 / theirs:,.0f} steps a second"
-        yield Row(name, mine, "a NumPy step of one flock", theirs, at_least=goal, note=note)
+        yield Row(name, mine, "a NumPy step of one flock", theirs, at_least=200, note=note)
 
 
 def grid_scaling(settings: Settings) -> Iterator[Row]:
