@@ -111,5 +111,5 @@ def test_episodes_of_a_team_and_of_an_environment():
     assert team.scenario == load_scenario("gate", sheep=3, dogs=2, max_steps=6, delay=1, noise=0.5)
     assert (team.seed, team.steps, len(team.team), len(team.controller.drive)) == (9, 6, 2, 2)
     assert shadow(team.controller, team).logged is None  # its laws still give its headings
-    assert (car.env, car.total_reward, len(car.pictures)) == ("MountainCar-v0", -2, 3)
+    assert (car.env.split()[0], car.total_reward, len(car.pictures)) == ("MountainCar-v0", -2, 3)
     assert car.controller.predict(car.inputs).tolist() == car.moves.tolist()

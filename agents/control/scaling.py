@@ -11,7 +11,7 @@ from extraction.rules.rescaling import rescaled
 from shepherd_env import Frame, Scenario
 
 _NEAR_ENOUGH = 1.5
-_OTHER_LENGTHS = ("sensing_range", "sheep_speed", "dog_speed")
+_OTHER_LENGTHS = ("sensing_range", "sheep_speed", "dog_speed", "target_radius")
 
 
 def scale_between(old: Scenario, new: Scenario) -> float:

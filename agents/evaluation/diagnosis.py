@@ -17,7 +17,7 @@ _FOLLOWED = 0.9  # a logged dog that agrees less often than this was not moved b
 # What the deciders did, and what happened if nothing is known to have decided.
 _DEEDS = {
     "runaway": ("sent {dog} away from the flock", "{dog} ran away from the flock"),
-    "stalled": ("kept {dog} on one spot", "{dog} stayed on one spot"),
+    "stalled": ("left {dog} standing or trembling", "{dog} stood or trembled"),
     "looping": (
         "sent {dog} over the same ground again and again",
         "{dog} went over the same ground",
@@ -111,23 +111,33 @@ def _most_fired(fired: np.ndarray) -> tuple[int, ...]:
     return tuple(numbers[order][kept].tolist())
 
 
-def _named(behaviour: str, rules: tuple[int, ...]) -> str:
-    *others, last = map(str, rules)
+def _named(behaviour: str, rules: tuple[int, ...], policy: Any) -> str:
+    default = len(policy.listed)
+    *others, last = (f"{rule} (the default)" if rule == default else str(rule) for rule in rules)
     listed = f"rules {', '.join(others)} and {last}" if others else f"rule {last}"
     return listed if behaviour == "whole" else f"{behaviour} {listed}"
 
 
+def _length(metres: float) -> str:
+    return f"{metres / 1000:,.1f} km" if metres >= 1000 else f"{float(f'{metres:.3g}'):g} m"
+
+
 def _ending(own: Episode, failure: Failure) -> str:
-    end = own.states[-1:]
-
-    def far(points: np.ndarray) -> str:
-        metres = float(np.linalg.norm(points - end.centre))
-        return f"{metres / 1000:,.1f} km" if metres >= 1000 else f"{float(f'{metres:.3g}'):g} m"
-
+    states, end = own.states, own.states[-1:]
     if failure.kind == "runaway":
-        return f"It ended {far(end.dog)} from the flock."
-    stray = "" if end.gathered[0] else f", with a sheep {far(end.furthest)} from its centre"
-    return f"The flock ended {far(end.target)} from the target{stray}."
+        furthest = np.linalg.norm(states.dog - states.centre, axis=1).max()
+        return f"It got as far as {_length(furthest)} from the flock."
+    words = f"The flock ended {_length(np.linalg.norm(end.target - end.centre))} from the target"
+    if end.gathered[0]:
+        return f"{words}."
+    radius, most = _length(end.radius[0]), _length(own.scenario.gathering_radius)
+    return f"{words}, not gathered: its radius was {radius}, and must be within {most}."
+
+
+def _limits(own: Episode) -> str:
+    given = [key for key in ("delay", "max_turn", "noise") if getattr(own.scenario, key)]
+    advice = f" Try it without {' and '.join(given)}, which may be the cause."
+    return advice if given and own.logged is None else ""
 
 
 def diagnose(episode: Episode) -> Diagnosis | None:
@@ -165,12 +175,13 @@ def diagnose(episode: Episode) -> Diagnosis | None:
     what, led = event, float(own.planned[first:].mean()) * followed
     if rules:
         theirs = (own.behaviours == behaviour) & np.isin(fired, rules)
-        first += int(theirs[first:].argmax())
+        first += int(theirs[first:].argmax()) * (failure.kind != "slow")
         share = min(float(theirs[first:].mean()), 0.99)
         alone = (theirs | own.planned)[first:].all()
-        rest = "and no other rule fired" if alone else f"deciding {share:.0%} of those steps"
-        what = f"{_named(behaviour, rules)} {deed}, {rest}"
+        rest = "and no other rule fired" if alone else f"deciding {share:.0%} of the steps"
+        controller: Any = own.controller
+        what = f"{_named(behaviour, rules, controller.policies[behaviour])} {deed}, {rest}"
     what = what.format(dog=f"dog {failure.dog + 1}" if episode.others else "the dog")
-    planner = f" The planner led it in {led:.0%} of them." if led >= _LEAST_SHARE else ""
-    words = f"From step {first:,} {what}.{planner} {_ending(own, failure)}"
+    planner = f" The planner led it in {led:.0%} of the steps." if led >= _LEAST_SHARE else ""
+    words = f"From step {first:,}, {what}.{planner} {_ending(own, failure)}{_limits(own)}"
     return Diagnosis(failure.kind, first, behaviour, rules, words, failure.dog + 1)

@@ -59,7 +59,7 @@ def _warn_if_unlike(sheep: np.ndarray, scenario: Scenario, report: Report) -> No
         if not 1 / _UNLIKE < apart / scenario.repulsion_range < 2 * _UNLIKE:
             report.warn(
                 f"its sheep are {apart:.2g} m from their neighbours, and the scenario's keep "
-                f"{scenario.repulsion_range:g} m apart. If it is not in metres, give --scale."
+                f"{scenario.repulsion_range:g} m apart. Give --scale, or project degrees to metres."
             )
 
 
@@ -75,6 +75,10 @@ def placed(
         )
     else:
         target = scale * target
+    if scale != 1:
+        report.notes.append(f"Every length is multiplied by {scale:g}, here and in what follows.")
+    if (far := np.hypot(*(sheep.mean(axis=1) - target).T).min()) > _UNLIKE * scenario.diagonal:
+        report.warn(f"the flock is never within {far:,.0f} m of the target. Check --target.")
     settings = {x.name: getattr(scenario, x.name) for x in dataclasses.fields(scenario)}
     settings |= {"sheep": sheep.shape[1], "dogs": dogs.shape[1], "max_steps": len(sheep) - 1}
     settings |= {"target_x": target[0], "target_y": target[1], "force": None}

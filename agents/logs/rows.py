@@ -19,7 +19,7 @@ from extraction.tables.report import Report, shown, some
 
 COLUMNS = ("time", "id", "x", "y")
 MAX_ROWS, MAX_MEGABYTES = 2_000_000, 200
-_FARTHEST = 1e9
+_FARTHEST, _DAY = 1e9, 86_400
 _HEADING = re.compile(r"(time|timestamp|t|id|x|y)(?:\s*[(\[](.*)[)\]]|_(m|cm|mm|px|s|ms))?")
 _CLOCK = re.compile(r"\d+(:[0-5]\d){1,2}([.,]\d+)?")
 _DAY_FIRST = re.compile(r"\d{1,2}[./-]\d{1,2}[./-]\d{2,4}\b.*")
@@ -44,7 +44,11 @@ def _find_columns(raw: RawTable, report: Report) -> list[int]:
             units[place] = match[2] or match[3] or units[place]
     for name, places in found.items():
         if not places:
-            has = f"Its columns are {some(raw.names, 8)}" if raw.header else "It has no header"
+            has = (
+                f"Its columns are {some(raw.names, 8)}"
+                if raw.header
+                else "It has no header above any rows"
+            )
             raise InputError(f"it has no column {name!r}. {has}. Name them {','.join(COLUMNS)}.")
         if places[1:]:
             twins = " and ".join(shown(raw.header[place]) for place in places[:2])
@@ -95,7 +99,7 @@ def _moment(cell: str) -> tuple[str, float]:
     return form, stamp.replace(tzinfo=stamp.tzinfo or datetime.UTC).timestamp()
 
 
-def _timestamps(raw: RawTable, place: int) -> np.ndarray:
+def _timestamps(raw: RawTable, place: int, report: Report) -> np.ndarray:
     cells, seconds = raw.columns[place].tolist(), dict[str, float]()
     forms: dict[str, int] = {}  # the first line of each
     for line, cell in zip(raw.lines, cells, strict=True):
@@ -108,7 +112,11 @@ def _timestamps(raw: RawTable, place: int) -> np.ndarray:
     if len(forms) > 1:
         first, second = (f"line {line} has {form}" for form, line in list(forms.items())[:2])
         raise InputError(f"for its time, {first}, and {second}. Write them all in one way.")
-    return np.array([seconds.get(cell, np.nan) for cell in cells])
+    times = np.array([seconds.get(cell, np.nan) for cell in cells])
+    if "a time of day" in forms and np.nanmax(times) - np.nanmin(times) > _DAY * 0.75:
+        report.notes.append("Its times of day are read as passing midnight.")
+        times[times < _DAY / 2] += _DAY
+    return times
 
 
 def _within_limit(progress: Progress | None) -> Callable[[int, int], None]:
@@ -132,7 +140,9 @@ def read_rows(
     stamps = raw.columns[time][:: len(raw.lines) // 50 + 1].tolist()
     counted = all(is_number(cell) or is_missing(cell) for cell in stamps)
     marks = decimal_marks(raw, [x, y, *[time] * counted], options.decimal, report)
-    times = _numbers(raw, time, marks[time], (), report) if counted else _timestamps(raw, time)
+    times = (
+        _numbers(raw, time, marks[time], (), report) if counted else _timestamps(raw, time, report)
+    )
     places = np.column_stack([_numbers(raw, i, marks[i], options.marks, report) for i in (x, y)])
     rows, placed = Rows(times, raw.columns[name], places, raw.lines), ~np.isnan(places).any(axis=1)
     report.drop("having no position", rows.lines[~placed])

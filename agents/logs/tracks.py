@@ -16,13 +16,14 @@ from extraction.tables.report import Report, counted, shown, some
 from shepherd_env.scenario.parameters import MAX_DOGS, MAX_SHEEP
 
 _LEAST_PRESENT = 0.25  # of the usual animal's rows; below that, filling would invent a track
-_LEAP = 20  # times a fast step
+_FROZEN_STEPS = 50
+_LEAP = 10  # times a fast step
 
 
 class Tracks(NamedTuple):
     sheep: np.ndarray  # (steps + 1, N, 2)
     dogs: np.ndarray  # (steps + 1, D, 2)
-    dogs_logged: np.ndarray  # (steps + 1, D): false where a position was filled in
+    logged: np.ndarray  # (steps, D): false where a dog's move was filled in
 
 
 def _is_dog(name: str) -> bool:
@@ -140,12 +141,46 @@ def _report_leaps(names: list[str], places: np.ndarray, report: Report) -> None:
         step, animal = np.unravel_index(lengths.argmax(), lengths.shape)
         report.warn(
             f"{names[animal]} leaps {lengths.max():.4g} at step {step:,}, where a fast step is "
-            f"{fast:.2g}. If that position means a lost signal, leave it empty or give --missing."
+            f"{fast:.2g}. Check that two ids are not swapped there. For a mark that means no "
+            f"signal, give --missing."
         )
 
 
+def _report_frozen(names: list[str], places: np.ndarray, report: Report) -> None:
+    """A tracker that loses a tag often repeats its last position."""
+    moves = np.diff(places, axis=0).any(axis=2)
+    for name, own in zip(names, moves.T, strict=True):
+        marks = np.flatnonzero(np.concatenate([[True], own, [True]]))
+        first, stop = marks[np.diff(marks).argmax() + np.arange(2)]
+        if stop - first > max(len(own) / 3, _FROZEN_STEPS) and moves[first:stop].mean() > 0.5:
+            report.warn(
+                f"{name} has the very same position from step {first:,} to {stop - 1:,}, while the "
+                f"others move. If its tag was dead, remove those rows."
+            )
+            return
+
+
+def _report_jitter(places: np.ndarray, report: Report) -> None:
+    """With noise alone, one step and the next have a correlation of -0.5."""
+    steps = np.diff(places, axis=0)
+    following, own = (steps[1:] * steps[:-1]).sum(axis=(0, 2)), (steps**2).sum(axis=(0, 2))
+    if len(steps) > _FROZEN_STEPS and np.quantile(following / np.maximum(own, 1e-300), 0.9) < -0.2:
+        report.warn(
+            "its positions jitter about as far as the animals move in a step, which lowers any "
+            "agreement. To take longer steps, give --every 10 or so."
+        )
+
+
+def _logged_moves(logged: np.ndarray) -> np.ndarray:
+    """A dog that is logged less often than the sheep moves from one of its rows to the next."""
+    at, moves = np.flatnonzero(logged), np.zeros(len(logged) - 1, bool)
+    if len(gaps := np.diff(at)):
+        moves[at[0] : at[-1]] = np.repeat(gaps <= np.median(gaps), gaps)
+    return moves
+
+
 def read_tracks(
-    source: Any, options: TableOptions, report: Report, progress: Progress | None
+    source: Any, options: TableOptions, every: int, report: Report, progress: Progress | None
 ) -> Tracks:
     names, animals, rows = _in_order(read_rows(source, options, report, progress), report)
     if (seldom := _seldom_logged(names, animals)).any():
@@ -167,9 +202,16 @@ def read_tracks(
     _carry_along(places[:, :sheep], within[:, :sheep])
     _report_filling(names, logged, within, report)
     _report_leaps(names, places, report)
+    _report_frozen(names, places, report)
+    if len(places) <= every:
+        raise InputError(f"it has only {counted(len(places) - 1, 'step')}. Give a lower --every.")
+    places, logged = places[::every], logged[::every]
+    _report_jitter(places, report)
     report.rows = len(animals)
     report.notes.append(
         f"It has {sheep:,} sheep and {counted(len(names) - sheep, 'dog')}, for "
-        f"{counted(len(places) - 1, 'step')}. One step is {clock.interval:.4g} of its time."
+        f"{counted(len(places) - 1, 'step')}. The time from one to the next is "
+        f"{clock.interval * every:.4g}."
     )
-    return Tracks(places[:, :sheep], places[:, sheep:], logged[:, sheep:])
+    moves = np.column_stack([*map(_logged_moves, logged[:, sheep:].T)])
+    return Tracks(places[:, :sheep], places[:, sheep:], moves)

@@ -93,8 +93,9 @@ class Episode:
 
     @property
     def success(self) -> bool:
-        """Whether it ends with the flock gathered at the target."""
-        return bool(self._flock().arrived[-1])
+        """Whether it ends with the flock gathered at the target. A log may run on after that."""
+        arrived = self._flock().arrived
+        return bool(arrived[-1] if self.logged is None else arrived.any())
 
     @property
     def total_reward(self) -> float | None:

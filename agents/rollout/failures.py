@@ -44,11 +44,6 @@ def _extent(points: np.ndarray) -> float:
     return float(abs(points - points[abs(points - points[0]).argmax()]).max())
 
 
-def _since(holds: np.ndarray) -> int:
-    """The moment after the last at which this does not hold."""
-    return min(int(np.flatnonzero(~np.append(False, holds))[-1]), len(holds) - 1)
-
-
 class _Reading:
     """One dog's trace. A method for each kind gives its first moment and its cause, or None."""
 
@@ -104,10 +99,10 @@ class _Reading:
         """Whether some sheep sense the dog, late on, for most of the time."""
         return bool(self.near[self.late :].mean() > 0.5)
 
-    def _sheep_move(self) -> bool:
-        """Whether the flock, late on, is going somewhere."""
-        most = self.scenario.sheep_speed * self.stride * (self.count - self.late)
-        return _extent(self.centre[self.late :]) > most / 4
+    def _sheep_move(self, first: int) -> bool:
+        """Whether the flock is going somewhere, after this moment."""
+        most = self.scenario.sheep_speed * self.stride * (self.count - first)
+        return _extent(self.centre[first:]) > most / 4
 
     def _settled(self, holds: np.ndarray) -> int:
         """When this began to hold for most of what is left."""
@@ -120,21 +115,25 @@ class _Reading:
         return np.asarray((room < scenario.dog_speed / 2) & scenario.fence & self.sent)
 
     def runaway(self) -> tuple[int, str] | None:
-        reach = self.scenario.sensing_range
-        if self.gap[self.late :].min() < reach / 2 or self.gap[-1] < 0.8 * reach:
+        """Gone at the end; or gone far, or to the fence, before other rules brought it back."""
+        scenario, reach = self.scenario, self.scenario.sensing_range
+        outward = self.dog - self.centre
+        gone = np.append(0, (np.diff(self.dog) / np.exp(1j * np.angle(outward[:-1]))).real.cumsum())
+        left, away = gone - np.minimum.accumulate(gone), self.gap > 0.8 * reach
+        cornered = self._on_fence & away & (left > 0)
+        waits = cornered & self._still
+        walled = scenario.obstacle and self._holders(np.array([self.count - 1]))["dog"][0]
+        far = (left > scenario.diagonal) & (abs(outward) - self.radius > scenario.diagonal)
+        if far.any() and (far[-1] or not self._orbits()):
+            moment = int(far.argmax())
+        elif max(cornered[self.half :].mean() / 3, waits[self.half :].mean()) > 0.1 and not walled:
+            moment = int(cornered.argmax())
+        elif away[-1] and self.gap[self.late :].min() > reach / 2 and not self._circles():
+            enough = min(reach, 0.5 * scenario.dog_speed * self.stride * self.count)
+            moment = self.count - 1 if left[-1] > enough else 0
+        else:
             return None
-        outward = self.dog[:-1] - self.centre[:-1]
-        gone = np.append(0, (np.diff(self.dog) * np.exp(-1j * np.angle(outward))).real.cumsum())
-        turned = _since(np.minimum.accumulate(gone[::-1])[::-1] > gone.min()) - 1
-        left = gone[-1] - gone.min()
-        if self.gap[-1] < self.scenario.diagonal and self._circles():
-            return None
-        held = self._holders(np.array([self.count - 1]))
-        cornered = self._on_fence[self.late :].mean() > 0.5 and not held.get("dog", [False])[0]
-        goes_on = left > 0.5 * self.scenario.dog_speed * self.stride * self.count
-        if left > reach or (left > 0 and (cornered or goes_on)):
-            return max(turned, 0), ""
-        return None
+        return (int(np.flatnonzero(left[:moment] == 0)[-1]), "") if moment else None
 
     def _holders(self, moments: np.ndarray) -> dict[str, np.ndarray]:
         """At these moments, whether each thing is held."""
@@ -156,7 +155,7 @@ class _Reading:
         late = np.linspace(self.late, self.count - 1, _TESTED_MOMENTS).astype(int)
         held = self._holders(late)
         share = np.any([*held.values()], axis=0).mean()
-        if share < (0.75 if self._gains(self.late) else 1 / 3) or self._sheep_move():
+        if share < (0.75 if self._gains(self.late) else 1 / 3) or self._sheep_move(self.late):
             return None
         return _UNTIMED, max(held, key=lambda name: held[name].sum())
 
@@ -166,7 +165,8 @@ class _Reading:
         scattered = self.spread[-1] - self.spread[0]
         lost, cause = max((driven, "driven"), (scattered, "scattered"))
         reach, grazed = scenario.sensing_range, self._grazing(self.count)
-        if lost > (1.25 * reach if self._presses() else max(scenario.diagonal, 2 * grazed)):
+        idle = not self._presses() and (cause == "scattered" or self._stands() or self._circles())
+        if lost > (max(scenario.diagonal, 2 * grazed) if idle else 1.25 * reach):
             orbited = cause == "driven" and self._orbits() and not self.spread[-1]
             return None if orbited else (best, cause)
         return None
@@ -186,14 +186,23 @@ class _Reading:
         return None
 
     def stalled(self) -> tuple[int, str] | None:
-        if not self._stands() or self._gains(self.late) or self._sheep_move():
+        creeps = self._still[self.half :].mean() > 0.5 and not self._sheep_move(self.half)
+        lasts = (self.count - self.late) * self.stride > 2 * _STILL_SPAN
+        if not (creeps or (lasts and self._stands() and not self._sheep_move(self.late))):
             return None
         return self._settled(self._still), ""
 
     def looping(self) -> tuple[int, str] | None:
         if not self._circles() or self._gains(self.half):
             return None
-        return self._last_gain(), ""
+        return _UNTIMED, ""
+
+    def looping_since(self) -> int:
+        """When the dog joined the track that it repeats, unless that drifts."""
+        track = self.dog[self.half :]
+        near = max(self.stride, 2) * self.scenario.dog_speed
+        joined = self._settled(abs(self.dog[:, None] - track).min(axis=1) <= near)
+        return joined if joined < 0.9 * self.half else self._last_gain()
 
     def blocked_since(self) -> int:
         moments = np.arange(0, self.count, max(self.count // (8 * _TESTED_MOMENTS), 1))
@@ -210,7 +219,7 @@ def failure_of(scenario: Scenario, trace: np.ndarray, stride: int, timed: bool =
         if test == "stalled" and not all(shown for _, shown in found):
             continue
         for dog, (moment, cause) in ((dog, shown) for dog, shown in found if shown):
-            if test == "blocked" and timed:
-                moment = readings[dog].blocked_since()
+            if moment == _UNTIMED and timed:
+                moment = getattr(readings[dog], f"{test}_since")()
             return Failure("flock_lost" if test == "split" else test, dog, moment * stride, cause)
     return Failure("slow", 0, 0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agents.logs.clock import MAX_STEPS
 from agents.logs.placing import checked_scale, placed
 from agents.logs.tracks import read_tracks
 from agents.rollout.episode import Episode
@@ -18,6 +19,7 @@ from extraction.files.reading import reading
 from extraction.tables.options import TableOptions
 from extraction.tables.report import Report
 from shepherd_env import load_scenario
+from shepherd_env.errors import whole_number
 from shepherd_env.scenario import ScenarioLike
 from shepherd_env.state import checked_points
 
@@ -34,6 +36,7 @@ def load_episode(
     *,
     target: ArrayLike | None = None,
     scale: float | None = None,
+    every: int | None = None,
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> Episode:
@@ -49,6 +52,7 @@ def load_episode(
             sets the numbers of sheep, dogs and steps.
         target: (x, y), in the log's units. The default is the scenario's.
         scale: Multiplies the log's positions and `target`.
+        every: Take so many logged intervals as one step, for a fast or noisy tracker.
         progress: Called with the rows that are read, and their total.
         **options: `missing`, `separator`, `decimal`, `header`, `encoding` and `sheet`, as in
             `read_table`.
@@ -69,7 +73,7 @@ def load_episode(
     for name in options.keys() - set(LOG_OPTIONS):
         raise TypeError(f"load_episode() got an unexpected keyword argument {name!r}")
     if is_saved_episode(source):
-        given = options | {"scenario": scenario, "target": target, "scale": scale}
+        given = options | {"scenario": scenario, "target": target, "scale": scale, "every": every}
         for name in (name for name, value in given.items() if value is not None):
             raise InputError(
                 f"{source} holds its own scenario. Leave out {name}, which is for logs."
@@ -78,11 +82,11 @@ def load_episode(
     world = load_scenario("open" if scenario is None else scenario)
     goal = None if target is None else checked_points("target", target, (2,))
     factor, settings = checked_scale(1 if scale is None else scale), TableOptions(**options)
+    stride = whole_number("every", 1 if every is None else every, 1, MAX_STEPS)
     report = Report(str(source) if isinstance(source, str | os.PathLike) else type(source).__name__)
     with reading(report.source, "a log"):
-        tracks = read_tracks(source, settings, report, progress)
+        tracks = read_tracks(source, settings, stride, report, progress)
         states = numbered(placed(tracks, world, goal, factor, report), 0)
     warned = [f"Warning: {text}" for text in report.warnings]
-    logged = tracks.dogs_logged[1:] & tracks.dogs_logged[:-1]
     notes = (*str(report).splitlines(), *warned)
-    return episode_of(None, states, np.diff(states.dogs, axis=0), logged, notes)
+    return episode_of(None, states, np.diff(states.dogs, axis=0), tracks.logged, notes)

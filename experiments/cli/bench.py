@@ -14,8 +14,9 @@ def bench(
     only: Annotated[
         str | None,
         typer.Option(
-            help="Some of `flock`, `grid`, `compare`, `ecdt`, `agreement`, `compact`, `explain`, "
-            "`lime`, `train`, `export`, `table`, `jobs`, `ecdt-large`."
+            help="Some of `flock`, `grid`, `fields`, `compare`, `first`, `report`, `ecdt`, "
+            "`agreement`, `compact`, `explain`, `lime`, `train`, `export`, `table`, `jobs`, "
+            "`ecdt-large`."
         ),
     ] = None,
     networks: Annotated[

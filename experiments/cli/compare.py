@@ -231,16 +231,18 @@ def save_results(
 
 
 def _print_tables(output: Output, comparison: "Comparison", run: "Run") -> None:
+    from agents.evaluation.comparison import with_reference_row
+
     seeds = comparison.seeds
     output.say(
         f"{counted(len(seeds), 'episode')} of {flock_text(comparison)}, {seed_range(seeds)}. "
         "Brackets hold 95% intervals.\n"
     )
     output.table(*herding_table(comparison))
-    if (failures := failure_table(comparison)).rows:
+    if (failures := failure_table(shown := with_reference_row(comparison))).rows:
         output.say()
         output.table(*failures)
-        output.say("\n" + "\n".join(failure_notes(comparison)))
+        output.say("\n" + "\n".join(failure_notes(shown)))
     if (sizes := size_table(comparison)).rows:
         output.say()
         output.table(*sizes)

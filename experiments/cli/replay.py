@@ -22,8 +22,10 @@ _TARGET = typer.Option(
     metavar="X,Y", help="The target, in the log's units.", rich_help_panel=_PANEL
 )
 _SCALE = typer.Option(help="Multiplies the log's lengths and `--target`.", rich_help_panel=_PANEL)
+_EVERY = typer.Option(help="Take so many intervals as one step.", rich_help_panel=_PANEL)
 _LOG = Group(
     {"target": Annotated[str | None, _TARGET], "scale": Annotated[float | None, _SCALE]}
+    | {"every": Annotated[int | None, _EVERY]}
     | dict(table_options.GROUP.without("label", "drop", "categorical").options)
 )
 
@@ -61,6 +63,10 @@ def _in_env(player: Any, stored: "Episode", name: str) -> "Episode":
             f"differ, add it as --network."
         )
     return dataclasses.replace(stored, controller=player)
+
+
+def _was_given(context: Any, option: str) -> bool:
+    return bool(context.get_parameter_source(option).name != "DEFAULT")
 
 
 def _is_data(out: Path) -> bool:
@@ -164,11 +170,11 @@ def replay(
 
     with Output(as_json) as output:
         task, saved = task_of(env, env_arg), is_saved_episode(episode)
-        noise = noise if context.get_parameter_source("noise").name != "DEFAULT" else None  # type: ignore[union-attr]
+        noise = noise if _was_given(context, "noise") else None
         limits = {"delay": delay, "max_turn": max_turn, "noise": noise}
         flock = {"sheep": sheep, "neighbours": neighbours, "dogs": dogs}
         if episode is None or saved:
-            options.refuse_unused(log, "a log, given by --episode")
+            options.refuse_unused(log, "a log of time,id,x,y, given by --episode")
         if episode is not None:
             unused = flock | {"env": env, "seed": seed or None, "max_turn": max_turn}
             unused |= (limits | {"scenario": scenario}) if saved else {}
@@ -196,13 +202,18 @@ def replay(
             for player in players.values():
                 check_reference(player, reference)
         elif options.is_file(source):
-            raise InputError("A file is replayed in an environment. Add --env ID, or give a run.")
+            raise InputError(
+                "A file is replayed in an environment. Add --env ID, or give a run; and a saved "
+                "episode or a log as --episode."
+            )
         else:
             options.refuse_unused({"network": network, **reading}, "a file, with --env")
             run = options.open_run(source, frame, rescale and not stored, scenario)
             run = run.rescaled(stored.scenario) if rescale and stored else run
             world = options.scenario_from(run.scenario, scenario, sheep, neighbours, dogs, **limits)
             players = {name: find_controller(run, name) for name in names}
+            if stored and stored.controller and not _was_given(context, "controller"):
+                players = {"saved": stored.controller} | {x: players[x] for x in names[1:]}
             reference = run.network_controller
         _check_out(out, episode, herding, against, force)
         if episode is not None and not saved:

@@ -20,7 +20,9 @@ def _of_flock(output: Output, label: str, whole: "Episode", who: str, dog: int) 
             f"{label} {'succeeds' if episode.success else 'runs out of time'} after {steps}."
         )
     else:
-        output.say(f"After {steps}, the flock is {'' if episode.success else 'not '}at the target.")
+        home = f"is gathered at the target after {episode.states.arrived.argmax():,} of"
+        ending = home if episode.success else "is never gathered at the target in"
+        output.say(f"The flock {ending} {steps}.")
         output.say(agreement_text(whole, label))
     if found:
         output.say(f"{found.kind}: {found.words}")

@@ -11,7 +11,7 @@ from experiments.maps.polygons import Slice
 from extraction import InputError, Inputs, Rules
 from extraction.models.inputs import Attribute
 from extraction.rules.text import plain
-from shepherd_env import Frame
+from shepherd_env import Frame, Scenario
 from shepherd_env.frames.field_map import usual_reach
 from shepherd_env.frames.registry import FRAMES, frame_with_moves
 
@@ -58,8 +58,11 @@ def _defaults(rules: Rules, known: Known = None) -> dict[int, float]:
     if rules.continuous and not inputs.schema:  # a controller usually works about zero
         values[(inputs.low <= 0) & (inputs.high >= 0)] = 0
     if known:
-        for i, value in known[0].map_held[known[1]].items():
-            values[i] = value
+        usual = known[0].map_held[known[1]]
+        lengths = [i for i in usual if inputs.units[i] == "m"]
+        size = min((inputs.high[i] / Scenario().diagonal for i in lengths), default=1)
+        for i, value in usual.items():  # a small arena has a small flock
+            values[i] = float(f"{value * size:.2g}") if i in lengths and size < 1 / 5 else value
     values = values.clip(inputs.low, inputs.high)
     return {i: float(values[i]) for i in np.flatnonzero(inputs.numeric).tolist()}
 

@@ -31,7 +31,7 @@ def leads_of(commentaries: Sequence[Any]) -> Iterator[Lead]:
     for commentary in (x for x in commentaries if not x.episode.env):
         episode, name = commentary.team[0], commentary.title
         if episode.logged is not None:
-            yield Lead("A logged episode", agreement_text(episode, name))
+            yield Lead(f"The log beside {name}", agreement_text(episode, name))
         if (found := diagnose(episode)) and found.words not in told:
             told.add(found.words)
             whose = f"{name} fails" if episode.logged is None else "It ends unfinished"

@@ -342,7 +342,7 @@ def page_data(
         sides.append(panel | _side(team[0]) | {"dogs": dogs})
     parting = first_disagreement(*episodes) if len(episodes) == 2 else None
     return page | {
-        "seed": str(episodes[0].seed),
+        "seed": None if episodes[0].notes else str(episodes[0].seed),
         "doing": commentaries[0].doing,
         "parting": parting and {"step": parting[0], "dog": parting[1]},
         "sides": sides,

@@ -100,7 +100,7 @@ def _field(team: Sequence[FlockCommentary], camera: Camera, metre: float) -> dic
     episode, known = commentary.episode, commentary.frame.inputs
     states, ending = episode.states, "succeeds" if episode.success else "runs out of time"
     if episode.logged is not None:
-        ending = f"shadows a dog that ends with the flock {'home' if episode.success else 'out'}"
+        ending = f"shadows a logged dog, which {'succeeds' if episode.success else 'stops short'}"
     tracks = ["sheep", "centre", *["waypoint"] * commentary.routed]
     return {
         "outcome": f"{ending} after {counted(episode.steps, 'step')}",

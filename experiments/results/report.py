@@ -16,6 +16,7 @@ from experiments.formatting.breakdowns import figures_note, findings, tuning_not
 from experiments.formatting.tables import (
     controller_label,
     counted,
+    failure_notes,
     flock_text,
     herding_table,
     seed_range,
@@ -178,6 +179,7 @@ def save_report(
         comparison=comparison,
         summary=result_sentences(shown),
         failures=failure_sentences(shown),
+        kinds=failure_notes(shown),
         flock=flock_text(comparison),
         episodes=counted(len(comparison.seeds), "episode"),
         limit=counted(scenario.max_steps, "step"),

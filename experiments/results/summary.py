@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable, Iterable
 
 from agents import Comparison, Controller, Heuristic, Result
-from agents.rollout.failures import KINDS
 from experiments.formatting.tables import TUNED, counted, figure, joined, percent
 from extraction import Network, Rules
 from extraction.methods import METHODS
@@ -78,7 +77,7 @@ def failure_sentences(comparison: Comparison) -> list[str]:
             filter(result.failures.get, result.failures), key=lambda x: -result.failures[x]
         )
         ways = [
-            f"{result.failures[kind]:,} {kind.replace('_', ' ')} ({KINDS[kind]}; first on seed "
+            f"{result.failures[kind]:,} {kind.replace('_', ' ')} (first on seed "
             f"{comparison.seeds[result.failure_kinds == kind][0]})"
             for kind in kinds
         ]

@@ -52,7 +52,7 @@ def test_a_faulty_rule_is_named_with_its_kind(tmp_path, kind, behaviour, does, n
     episode = record(controller, world, int((result.failure_kinds == kind).argmax()))
     found = diagnose(episode)
     assert (found.kind, found.behaviour, found.rules) == (kind, behaviour, (2,))
-    assert found.words.startswith(f"From step {found.from_step} {behaviour} rule 2 ")
+    assert found.words.startswith(f"From step {found.from_step}, {behaviour} rule 2 ")
 
 
 @pytest.mark.slow

@@ -52,6 +52,7 @@ def stamp(step):
         lambda step, _: 1_772_668_799 + step / 30,
         lambda step, _: round(step / 30, 2),
         lambda step, _: stamp(step).isoformat(),
+        lambda step, _: stamp(step).time(),
         lambda step, _: f"{stamp(step):%Y/%m/%d %H:%M:%S.%f}",
         lambda step, name: f"{stamp(step + 36_000 * (name == 'dog'))}+0{int(name == 'dog')}:00",
         lambda step, _: f"{(598 + step) // 60}:{(598 + step) % 60:02}.0",
@@ -116,6 +117,41 @@ def test_animals_with_clocks_of_their_own_are_interpolated(read):
 )
 def test_what_may_be_a_mistake_gets_a_warning(read, lines, words):
     assert words in read(lines)[2]
+
+
+def wandering(noise=0, frozen=None, dog_every=1):
+    """The flock and the dog go east."""
+    places = PLACES[0] + np.arange(121)[:, None, None] * (0.2, 0)
+    places += np.random.default_rng(2).normal(0, noise, places.shape)
+    places[40:, frozen or []] = places[40, frozen or []]
+    return [
+        f"{step},{name},{x},{y}"
+        for step in range(121)
+        for name, (x, y) in zip(NAMES, places[step].tolist(), strict=True)
+        if name != "dog" or step % dog_every == 0
+    ]
+
+
+def east(state):
+    return [[1, 0]]
+
+
+def test_a_dead_tag_and_a_noisy_tracker_get_a_warning(read):
+    assert not read(wandering())[2]
+    assert "sheep4 has the very same position from step 40 to 120" in read(wandering(frozen=[3]))[2]
+    (raw, _, warned), (thinned, _, quiet) = (read(wandering(0.3), every=x) for x in (1, 10))
+    assert "--every" in warned and not quiet and thinned.steps == 12
+    assert shadow(east, raw).agreement < 0.6 and shadow(east, thinned).agreement == 1
+
+
+def test_a_dog_that_is_logged_less_often_still_has_its_moves(read):
+    episode = read(wandering(dog_every=2))[0]
+    assert episode.logged.all() and shadow(east, episode).agreement == 1
+
+
+def test_a_log_that_runs_on_after_the_flock_was_home_is_a_success(read):
+    episode = read(wandering(), target=(25, 25))[0]
+    assert episode.success and not episode.states.arrived[-1]
 
 
 def test_a_mark_for_a_lost_signal(read):

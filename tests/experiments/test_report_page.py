@@ -153,7 +153,7 @@ def test_the_result_comes_first_and_a_call_replays_an_episode(visit, tmp_path, m
     scenario = load_scenario(max_steps=1500)
     comparison = compare(controllers, scenario, 6, reference="four")
     page = visit(save_report(comparison, controllers, tmp_path))
-    first, second = page.locator("#summary p").all_text_contents()
+    first, second, *_ = page.locator("#summary p").all_text_contents()
     assert first == (
         "any and four succeed most often, in 6 of 6 episodes. "
         f"Of these, any is quickest, at {comparison['any'].mean_steps:.0f} steps on average."

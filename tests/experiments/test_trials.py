@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from agents import diagnose, load_episode, load_run, record, record_in_env
+from experiments.figures import rules_figure
 from experiments.replay import save_replay
 from extraction import InputError, Inputs, Layer, Network
 from shepherd_env import load_scenario
@@ -69,6 +70,7 @@ def test_an_episode_of_ones_own_code_opens_without_it(tmp_path):
         ("--episode e.csv --sheep 4", "--sheep"),
         ("--episode e.csv --target=1", "give x,y"),
         ("--episode e.csv --scale 0", "scale must be"),
+        ("--episode e.csv --sheet 1", "--sheet does not apply"),
         ("--episode none.csv", "none.csv"),
         ("--episode e.csv --out e.csv --force", "the episode itself"),
         ("--against small --out x.npz", "--against"),
@@ -87,6 +89,7 @@ def test_a_log_shows_the_dog_beside_the_rules(shepherd, visit):
     Path("log.csv").write_text("\n".join(["time;id;x;y", *lines[1:]]))
     Path("east.py").write_text("def go(state): return [[1, 0]]")
     reading = "--separator semicolon --decimal point --header 1 --encoding utf-8 --missing NA"
+    reading += " --every 1"
     found = shepherd(
         f"replay open --controller east:go --episode log.csv --target=-3,4 --scale 2 {reading} "
         f"--out log.html --json"
@@ -95,7 +98,7 @@ def test_a_log_shows_the_dog_beside_the_rules(shepherd, visit):
     page = visit(Path("log.html"), "#step=1")
     assert "66.7% of the dog's moves are within 45° of what east:go" in page.inner_text("#leads")
     assert page.inner_text(".logged") == "The dog went 135° to the left of this."
-    assert "filled in <b>0 for 1 step" in page.text_content("#leads details")
+    assert "filled in <b>0 for 1 step" in page.inner_text("#leads")
 
 
 @pytest.mark.slow
@@ -126,12 +129,17 @@ def test_rules_are_rescaled_in_passing_or_for_good(shepherd):
     unscaled = shepherd(f"compare open --scenario arena.toml {compared}")
     assert "--rescale" in unscaled.err and not unscaled.json["controllers"]["small"]["success_rate"]
     passing = shepherd(f"compare open --scenario arena.toml --rescale {compared}")
-    assert shepherd("rescale open --scenario arena.toml --out small --json").json["scale"] == 0.04
+    assert (
+        shepherd("rescale open --scenario arena.toml --frame goal --out small --json").json["scale"]
+        == 0.04
+    )
     stored = shepherd(f"compare small {compared}")
     assert stored.json == passing.json and "warning" not in stored.err + passing.err
     assert stored.json["controllers"]["small"]["success_rate"] == 1
     shepherd("export open --method small --scenario arena.toml --rescale --out dog.txt")
     assert "behind_flock > 2.096 m" in Path("dog.txt").read_text()
+    drive = load_run("small").rules("small", "drive")
+    assert "flock_radius 0.24 m" in rules_figure(drive).axes[0].get_title()
     replayed = "replay open --controller small --scenario arena.toml --rescale --out e.npz --json"
     assert shepherd(replayed).json["success"]
 

@@ -197,17 +197,18 @@ def test_compiled_and_stepped_play_are_the_same(name, dogs):
     controller, seeds = load_run("open").controller(name), np.arange(2, dtype=np.uint64)
     scenario = load_scenario("gate", dogs=dogs, max_steps=150)
     compiled, stepped = (
-        play(each, scenario, seeds, 2, noise=0.3)
+        play(each, load_scenario(scenario, noise=0.3), seeds, 2)
         for each in (controller, lambda state: controller.headings(state))
     )
     np.testing.assert_array_equal(compiled.visited.dog, stepped.visited.dog)
     np.testing.assert_allclose(compiled.turns, stepped.turns)
 
 
-def test_the_environment_plays_the_controllers_episode_with_the_planners_moves():
+@pytest.mark.parametrize("limits", [{}, {"delay": 3, "noise": 0.5, "max_turn": 60}])
+def test_the_environment_plays_the_controllers_episode_with_the_planners_moves(limits):
     run = load_run("open")
     episode = record(
-        Controller(run.collect, run.drive, "goal"), load_scenario("gate", max_steps=99)
+        Controller(run.collect, run.drive, "goal"), load_scenario("gate", max_steps=99, **limits)
     )
     env = ShepherdEnv(episode.scenario, frame="goal")
     env.reset(seed=0)

@@ -37,7 +37,8 @@ function pick(dog) {
   document.querySelector("main").replaceChildren(...views.map((view) => view.root));
   for (const [place, button] of dogButtons.entries()) button.ariaPressed = String(place === dog);
   const outcome = views.length === 1 ? `${outcomeOf(views[0].side)}; ` : "";
-  byId("about").textContent = `${outcome}${episode.about}, seed ${episode.seed}`;
+  const seed = episode.seed === null ? "" : `, seed ${episode.seed}`;
+  byId("about").textContent = `${outcome}${episode.about}${seed}`;
   repaint();
   scrollTo({ top });
 }

@@ -61,8 +61,8 @@ export class FieldView {
     section.querySelector(this.team ? ".alone" : ".team").remove();
     section.querySelector(".obstacles").hidden = !field.obstacles.length;
     const key = [
-      side.logged && ["var(--player)", "where the controller would go"],
-      side.logged && ["var(--accent)", "where the dog went"],
+      side.logged && ["var(--player)", "near arrow: where the controller would go"],
+      side.logged && ["var(--accent)", "far arrow: where the dog went"],
       field.obstacles.length && ["var(--obstacle)", "obstacle"],
       side.routes && ["var(--route)", "route, and ◆ waypoint"],
       side.dogs.some(({ reasons }) => reasons.some(({ planned }) => planned)) && [
