@@ -31,7 +31,8 @@ borrow = $(BIN)/shepherd import --out build/shipped/$(1) --scenario $(1) --frame
 	&& for part in collect drive; do cp build/shipped/$(2)/$$part/dqn.zip build/shipped/$(1)/$$part; done
 LAWS := --name small --moves any --max-rules 6 --turn-cost 0.002
 
-# Rebuilds the runs that ship in the package, and the pictures in the docs.
+# Rebuilds the runs that ship in the package, and the pictures in the docs. A short list is
+# replaced only by a clearly better one.
 # No network learns `scattered` or `team`, so those runs borrow the networks of `open`.
 shipped: .venv/.base
 	rm -rf build/shipped
@@ -48,6 +49,7 @@ shipped: .venv/.base
 		--delay 0,5 --max-turn 20,180 --seed 1
 	$(BIN)/shepherd distill build/shipped/scattered --max-rules 6 --flocks 30/6,20/5,50/10
 	$(MAKE) shipped-fields shipped-team
+	$(BIN)/python tools/keep_best.py agents/shipped build/shipped
 	rm -rf agents/shipped
 	mv build/shipped agents/shipped
 	$(BIN)/shepherd replay open --controller compact --out docs/images/episode.gif --force
