@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 
 from extraction.evaluation.processes import process_pool
 from extraction.models.inputs import Inputs
@@ -37,6 +38,7 @@ def preparing_proofs(wanted: bool) -> Iterator[None]:
     try:
         compiled = pool.submit(_compile_sweep)
         yield
-        compiled.exception()
+        with event.trigger_event("numba:compile", {"dispatcher": sweep}):  # so that a wait says so
+            compiled.exception()
     finally:
         pool.shutdown(kill_workers=True)

@@ -1,7 +1,7 @@
 """How large kernels are put together, so that they take less time to compile.
 
-Numba optimises every part again with all that it calls, and `cut` is large. So a part that cuts
-cells is merged into its callers, unless it is large itself and has many.
+A part that cuts cells is merged into its callers before LLVM sees it, unless it is large itself and
+has many. Calls in place of that cost a proof half as much time again.
 """
 
 from typing import Any

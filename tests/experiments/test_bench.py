@@ -1,12 +1,17 @@
-"""That the benchmarks compare like with like. Their times are never asserted."""
+"""That the benchmarks compare like with like, and that waits are told. No time is asserted."""
+
+import threading
+import time
 
 import numpy as np
 import pytest
+from numba.core import event
 
 from agents import Heuristic
 from agents.rollout.playing import play
 from agents.rollout.seeds import episode_seeds
 from experiments.bench import Row, Settings, agreement, comparing, exact
+from experiments.cli import output
 from extraction import InputError, extract, load_network
 from shepherd_env import Scenario
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
@@ -44,3 +49,15 @@ def test_a_missed_goal_says_so():
         Row("a", 2, "b", 10, at_least=50)
     )
     assert Row("a", 3, "b", 2, at_most=2).met and Row("a", 1, "b", None, at_least=2).met is None
+
+
+def test_a_silent_wait_says_what_it_is_doing(capsys, monkeypatch):
+    monkeypatch.setattr(output, "_speaking", speaking := threading.Event())
+    monkeypatch.setattr(output, "_SECONDS_TO_FIRST_LINE", 0)
+    speaking.set()
+    with output.progress_bar("Herding") as update:
+        update(1, 4)
+        with event.trigger_event("numba:compile"):
+            while not (said := capsys.readouterr().err):
+                time.sleep(0.05)
+    assert said.startswith("Herding: 25% compiling")
