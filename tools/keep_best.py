@@ -4,14 +4,13 @@ The search for a short list is noisy, and differs between processors. The shippe
 from several, so one more search should not undo that. Usage: keep_best.py SHIPPED REBUILT
 """
 
-import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 
 from agents import Run, compare, load_run
-from extraction.models.digest import network_origin
+from extraction.models.digest import DIGEST, network_origin
 from shepherd_env import Scenario
 
 SEARCHED = ("compact", "small", "smooth")
@@ -42,16 +41,20 @@ def is_better(old: Run, new: Run, name: str) -> bool:
 
 
 def keep_best(old: Run, new: Run) -> None:
-    if any(network_origin(x) != network_origin(new.networks[b]) for b, x in old.networks.items()):
-        print(f"{new.path.name}: the networks differ, so all its rules are new")
-        return
+    alike = all(
+        network_origin(x) == network_origin(new.networks[b]) for b, x in old.networks.items()
+    )
+    print(f"{new.path.name}: the networks {'are the same' if alike else 'differ'}")
     for name in (x for x in SEARCHED if x in old.rule_names() and x in new.rule_names()):
-        better = is_better(old, new, name)
-        print(
-            f"{new.path.name}, {name}: {'the new list is better' if better else 'kept'}", flush=True
-        )
-        for behaviour in () if better else old.networks:
-            shutil.copy(str(old.rules_path(name, behaviour)), new.path / behaviour)
+        kept = {behaviour: old.rules(name, behaviour) for behaviour in old.networks}
+        # A tuned list is no copy, and so outlives the networks that it began from.
+        if (alike or kept["drive"].tuned) and not is_better(old, new, name):
+            for rules in () if alike else kept.values():
+                rules.origin.pop(DIGEST, None)
+            new.save_rules(name, kept, overwrite=True)
+            print(f"  {name} is kept", flush=True)
+        else:
+            print(f"  {name} is NEW: measure its figures again", flush=True)
 
 
 if __name__ == "__main__":

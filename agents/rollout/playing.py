@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import mmap
 import numbers
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -64,6 +65,13 @@ def _visited(like: State, parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> Sta
     return State(like.scenario, sheep, statuses.reshape(-1, like._status.shape[-1]))
 
 
+def _seldom_filled(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """NumPy would ask for huge pages, each of which is cleared for the sake of a few rows."""
+    if not (size := math.prod(shape) * dtype.itemsize):
+        return np.empty(shape, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype).reshape(shape)
+
+
 class Records(NamedTuple):
     """What playing fills in, with a row for each episode. `play_episodes` describes them."""
 
@@ -88,7 +96,7 @@ class Records(NamedTuple):
         most = min(_MOST_KEPT_STEPS, _MOST_KEPT_POSITIONS / max(watched * (sheep + 9 * dogs), 1))
         stride = math.ceil(scenario.max_steps / (most if whole else _MOST_KEPT_STEPS))
         shape = watched, math.ceil(scenario.max_steps / stride)
-        kept = np.empty((*shape, dogs if whole else 1), STATUS), np.empty((*shape, sheep, 2))
+        kept = _seldom_filled((*shape, dogs if whole else 1), STATUS), np.empty((*shape, sheep, 2))
         ends, turns = np.zeros((episodes, dogs), STATUS), np.zeros((episodes, dogs, 4))
         return cls(ends, turns, *kept, np.full(episodes * diagnosed, "", "U16"), stride)
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -55,9 +54,6 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """The whole job: train, extract rules, compare, and draw."""
-    # Before NumPy loads. Episodes fill little of their records, and huge pages clear it all.
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-
     from threadpoolctl import threadpool_limits
 
     from agents import extract_run
