@@ -118,7 +118,7 @@ def _named(behaviour: str, rules: tuple[int, ...], policy: Any) -> str:
     return listed if behaviour == "whole" else f"{behaviour} {listed}"
 
 
-def _length(metres: float) -> str:
+def _length(metres: Any) -> str:
     return f"{metres / 1000:,.1f} km" if metres >= 1000 else f"{float(f'{metres:.3g}'):g} m"
 
 

@@ -148,7 +148,7 @@ def _report_leaps(names: list[str], places: np.ndarray, report: Report) -> None:
 
 def _report_frozen(names: list[str], places: np.ndarray, report: Report) -> None:
     """A tracker that loses a tag often repeats its last position."""
-    moves = np.diff(places, axis=0).any(axis=2)
+    moves = np.asarray(np.diff(places, axis=0).any(axis=2))
     for name, own in zip(names, moves.T, strict=True):
         marks = np.flatnonzero(np.concatenate([[True], own, [True]]))
         first, stop = marks[np.diff(marks).argmax() + np.arange(2)]
