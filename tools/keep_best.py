@@ -4,6 +4,7 @@ The search for a short list is noisy, and differs between processors. The shippe
 from several, so one more search should not undo that. Usage: keep_best.py SHIPPED REBUILT
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from extraction.models.digest import DIGEST, network_origin
 from shepherd_env import Scenario
 
 SEARCHED = ("compact", "small", "smooth")
+TRAINED = ("run.json", "learning_curve.*", "*/network.npz", "*/dqn.zip")
 SEED, EPISODES = 99, 1_500  # no documented figure uses this seed
 CLEARLY = 0.97  # of the steps
 
@@ -45,6 +47,9 @@ def keep_best(old: Run, new: Run) -> None:
         network_origin(x) == network_origin(new.networks[b]) for b, x in old.networks.items()
     )
     print(f"{new.path.name}: the networks {'are the same' if alike else 'differ'}")
+    if alike:  # a stored study knows a network by its file's bytes
+        for file in (x for pattern in TRAINED for x in old.path.glob(pattern)):
+            shutil.copy(file, new.path / file.relative_to(old.path))
     for name in (x for x in SEARCHED if x in old.rule_names() and x in new.rule_names()):
         kept = {behaviour: old.rules(name, behaviour) for behaviour in old.networks}
         # A tuned list is no copy, and so outlives the networks that it began from.
