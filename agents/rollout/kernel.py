@@ -22,7 +22,7 @@ from extraction.rules.arrays import TreeArrays, leaf_score, tree_decision
 from shepherd_env import Frame
 from shepherd_env.kernel.flock import step_flock
 from shepherd_env.kernel.frames import WORLD_FRAME, field_vector, move_heading, observe
-from shepherd_env.kernel.layout import DRIVE, WHOLE, Record
+from shepherd_env.kernel.layout import DRIVE, WHOLE, Record, X, Y
 from shepherd_env.kernel.points import detour, switch
 from shepherd_env.kernel.sensing import sight
 from shepherd_env.kernel.starts import start_flock
@@ -165,6 +165,28 @@ class Scratch(NamedTuple):
     grid_index: np.ndarray
 
 
+class Film(NamedTuple):
+    """Every step of one episode; or with no rows, of none."""
+
+    sheep: np.ndarray
+    teams: np.ndarray
+    headings: np.ndarray
+
+
+@inline_kernel
+def _add_frame(film: Film, sheep: np.ndarray, team: np.ndarray, headings: np.ndarray) -> None:
+    """The state, and the headings that led to it."""
+    step = team[0].step
+    for i in range(sheep.shape[1]):
+        film.sheep[step, i, X], film.sheep[step, i, Y] = sheep[X, i], sheep[Y, i]
+    for dog in range(len(team)):
+        film.teams[step, dog] = team[dog]
+        film.headings[step, dog, X], film.headings[step, dog, Y] = (
+            headings[dog, X],
+            headings[dog, Y],
+        )
+
+
 @kernel
 def play_episodes(
     worlds: np.ndarray,
@@ -177,6 +199,7 @@ def play_episodes(
     stride: int,
     traces: np.ndarray,
     trace_stride: int,
+    film: Film,
     scratch: Scratch,
     cancelled: np.ndarray,
 ) -> None:
@@ -192,6 +215,10 @@ def play_episodes(
         status, dogs = team[0], len(team)
         start_flock(world, terrain, WHOLE, seeds[episode], sheep, team, work)
         while not cancelled[0]:
+            if len(film.teams):
+                _add_frame(film, sheep, team, headings)
+            if (status.arrived and status.step) or status.step >= world.max_steps:
+                break
             if episode < len(kept) and status.step % stride == 0:
                 kept[episode, status.step // stride, 0] = team[status.step // stride % dogs]
             shown = team
@@ -212,5 +239,3 @@ def play_episodes(
             for dog in range(dogs if len(turns) else 0):
                 x, y = team[dog].dog_x - places[dog, 0], team[dog].dog_y - places[dog, 1]
                 add_turn(turns[episode, dog], x, y)
-            if status.arrived or status.step >= world.max_steps:
-                break

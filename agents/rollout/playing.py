@@ -16,6 +16,7 @@ from agents.control.steering import ControllerLike, Helm
 from agents.rollout.failures import failure_of
 from agents.rollout.kernel import (
     CompiledController,
+    Film,
     Scratch,
     add_turns,
     compile_controller,
@@ -30,11 +31,12 @@ from shepherd_env.kernel.advance import STEP, WAIT
 from shepherd_env.kernel.layout import STATUS, make_scratch, make_world
 from shepherd_env.kernel.terrain import make_terrain
 from shepherd_env.scenario.obstacles import MAX_LENGTH
-from shepherd_env.state import seen_by
+from shepherd_env.state import join_states, seen_by
 
 _MOST_KEPT_STEPS = 8_000  # an episode; longer ones are thinned
 _MOST_KEPT_POSITIONS = 40_000_000
 _SHEEP_PER_JOB, _SHEEP_PER_BATCH, _DOGS_PER_BATCH = 500, 50_000, 2_500
+_NO_FILM = Film(np.empty((0, 1, 2)), np.empty((0, 1), STATUS), np.empty((0, 1, 2)))
 
 
 class Outcomes(NamedTuple):
@@ -121,6 +123,7 @@ def play(
     watched: int = 0,
     advance: Callable[[int], None] = lambda episodes: None,
     diagnosed: bool = False,
+    turning: bool = True,
 ) -> Outcomes:
     """Play one episode a seed, and keep the true states of the first `watched`."""
     check_scale(controller, scenario)
@@ -128,7 +131,8 @@ def play(
         controller.warn_if_outside(scenario)
     records = Records.empty(scenario, len(seeds), watched, sees_sheep(controller), diagnosed)
     if compiled := compiled_for(controller, scenario):
-        _play_on_threads(compiled, scenario, seeds, records, advance)
+        wanted = records if turning else records._replace(turns=records.turns[:0])
+        _play_on_threads(compiled, scenario, seeds, wanted, advance)
     else:
         play_in_python(controller, scenario, seeds, records, advance)
     ends, kept = records.ends[:, 0], State(scenario, records.kept_sheep, records.kept)
@@ -144,6 +148,7 @@ def play_compiled(
     seeds: np.ndarray,
     records: Records,
     cancelled: np.ndarray,
+    film: Film = _NO_FILM,
 ) -> None:
     """On this thread."""
     units, dogs = max(len(circuit.biases) for circuit in compiled.circuits), scenario.dogs
@@ -154,7 +159,7 @@ def play_compiled(
     scratch = Scratch(*animals, np.zeros(6, np.float32), np.zeros(6 + units), work[0], index[0])
     given = make_world(scenario), make_terrain(scenario), compiled, seeds
     traced = empty_traces(scenario, len(records.failures)), trace_stride(scenario.max_steps)
-    play_episodes(*given, *records[:3], records.stride, *traced, scratch, cancelled)
+    play_episodes(*given, *records[:3], records.stride, *traced, film, scratch, cancelled)
     records.diagnose(scenario, traced[0])
 
 
@@ -208,6 +213,21 @@ def play_in_python(
             if ended := int((now["arrived"] | (now["step"] >= scenario.max_steps))[:, 0].sum()):
                 advance(ended)
         records.part(part).diagnose(scenario, traces)
+
+
+def filmed(controller: ControllerLike, scenario: Scenario, seed: int) -> tuple[State, np.ndarray]:
+    """One episode's states, and the headings between them."""
+    seeds, compiled = np.array([seed], np.uint64), compiled_for(controller, scenario)
+    # A law is left to Python, whose sums and tanh an export repeats to the bit.
+    if compiled is None or compiled.steering.any() or scenario.sheep > _SHEEP_PER_JOB:
+        _, states, headings, flocks = zip(*steps_of(controller, scenario, seeds), strict=True)
+        return join_states([*states, flocks[-1].state()]), np.concatenate(headings)
+    rows, dogs, records = scenario.max_steps + 1, scenario.dogs, Records.empty(scenario, 1)
+    sheep, teams = np.empty((rows, scenario.sheep, 2)), np.empty((rows, dogs), STATUS)
+    film = Film(sheep, teams, np.empty((rows, dogs, 2)))
+    play_compiled(compiled, scenario, seeds, records, np.zeros(1, bool), film)
+    sheep, teams, headings = (x[: records.ends["step"][0, 0] + 1].copy() for x in film)
+    return State(scenario, sheep, teams), headings[1:]
 
 
 def steps_of(

@@ -10,7 +10,7 @@ from agents.control.controller import Controller, check_scale, is_planned, steer
 from agents.control.heuristic import Heuristic
 from agents.control.steering import ControllerLike, Helm
 from agents.rollout.episode import Episode
-from agents.rollout.playing import steps_of, with_noise
+from agents.rollout.playing import filmed, with_noise
 from extraction import InputError
 from shepherd_env import State, load_scenario
 from shepherd_env.env.flocks import MAX_SEED
@@ -19,7 +19,7 @@ from shepherd_env.kernel.layout import WHOLE
 from shepherd_env.routing import detours
 from shepherd_env.scenario import ScenarioLike
 from shepherd_env.sensing import sensed
-from shepherd_env.state import join_states, seen_by
+from shepherd_env.state import seen_by
 
 MAX_POSITIONS = 40_000_000  # sheep × max_steps; 16 bytes each
 _BATCH_STEPS = 5_000
@@ -32,7 +32,7 @@ def _moves(
     frame, zeros = controller.frame, np.zeros(len(seen), np.int64)
     every = [frame.headings(seen, behaviour, zeros + move) for move in range(len(frame.moves))]
     along = (np.array(every) * headings).sum(axis=2)
-    if controller.moves(behaviour, frame.observe(seen[:1], behaviour)).ndim == 1:
+    if controller.moves(behaviour, frame.observe(seen, behaviour)).ndim == 1:
         moves = along.argmax(axis=0)
     elif steers_along_axes(controller.policies[behaviour], frame):
         moves = along[[frame.moves.index(axis) for axis in frame.axes]].T
@@ -115,9 +115,7 @@ def record(
             f"With {scenario.sheep:,} sheep, set max_steps to {MAX_POSITIONS // scenario.sheep:,}."
         )
     check_scale(controller, world := with_noise(scenario, noise))
-    steps = list(steps_of(controller, world, np.array([seed], np.uint64)))
-    states = join_states([step[1] for step in steps] + [steps[-1][3].state()])
-    return episode_of(controller, states, np.concatenate([step[2] for step in steps]))
+    return episode_of(controller, *filmed(controller, world, seed))
 
 
 def _asked(

@@ -81,7 +81,9 @@ class Training:
         played, steps, successes, count = 0, 0, 0, len(self.validation_seeds)
         end = count if to_beat == math.inf else count // 4
         while len(seeds := self.validation_seeds[played:end]):
-            outcomes = play(controller, self.recipe.scenario, seeds, advance=self._check)
+            outcomes = play(
+                controller, self.recipe.scenario, seeds, advance=self._check, turning=False
+            )
             steps, successes = steps + outcomes.steps.sum(), successes + outcomes.success.sum()
             if steps / count > to_beat:
                 return Trial(math.inf, 0.0, vectors)

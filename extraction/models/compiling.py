@@ -22,6 +22,13 @@ STAMP = f"{zlib.crc32(b''.join(text for text in _SOURCES if b'kernel' in text)):
 class _PartLibrary(JITCodeLibrary):
     """Numba would optimise a part and make its machine code, and then again in each caller."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba would also build the passes anew for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in (x for x in module.functions if not x.is_declaration):
+            passes, builder = self._codegen._function_pass_manager()
+            passes.run(function, builder)
+
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()
         for module, linkage in (
