@@ -91,7 +91,7 @@ def test_the_step_at_which_it_began_and_whose_it_is(kind):
 
 def test_compare_counts_what_diagnose_says_compiled_or_not():
     rules, world = load_run("paddock").controller("small"), load_scenario("open", max_steps=1_001)
-    compiled, stepped = compare({"a": rules, "b": rules.headings}, world, 12).values()
+    compiled, stepped = compare({"a": rules, "b": rules.headings}, world, 40).values()
     assert compiled.failure_kinds.tolist() == stepped.failure_kinds.tolist()
     kinds, seeds = np.unique(compiled.failure_kinds, return_index=True)
     assert len(kinds) >= 3

@@ -215,7 +215,7 @@ def test_a_log_may_lie_anywhere_in_any_unit(read, name):
     home = read(rows(), scenario="open", target=(7, 7))[0]
     np.testing.assert_allclose(shadow(rules, moved).inputs, shadow(rules, home).inputs, atol=1e-4)
     assert ("does not fit" in warned) == (name != "open")
-    assert "give --scale" in read(far, target=corner)[2]
+    assert "Give --scale" in read(far, target=corner)[2]
 
 
 def test_agreement_counts_moves_within_45_degrees(read):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 from agents import diagnose, load_episode, load_run, record, record_in_env
 from experiments.figures import rules_figure
@@ -139,7 +140,7 @@ def test_rules_are_rescaled_in_passing_or_for_good(shepherd):
     shepherd("export open --method small --scenario arena.toml --rescale --out dog.txt")
     assert "behind_flock > 2.096 m" in Path("dog.txt").read_text()
     drive = load_run("small").rules("small", "drive")
-    assert "flock_radius 0.24 m" in rules_figure(drive).axes[0].get_title()
+    assert "flock_radius 0.24 m" in str(rules_figure(drive).findobj(Text))
     replayed = "replay open --controller small --scenario arena.toml --rescale --out e.npz --json"
     assert shepherd(replayed).json["success"]
 
