@@ -94,4 +94,3 @@ class Tally(NamedTuple):
     shares: np.ndarray  # like `fine`: the share of the box that each pair has
     counts: np.ndarray
     figures: np.ndarray
-    gauge: Gauge

@@ -3,7 +3,7 @@
 import numpy as np
 
 from extraction.geometry.cutting import cut, span
-from extraction.geometry.linking import merged_kernel
+from extraction.geometry.linking import called_kernel, merged_kernel
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, NO_SLOT, ZERO, Cells
 from extraction.models.compiling import inline_kernel
 from extraction.proofs.bounds import aim_at_lead, pose
@@ -64,7 +64,7 @@ def _leads_to(children: np.ndarray, node: int, target: int) -> bool:
     return node >= 0 and (children[node, BELOW] == target or children[node, ABOVE] == target)
 
 
-@merged_kernel
+@called_kernel
 def _misses_rule(
     graph: Decider, cube: Cube, cells: Cells, slots: np.ndarray, stack: Stack, record: np.ndarray,
     plane: np.ndarray,

@@ -8,7 +8,7 @@ sweep can return at any step and go on later, since all its state is in arrays.
 import numpy as np
 
 from extraction.geometry.cutting import cut
-from extraction.geometry.linking import merged_kernel
+from extraction.geometry.linking import called_kernel
 from extraction.geometry.settling import inherit
 from extraction.geometry.store import ABOVE, ACROSS, BELOW, NO_ROOM, ZERO, Cells
 from extraction.geometry.vertices import enclose
@@ -50,6 +50,7 @@ from extraction.proofs.layout import (
     WIDER,
     Cube,
     Decider,
+    Gauge,
     Scratch,
     Stack,
     Tally,
@@ -101,7 +102,7 @@ def _is_above(state: np.ndarray, cube: Cube, plane: np.ndarray) -> bool:
     return value > 0
 
 
-@merged_kernel
+@called_kernel
 def _split(
     question: int, circuit: Circuit, cube: Cube, cells: Cells, stack: Stack, scratch: Scratch,
     tally: Tally,
@@ -148,7 +149,7 @@ def _split(
     return True
 
 
-@merged_kernel
+@called_kernel
 def _count(
     action: int, cube: Cube, cells: Cells, slot: int, record: np.ndarray, faces: Faces, tally: Tally
 ) -> bool:
@@ -170,9 +171,12 @@ def _count(
 @kernel
 def sweep(
     deciders: tuple[Decider, Decider, Decider], cube: Cube, cells: Cells, stack: Stack,
-    scratch: Scratch, faces: Faces, tally: Tally, steps: int, most_cells: int,
+    scratch: Scratch, faces: Faces, tally: Tally, gauge: Gauge | None, steps: int, most_cells: int,
 ) -> int:  # fmt: skip
-    """Go on for at most `steps`. After FOUND, the top cell is the violation."""
+    """Go on for at most `steps`. After FOUND, the top cell is the violation.
+
+    With no `gauge`, Numba leaves out the code for gaps.
+    """
     for _ in range(steps):
         top = tally.counts[TOP]
         record, slots = stack.records[top], stack.slots[top:]
@@ -203,8 +207,8 @@ def sweep(
             else:
                 word = read_scores(decider.scores[-1 - record[NODE]], cube, record, scratch)
                 errors = ZERO - (word == ASK_CATEGORY)
-            if errors >= 0 and len(tally.gauge.ends):
-                word = ask_gap(errors, word, cells, slots[0], record, scratch, tally.gauge)
+            if gauge is not None and errors >= 0:
+                word = ask_gap(errors, word, cells, slots[0], record, scratch, gauge)
             elif errors >= 0:
                 weighs = is_network and tally.measures and record[STAGE] == SECOND_MODEL
                 strike_losers(cells, slots, stack, record, at, tally.fine.shape[1], errors, scratch)

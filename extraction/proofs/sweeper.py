@@ -24,7 +24,6 @@ Deciders = tuple[Decider, Decider, Decider]
 _MOST_ERRORS = 256  # a cell in which more units bend is split without being bounded
 _SECONDS_PER_CALL = 0.05
 _NO_GUIDE = np.empty(0)
-_NO_GAUGE = Gauge(np.empty((0, 3)), np.empty(0), np.empty(0), np.empty(0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -144,18 +143,19 @@ class Sweeper:
 
     def _pauses(
         self, deciders: Deciders, fine: np.ndarray, meter: Meter, measures: bool = False,
-        guide: np.ndarray = _NO_GUIDE, gauge: Gauge = _NO_GAUGE,
+        guide: np.ndarray = _NO_GUIDE, gauge: Gauge | None = None,
     ) -> Iterator[bool]:  # fmt: skip
         """Sweep, and yield at each violation."""
         put_cell(self._cells, self._stack.slots[0], *self._box)
         self._stack.records[0], self._stack.weights[0] = self._first_record, 1.0
         self._stack.records[0, layout.NODE] = deciders[0].root
         counts, figures = np.zeros(2, np.int64), np.zeros(4)
-        self._tally = Tally(fine, guide, measures, np.zeros(fine.shape), counts, figures, gauge)
+        self._tally = Tally(fine, guide, measures, np.zeros(fine.shape), counts, figures)
         self.finished, before = False, meter.cells
         while not self.finished and not meter.spent:
             arrays = self.cube, self._cells, self._stack, self._scratch, self._faces, self._tally
-            outcome = sweep(deciders, *arrays, self._steps, min(meter.effort.cells - before, 2**62))
+            most_cells = min(meter.effort.cells - before, 2**62)
+            outcome = sweep(deciders, *arrays, gauge, self._steps, most_cells)
             meter.cells, seconds = before + int(counts[layout.CELLS]), meter.tick()
             self.finished = outcome == layout.FINISHED
             if outcome == layout.FOUND:
@@ -175,7 +175,7 @@ class Sweeper:
         *,
         measures: bool = False,
         guide: np.ndarray = _NO_GUIDE,
-        gauge: Gauge = _NO_GAUGE,
+        gauge: Gauge | None = None,
     ) -> Iterator[Violation]:
         """The region's violating cells. Afterwards, `finished` says if all of it was swept.
 

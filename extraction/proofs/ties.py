@@ -3,7 +3,7 @@
 import numpy as np
 
 from extraction.geometry.contacts import is_left_out, keep_face, touches
-from extraction.geometry.linking import called_kernel, merged_kernel
+from extraction.geometry.linking import called_kernel
 from extraction.geometry.store import ABOVE, Cells
 from extraction.proofs.layout import DEPTH, Stack
 
@@ -22,7 +22,7 @@ def _face_holds_states(
     return not is_left_out(cells, target, planes, sides)
 
 
-@merged_kernel
+@called_kernel
 def has_tie(
     cells: Cells, source: int, target: int, plane: np.ndarray, stack: Stack, record: np.ndarray
 ) -> bool:
